@@ -1,0 +1,61 @@
+/** The URL fails the destination policy; nothing is sent. */
+export const POLICY_ERRORS = [
+  "blocked_target",
+  "blocked_protocol",
+  "blocked_port",
+  "credentials_in_url",
+  "invalid_url",
+] as const;
+
+/** No response came. */
+export const NETWORK_ERRORS = [
+  "timeout",
+  "connection_refused",
+  "connection_reset",
+  "host_unreachable",
+  "dns_failed",
+  "tls_error",
+  "network_error",
+] as const;
+
+export const ATTEMPT_ERRORS = [
+  "redirect_not_followed",
+  ...NETWORK_ERRORS,
+  ...POLICY_ERRORS,
+  "internal_error",
+] as const;
+
+export type PolicyError = (typeof POLICY_ERRORS)[number];
+export type AttemptError = (typeof ATTEMPT_ERRORS)[number];
+
+/** What one attempt came to. A receiver's failure is a result, not an exception. */
+export interface Outcome {
+  response_status_code: number | null;
+  /** Well-formed text without NUL, at most 2,048 bytes as UTF-8. Null when no response came. */
+  response_body: string | null;
+  error: AttemptError | null;
+  error_detail: string | null;
+  /** Whole milliseconds, like the timings. */
+  duration_ms: number;
+  /** A phase that did not happen, such as connecting on a reused socket, took 0. */
+  timings: { dns_ms: number; connect_ms: number; tls_ms: number; wait_ms: number };
+  /** The `Retry-After` header as it came. It is read for the next due time, and never stored. */
+  retry_after: string | null;
+}
+
+export function succeeded({ response_status_code: status }: Outcome): boolean {
+  return status !== null && status >= 200 && status < 300;
+}
+
+/** An attempt that Relay itself could not make. */
+export function internalError(detail: string): Outcome {
+  return {
+    response_status_code: null,
+    response_body: null,
+    error: "internal_error",
+    error_detail: detail,
+    duration_ms: 0,
+    timings: { dns_ms: 0, connect_ms: 0, tls_ms: 0, wait_ms: 0 },
+    retry_after: null,
+  };
+}
