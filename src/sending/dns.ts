@@ -1,0 +1,87 @@
+import type { RecordWithTtl } from "node:dns";
+import { Resolver } from "node:dns/promises";
+import { closeSync, openSync } from "node:fs";
+import { devNull } from "node:os";
+import { SECOND } from "../rules/duration.ts";
+import type { Clock } from "../runtime/clock.ts";
+import { readHostsFile } from "./hosts-file.ts";
+
+/** Long enough to spare nearly every lookup under load, short enough that a moved receiver is soon found. */
+const LONGEST_TTL = 5 * SECOND;
+
+/** Asks again after about 1 s and 3 s, and gives up after about 7 s: within both built-in timeouts. */
+const RETRIES = { timeout: SECOND, tries: 3 };
+
+/** Some servers never answer AAAA queries. With IPv4 addresses in hand, little is lost by going on. */
+const WAIT_FOR_IPV6 = 200;
+
+/** Longer, because many machines cannot reach an IPv6 address at all. */
+const WAIT_FOR_IPV4 = SECOND;
+
+export interface Answer {
+  /** Never empty. */
+  addresses: string[];
+  ttlMs: number;
+}
+
+/** Looks names up with c-ares. `dns.lookup` runs two at a time, so two silent names would stall all others. */
+export class Dns {
+  readonly #servers: string[];
+  readonly #clock: Clock;
+  readonly #active = new Set<Resolver>();
+  #hosts = { names: new Map<string, string[]>(), expires: -Infinity };
+
+  constructor(servers: string[], clock: Clock) {
+    this.#servers = servers;
+    this.#clock = clock;
+  }
+
+  async lookUp(name: string): Promise<Answer> {
+    const local = this.#localAddresses(name);
+    if (local) return { addresses: local, ttlMs: LONGEST_TTL };
+    const records = await this.#query(name);
+    return {
+      addresses: records.map((record) => record.address),
+      ttlMs: Math.min(LONGEST_TTL, ...records.map((record) => record.ttl * SECOND)),
+    };
+  }
+
+  close(): void {
+    for (const resolver of this.#active) resolver.cancel();
+  }
+
+  #localAddresses(name: string): string[] | undefined {
+    const now = this.#clock.now();
+    if (now >= this.#hosts.expires) this.#hosts = { names: readHostsFile(), expires: now + LONGEST_TTL };
+    const isLocalhost = name === "localhost" || name.endsWith(".localhost");
+    return this.#hosts.names.get(name) ?? (isLocalhost ? ["127.0.0.1", "::1"] : undefined);
+  }
+
+  async #query(name: string): Promise<RecordWithTtl[]> {
+    // One resolver a lookup: it can be cancelled alone, and c-ares's own cache never outlives ours.
+    const resolver = new Resolver(RETRIES);
+    if (this.#servers.length > 0) resolver.setServers(this.#servers);
+    this.#active.add(resolver);
+
+    let stopWaiting: (() => void) | undefined;
+    const thenWait = (ms: number) => (records: RecordWithTtl[]) => {
+      if (records.length > 0) stopWaiting ??= this.#clock.at(this.#clock.now() + ms, () => resolver.cancel());
+      return records;
+    };
+    const results = await Promise.allSettled([
+      resolver.resolve4(name, { ttl: true }).then(thenWait(WAIT_FOR_IPV6)),
+      resolver.resolve6(name, { ttl: true }).then(thenWait(WAIT_FOR_IPV4)),
+    ]);
+    stopWaiting?.();
+    this.#active.delete(resolver);
+
+    const records = results.flatMap((result) => (result.status === "fulfilled" ? result.value : []));
+    if (records.length > 0) return records;
+    // c-ares blames the server when it cannot open a socket. If we are out of descriptors, this throws EMFILE.
+    closeSync(openSync(devNull, "r"));
+    const [ipv4] = results;
+    throw ipv4.status === "rejected"
+      ? ipv4.reason
+      : Object.assign(new Error("No address"), { code: "ENODATA" });
+  }
+}

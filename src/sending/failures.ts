@@ -1,0 +1,95 @@
+import { isIPv6 } from "node:net";
+import type { AttemptError } from "../rules/outcome.ts";
+
+/** Customers read `detail`, so it never quotes Node's messages, which hold resolved addresses. */
+export interface Failure {
+  error: AttemptError;
+  detail: string;
+}
+
+export type Phase = "dns" | "connect" | "tls" | "wait";
+
+export const STOPPED: Failure = { error: "internal_error", detail: "Relay stopped during the attempt." };
+
+export const FROZEN: Failure = {
+  error: "internal_error",
+  detail: "Relay was paused during the attempt, and could not wait for the answer.",
+};
+
+const OUR_FAULTS: Record<string, string> = {
+  EMFILE: "file descriptors",
+  ENFILE: "file descriptors",
+  ENOBUFS: "network buffers",
+  ENOMEM: "memory",
+  EADDRNOTAVAIL: "local ports",
+  EADDRINUSE: "local ports",
+  EAGAIN: "local ports",
+};
+
+const UNREACHABLE = new Set(["EHOSTUNREACH", "ENETUNREACH", "EHOSTDOWN", "ENETDOWN", "EAFNOSUPPORT"]);
+const RESET = new Set(["ECONNRESET", "ECONNABORTED", "EPIPE"]);
+
+const UNTRUSTED = "The certificate is not from a trusted authority, or its chain is incomplete.";
+const CERTIFICATE_FAULTS: Record<string, string> = {
+  CERT_HAS_EXPIRED: "The certificate has expired.",
+  CERT_NOT_YET_VALID: "The certificate is not valid yet.",
+  DEPTH_ZERO_SELF_SIGNED_CERT: "The certificate is self-signed.",
+  ERR_TLS_CERT_ALTNAME_INVALID: "The certificate is for another host name.",
+  SELF_SIGNED_CERT_IN_CHAIN: UNTRUSTED,
+  UNABLE_TO_GET_ISSUER_CERT: UNTRUSTED,
+  UNABLE_TO_GET_ISSUER_CERT_LOCALLY: UNTRUSTED,
+  UNABLE_TO_VERIFY_LEAF_SIGNATURE: UNTRUSTED,
+};
+
+const WAITING_FOR: Record<Phase, string> = {
+  dns: "The host name was not resolved",
+  connect: "No connection was made",
+  tls: "The TLS handshake did not finish",
+  wait: "No response came",
+};
+
+export function timedOut(phase: Phase, ms: number): Failure {
+  return { error: "timeout", detail: `${WAITING_FOR[phase]} within ${ms / 1000} s.` };
+}
+
+export function lookupFailure({ code = "unknown" }: NodeJS.ErrnoException, hostname: string): Failure {
+  if (code === "ECANCELLED") return STOPPED;
+  let detail = `The DNS lookup of ${hostname} failed (${code}).`;
+  if (code === "ENOTFOUND" || code === "ENODATA") detail = `${hostname} has no address in DNS.`;
+  if (code === "ETIMEOUT") detail = `The DNS lookup of ${hostname} got no answer.`;
+  return ourFault(code) ?? { error: "dns_failed", detail };
+}
+
+export function socketFailure(cause: NodeJS.ErrnoException, phase: Phase, address: string): Failure {
+  const { code = "unknown", message } = cause;
+  // On a machine without IPv6, EADDRNOTAVAIL means that there is no way there, not that ports ran out.
+  if (UNREACHABLE.has(code) || (code === "EADDRNOTAVAIL" && isIPv6(address))) {
+    return { error: "host_unreachable", detail: "There is no network route to the host." };
+  }
+  const ours = ourFault(code);
+  if (ours) return ours;
+  if (code === "ECONNREFUSED") {
+    return { error: "connection_refused", detail: "The host refused the connection. Is the port right?" };
+  }
+  if (RESET.has(code)) {
+    return { error: "connection_reset", detail: "The receiver closed the connection without answering." };
+  }
+  if (code === "ETIMEDOUT") return { error: "timeout", detail: "The host did not respond." };
+  if (phase === "tls" || code === "EPROTO" || code.startsWith("ERR_SSL_")) {
+    const detail = /wrong version number|packet length too long/.test(message)
+      ? "The port does not speak TLS. Is it serving plain http?"
+      : (CERTIFICATE_FAULTS[code] ?? `The TLS handshake failed (${code}).`);
+    return { error: "tls_error", detail };
+  }
+  let detail = `The connection failed (${code}).`;
+  if (code.startsWith("HPE_")) detail = "The answer is not valid HTTP.";
+  if (code === "HPE_HEADER_OVERFLOW") detail = "The response's headers are too large.";
+  return { error: "network_error", detail };
+}
+
+function ourFault(code: string): Failure | undefined {
+  const resource = OUR_FAULTS[code];
+  return resource
+    ? { error: "internal_error", detail: `Relay ran out of ${resource} (${code}).` }
+    : undefined;
+}

@@ -1,0 +1,89 @@
+import { isIP } from "node:net";
+import ipaddr from "ipaddr.js";
+import type { PolicyError } from "../rules/outcome.ts";
+import { classifyAddress } from "./address.ts";
+
+export interface DestinationPolicy {
+  allowHttp: boolean;
+  /** Valid CIDRs, allowed although they are not public. */
+  allowedNetworks: string[];
+  allowedPorts: [from: number, to: number][];
+}
+
+/** Below 1024 live mail, SSH and other services that a crafted request could confuse. */
+export const DEFAULT_PORTS: DestinationPolicy["allowedPorts"] = [
+  [80, 80],
+  [443, 443],
+  [1024, 65535],
+];
+
+export interface Refusal {
+  error: PolicyError;
+  detail: string;
+}
+
+/** A URL that passed every check that needs no lookup. */
+export interface Destination {
+  secure: boolean;
+  /** In punycode, without brackets or a final dot. */
+  hostname: string;
+  /** The hostname is an IP address, and has been checked. */
+  literal: boolean;
+  port: number;
+  hostHeader: string;
+  path: string;
+}
+
+const NETWORKS_HINT = "The operator can allow its network with RELAY_ALLOWED_NETWORKS.";
+
+export function checkUrl(text: string, policy: DestinationPolicy): Destination | Refusal {
+  // The URL parser would silently drop a tab or a line break from the middle.
+  if (!URL.canParse(text) || /\p{Cc}/u.test(text.trim())) {
+    return {
+      error: "invalid_url",
+      detail: "The URL is not valid. Write it like https://example.com/webhooks.",
+    };
+  }
+  const url = new URL(text);
+  const secure = url.protocol === "https:";
+  if (!secure && !(url.protocol === "http:" && policy.allowHttp)) {
+    const hint = url.protocol === "http:" ? " The operator can allow http with RELAY_ALLOW_HTTP=true." : "";
+    return { error: "blocked_protocol", detail: `The URL must start with https://.${hint}` };
+  }
+  if (url.username || url.password) {
+    return { error: "credentials_in_url", detail: "The URL must not contain a user name or password." };
+  }
+  const port = Number(url.port || (secure ? 443 : 80));
+  if (!policy.allowedPorts.some(([from, to]) => port >= from && port <= to)) {
+    const detail = `Port ${port} is not allowed. The operator can allow it with RELAY_ALLOWED_PORTS.`;
+    return { error: "blocked_port", detail };
+  }
+  // The parser has already turned forms such as 2130706433 and 127.1 into a plain address.
+  const hostname = url.hostname.replace(/^\[|\]$|\.$/g, "");
+  const literal = isIP(hostname) !== 0;
+  if (literal && !isAllowed(hostname, policy)) {
+    const detail = `The address ${hostname} is not public (${classifyAddress(hostname)}). ${NETWORKS_HINT}`;
+    return { error: "blocked_target", detail };
+  }
+  return { secure, hostname, literal, port, hostHeader: url.host, path: url.pathname + url.search };
+}
+
+/** Customers read the refusal, so it does not say what the name resolved to. */
+export function checkAddresses(
+  hostname: string,
+  addresses: readonly string[],
+  policy: DestinationPolicy,
+): Refusal | undefined {
+  if (addresses.every((address) => isAllowed(address, policy))) return undefined;
+  const detail = `${hostname} resolves to an address that is not public. ${NETWORKS_HINT}`;
+  return { error: "blocked_target", detail };
+}
+
+function isAllowed(text: string, { allowedNetworks }: DestinationPolicy): boolean {
+  if (!classifyAddress(text)) return true;
+  const address = ipaddr.process(text);
+  return allowedNetworks.some((cidr) => {
+    const [network, bits] = ipaddr.parseCIDR(cidr);
+    return network.kind() === address.kind() && address.match(network, bits);
+  });
+}

@@ -1,0 +1,78 @@
+import { type JsonLimits, JsonScanner } from "./json-scanner.ts";
+
+export { JsonLimitError, type JsonLimits } from "./json-scanner.ts";
+
+/** A JSON value kept as its text. Parsing and writing it again would round numbers and reorder keys. */
+export class RawJson {
+  readonly text: string;
+
+  constructor(text: string) {
+    this.text = text;
+  }
+}
+
+const UNLIMITED: JsonLimits = { depth: Infinity, bytes: Infinity, items: Infinity };
+
+/**
+ * Like `JSON.parse`, but each value at the path `rawAt` becomes a `RawJson`. In the path, `*` stands for
+ * every element of an array. Throws a `SyntaxError`, or a `JsonLimitError` before anything is built.
+ */
+export function parseJson(text: string, rawAt: readonly string[], limits = UNLIMITED): unknown {
+  const raws: RawJson[] = [];
+  // The document with each raw value replaced by its index in `raws`.
+  let outline = "";
+  let copied = 0;
+  for (const [start, end] of new JsonScanner(text, rawAt, limits).scan()) {
+    const raw = text.slice(start, end);
+    validate(raw, start);
+    outline += text.slice(copied, start) + raws.length;
+    raws.push(new RawJson(raw));
+    copied = end;
+  }
+
+  const restore = (value: unknown, level: number): unknown => {
+    const step = rawAt[level];
+    if (step === undefined) return raws[value as number];
+    if (step === "*") return Array.isArray(value) ? value.map((item) => restore(item, level + 1)) : value;
+    if (isObject(value) && Object.hasOwn(value, step)) value[step] = restore(value[step], level + 1);
+    return value;
+  };
+
+  try {
+    return restore(JSON.parse(outline + text.slice(copied)), 0);
+  } catch (error) {
+    // The text has the same fault, and its error gives a position that the sender can find.
+    JSON.parse(text);
+    throw error;
+  }
+}
+
+/** Like `JSON.stringify`, but a `RawJson` is written exactly as its text. */
+export function stringifyJson(value: unknown): string {
+  return write(value) ?? "null";
+}
+
+function write(value: unknown): string | undefined {
+  if (value instanceof RawJson) return value.text;
+  if (Array.isArray(value)) return `[${Array.from(value, stringifyJson).join(",")}]`;
+  if (!isObject(value)) return JSON.stringify(value);
+  if (typeof value.toJSON === "function") return write(value.toJSON());
+  const members: string[] = [];
+  for (const key of Object.keys(value)) {
+    const text = write(value[key]);
+    if (text !== undefined) members.push(`${JSON.stringify(key)}:${text}`);
+  }
+  return `{${members.join(",")}}`;
+}
+
+function validate(raw: string, start: number): void {
+  try {
+    JSON.parse(raw);
+  } catch (error) {
+    throw new SyntaxError(`In the value that starts at position ${start}: ${(error as Error).message}`);
+  }
+}
+
+function isObject(value: unknown): value is Record<string, unknown> {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
+}

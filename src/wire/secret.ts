@@ -1,0 +1,31 @@
+import { randomBytes } from "node:crypto";
+import type { Format } from "./webhook.ts";
+
+const PREFIX = "whsec_";
+const BASE64 = /^(?:[A-Za-z0-9+/]{4}){0,64}(?:[A-Za-z0-9+/]{2}(?:==)?|[A-Za-z0-9+/]{3}=?)?$/;
+const BASE64_OR_BASE64URL_CHARACTERS = /^[A-Za-z0-9+/_-]+={0,2}$/;
+const PRINTABLE = /^[^\p{C}\p{Zl}\p{Zp}]{1,256}$/u;
+
+export function generateSecret(): string {
+  return PREFIX + randomBytes(32).toString("base64");
+}
+
+/** The key that a `whsec_` secret stands for in the `standard` format. */
+export function decodeSecret(secret: string): Buffer {
+  return Buffer.from(secret.slice(PREFIX.length), "base64");
+}
+
+/** Why an endpoint cannot sign with this secret, or undefined if it can. Never quotes the secret. */
+export function secretProblem(secret: string, format: Format): string | undefined {
+  const encoded = secret.startsWith(PREFIX) ? secret.slice(PREFIX.length) : undefined;
+  if (encoded !== undefined && !BASE64_OR_BASE64URL_CHARACTERS.test(encoded)) {
+    return `The secret starts with ${PREFIX}, but base64 does not follow. Check that it was copied whole.`;
+  }
+  if (format !== "standard") {
+    return PRINTABLE.test(secret) ? undefined : "The secret must be 1 to 256 printable characters.";
+  }
+  const rule = `In the standard format, the secret must be ${PREFIX} and then the base64 of 24 to 64 bytes`;
+  if (encoded === undefined || !BASE64.test(encoded)) return `${rule}.`;
+  const { length } = decodeSecret(secret);
+  return length >= 24 && length <= 64 ? undefined : `${rule}; this one has ${length}.`;
+}
