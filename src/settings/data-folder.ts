@@ -1,0 +1,75 @@
+import { randomBytes, randomUUID } from "node:crypto";
+import fs from "node:fs";
+import { dirname, join } from "node:path";
+import { adminKey, encryptionKey, listOf, type Parser } from "./parsers.ts";
+import { SettingError } from "./setting-error.ts";
+
+/** The folder that holds the SQLite file and the keys that Relay made for itself. */
+export class DataFolder {
+  readonly #path: string;
+
+  constructor(path: string) {
+    this.#path = path;
+    onDisk(() => {
+      fs.mkdirSync(path, { recursive: true, mode: 0o700 });
+      fs.accessSync(path, fs.constants.W_OK);
+    });
+  }
+
+  adminKeys(): string[] {
+    const file = join(this.#path, "admin-key");
+    return keysIn(file, "RELAY_ADMIN_KEY", adminKey, randomBytes(24).toString("hex"));
+  }
+
+  encryptionKeys(): Buffer[] {
+    const file = join(this.#path, "encryption-key");
+    // In this order, because a racing first start writes its key before its database.
+    if (fs.existsSync(join(this.#path, "relay.db")) && !fs.existsSync(file)) {
+      throw new SettingError(
+        `RELAY_ENCRYPTION_KEY is not set and ${file} is missing, but the database beside it needs the key it was made with; set the variable or restore the file`,
+      );
+    }
+    return keysIn(file, "RELAY_ENCRYPTION_KEY", encryptionKey, randomBytes(32).toString("base64"));
+  }
+}
+
+function keysIn<T>(file: string, variable: string, parse: Parser<T>, freshKey: string): T[] {
+  const text = onDisk(() => {
+    if (!fs.existsSync(file)) createOnce(file, `${freshKey}\n`);
+    return fs.readFileSync(file, "utf8");
+  });
+  const name = `${variable} in ${file}`;
+  const keys = listOf(parse)(text, name);
+  if (keys.length === 0) throw new SettingError(`${name} is empty; set the variable or restore the file`);
+  return keys;
+}
+
+/** A link appears whole and never replaces a file, so racing starts all end up with the winner's key. */
+function createOnce(file: string, text: string): void {
+  const draft = `${file}.${randomUUID()}.tmp`;
+  try {
+    fs.writeFileSync(draft, text, { mode: 0o600, flush: true });
+    fs.linkSync(draft, file);
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code !== "EEXIST") throw error;
+  } finally {
+    fs.rmSync(draft, { force: true });
+  }
+  const folder = fs.openSync(dirname(file), "r");
+  try {
+    fs.fsyncSync(folder);
+  } finally {
+    fs.closeSync(folder);
+  }
+}
+
+function onDisk<T>(work: () => T): T {
+  try {
+    return work();
+  } catch (cause) {
+    const reason = (cause as Error).message;
+    throw new SettingError(`RELAY_DATA_DIR (--data-dir) must be a folder Relay can use: ${reason}`, {
+      cause,
+    });
+  }
+}

@@ -1,0 +1,110 @@
+import { isIP } from "node:net";
+import { homedir } from "node:os";
+import { resolve } from "node:path";
+import { DURATION_HINT, parseDuration } from "../rules/duration.ts";
+import { SettingError } from "./setting-error.ts";
+
+/** Reads trimmed text, or throws a SettingError that begins with the setting's `name`. */
+export type Parser<T> = (text: string, name: string) => T;
+
+const LAST_PORT = 65_535;
+const SHORTEST_ADMIN_KEY = 24;
+
+/** Leave `found` out for a value that may hold a secret. */
+function refuse(name: string, expected: string, found?: string): never {
+  const instead = found === undefined ? "" : `, not ${JSON.stringify(found)}`;
+  throw new SettingError(`${name} must be ${expected}${instead}`);
+}
+
+function isWithin(digits: string, least: number, most: number): boolean {
+  return /^\d+$/.test(digits) && Number(digits) >= least && Number(digits) <= most;
+}
+
+export function listOf<T>(parse: Parser<T>): Parser<T[]> {
+  return (text, name) =>
+    text
+      .split(",")
+      .map((item) => item.trim())
+      .filter((item) => item !== "")
+      .map((item) => parse(item, name));
+}
+
+export function oneOf<const T extends string>(choices: readonly T[]): Parser<T> {
+  return (text, name) =>
+    choices.find((choice) => choice === text.toLowerCase()) ??
+    refuse(name, `one of ${choices.join(", ")}`, text);
+}
+
+export const boolean: Parser<boolean> = (text, name) => {
+  if (/^(true|1|yes|on)$/i.test(text)) return true;
+  if (/^(false|0|no|off)$/i.test(text)) return false;
+  return refuse(name, "true or false", text);
+};
+
+export const duration: Parser<number> = (text, name) =>
+  parseDuration(text) || refuse(name, `a duration above zero: ${DURATION_HINT}`, text);
+
+export const profileName: Parser<string> = (text, name) =>
+  /^\S+$/.test(text) ? text : refuse(name, "the name of a profile", text);
+
+/** No shell expands the `~` in an env file or in `--flag=~/path`. */
+export const path: Parser<string> = (text) => resolve(text.replace(/^~(?=\/|$)/, () => homedir()));
+
+export const host: Parser<string> = (text, name) => {
+  const bare = text.replace(/^\[(.*)\]$/, "$1");
+  if (isIP(bare) || /^[\w.-]+$/.test(bare)) return bare.toLowerCase();
+  return refuse(name, "an IP address or host name, without a scheme or port", text);
+};
+
+export const port: Parser<number> = (text, name) =>
+  isWithin(text, 0, LAST_PORT) ? Number(text) : refuse(name, `a port from 0 to ${LAST_PORT}`, text);
+
+const portRange: Parser<[from: number, to: number]> = (text, name) => {
+  const [from = "", to = from, ...rest] = text.split(/\s*-\s*/);
+  if (rest.length === 0 && isWithin(from, 1, LAST_PORT) && isWithin(to, Number(from), LAST_PORT)) {
+    return [Number(from), Number(to)];
+  }
+  return refuse(name, "ports or rising ranges, such as 443,8000-8999", text);
+};
+
+export const portRanges: Parser<[from: number, to: number][]> = (text, name) => {
+  const ranges = listOf(portRange)(text, name);
+  return ranges.length > 0 ? ranges : refuse(name, "at least one port", text);
+};
+
+/** A bare address is the network of that address alone. */
+export const network: Parser<string> = (text, name) => {
+  const bits = text.includes(":") ? 128 : 32;
+  const [address = "", prefix = `${bits}`, ...rest] = text.split("/");
+  if (rest.length === 0 && isIP(address) && !address.includes("%") && isWithin(prefix, 0, bits)) {
+    return `${address}/${Number(prefix)}`;
+  }
+  return refuse(name, "addresses or CIDR networks, such as 10.0.0.0/8,fd00::/8", text);
+};
+
+export const dnsServer: Parser<string> = (text, name) => {
+  if (isIP(text)) return text;
+  const [, v6 = "", v4 = "", serverPort = "53"] = /^(?:\[(.+)\]|([\d.]+))(?::(\d+))?$/.exec(text) ?? [];
+  if ((isIP(v6) === 6 || isIP(v4) === 4) && isWithin(serverPort, 1, LAST_PORT)) return text;
+  return refuse(name, "IP addresses with optional ports, such as 10.0.0.2:53,[fd00::2]:53", text);
+};
+
+export const databaseUrl: Parser<string | undefined> = (text, name) => {
+  if (text === "") return undefined;
+  if (/^postgres(ql)?:\/\//.test(text)) return text;
+  return refuse(name, "a URL such as postgres://user:password@host/database, or unset for SQLite");
+};
+
+/** Anything else could not be sent in an Authorization header. */
+export const bearerKey: Parser<string> = (text, name) =>
+  /^[!-~]+$/.test(text) ? text : refuse(name, "printable ASCII without spaces");
+
+export const adminKey: Parser<string> = (text, name) =>
+  text.length >= SHORTEST_ADMIN_KEY
+    ? bearerKey(text, name)
+    : refuse(name, `at least ${SHORTEST_ADMIN_KEY} characters a key; make one with: openssl rand -hex 24`);
+
+export const encryptionKey: Parser<Buffer> = (text, name) =>
+  /^[\w+/-]{43}=?$/.test(text)
+    ? Buffer.from(text, "base64")
+    : refuse(name, "32 bytes in base64; make a key with: openssl rand -base64 32");

@@ -1,0 +1,153 @@
+import { DEFAULT_PORTS, type DestinationPolicy } from "../sending/policy.ts";
+import { DataFolder } from "./data-folder.ts";
+import * as parse from "./parsers.ts";
+import { SettingError } from "./setting-error.ts";
+
+export interface Setting<T = unknown> {
+  variable: string;
+  description: string;
+  /** What an unset or empty variable stands for, written as a user would write it. */
+  default?: string;
+  /** The flag's value as `--help` shows it. */
+  argument?: string;
+  /** A secret has no flag, because other users of a machine can read its command lines. */
+  secret?: true;
+  parse: parse.Parser<T>;
+}
+
+/** Every setting. Flags, `--help` and the `Settings` type all follow from this table. */
+export const SETTINGS = {
+  host: {
+    variable: "RELAY_HOST",
+    description: "address to listen on",
+    default: "127.0.0.1",
+    argument: "<address>",
+    parse: parse.host,
+  },
+  port: {
+    variable: "RELAY_PORT",
+    description: "port to listen on; 0 picks a free one",
+    default: "8420",
+    argument: "<port>",
+    parse: parse.port,
+  },
+  dataDir: {
+    variable: "RELAY_DATA_DIR",
+    description: "folder for the SQLite file and generated keys",
+    default: "./relay-data",
+    argument: "<folder>",
+    parse: parse.path,
+  },
+  databaseUrl: {
+    variable: "RELAY_DATABASE_URL",
+    description: "PostgreSQL instead of SQLite; keep a URL with a password in the environment",
+    argument: "<url>",
+    parse: parse.databaseUrl,
+  },
+  adminKeys: {
+    variable: "RELAY_ADMIN_KEY",
+    description: "keys that can do everything; generated on SQLite",
+    secret: true,
+    parse: parse.listOf(parse.adminKey),
+  },
+  encryptionKeys: {
+    variable: "RELAY_ENCRYPTION_KEY",
+    description: "keys for secrets at rest, newest first; generated on SQLite",
+    secret: true,
+    parse: parse.listOf(parse.encryptionKey),
+  },
+  publishKeys: {
+    variable: "RELAY_PUBLISH_KEY",
+    description: "keys that can only publish",
+    secret: true,
+    parse: parse.listOf(parse.bearerKey),
+  },
+  profile: {
+    variable: "RELAY_PROFILE",
+    description: "profile of new endpoints",
+    default: "standard",
+    argument: "<name>",
+    parse: parse.profileName,
+  },
+  retentionMs: {
+    variable: "RELAY_RETENTION",
+    description: "how long events, deliveries and attempts are kept",
+    default: "30d",
+    argument: "<duration>",
+    parse: parse.duration,
+  },
+  allowHttp: {
+    variable: "RELAY_ALLOW_HTTP",
+    description: "deliver to http URLs as well as https",
+    default: "false",
+    argument: "[boolean]",
+    parse: parse.boolean,
+  },
+  allowedNetworks: {
+    variable: "RELAY_ALLOWED_NETWORKS",
+    description: "non-public networks that may receive webhooks, such as 10.0.0.0/8",
+    argument: "<networks>",
+    parse: parse.listOf(parse.network),
+  },
+  allowedPorts: {
+    variable: "RELAY_ALLOWED_PORTS",
+    description: "ports that may receive webhooks",
+    default: DEFAULT_PORTS.map(([from, to]) => (from === to ? from : `${from}-${to}`)).join(","),
+    argument: "<ports>",
+    parse: parse.portRanges,
+  },
+  dnsServers: {
+    variable: "RELAY_DNS_SERVERS",
+    description: "DNS servers for endpoint names instead of the system's, as address:port",
+    argument: "<servers>",
+    parse: parse.listOf(parse.dnsServer),
+  },
+  logLevel: {
+    variable: "RELAY_LOG_LEVEL",
+    description: "least severe level that is logged",
+    default: "info",
+    argument: "<level>",
+    parse: parse.oneOf(["trace", "debug", "info", "warn", "error", "fatal", "silent"]),
+  },
+} satisfies Record<string, Setting>;
+
+type Values = { [Key in keyof typeof SETTINGS]: ReturnType<(typeof SETTINGS)[Key]["parse"]> };
+
+export type Settings = Omit<Values, keyof DestinationPolicy> & { policy: DestinationPolicy };
+export type Environment = Record<string, string | undefined>;
+
+/** `RELAY_DATA_DIR` is `--data-dir`. */
+export function flagOf(setting: Setting): string {
+  return setting.variable.replace("RELAY_", "--").replaceAll("_", "-").toLowerCase();
+}
+
+export function readSetting<T>(setting: Setting<T>, env: Environment): T {
+  const name = setting.secret ? setting.variable : `${setting.variable} (${flagOf(setting)})`;
+  return setting.parse(env[setting.variable]?.trim() || (setting.default ?? ""), name);
+}
+
+/** Reads every setting. On SQLite it then prepares the data folder and takes missing keys from there. */
+export function loadSettings(env: Environment): Settings {
+  const entries = Object.entries<Setting>(SETTINGS).map(([key, setting]) => [key, readSetting(setting, env)]);
+  const { allowHttp, allowedNetworks, allowedPorts, ...values } = Object.fromEntries(entries) as Values;
+
+  if (values.databaseUrl === undefined) {
+    const folder = new DataFolder(values.dataDir);
+    if (values.encryptionKeys.length === 0) values.encryptionKeys = folder.encryptionKeys();
+    if (values.adminKeys.length === 0) values.adminKeys = folder.adminKeys();
+  }
+  if (values.adminKeys.length === 0) {
+    throw new SettingError(
+      "RELAY_ADMIN_KEY is required with PostgreSQL; make one with: openssl rand -hex 24",
+    );
+  }
+  if (values.encryptionKeys.length === 0) {
+    throw new SettingError(
+      "RELAY_ENCRYPTION_KEY is required with PostgreSQL; make one with: openssl rand -base64 32",
+    );
+  }
+  if (values.publishKeys.some((key) => values.adminKeys.includes(key))) {
+    throw new SettingError("RELAY_PUBLISH_KEY must differ from RELAY_ADMIN_KEY, or it could do everything");
+  }
+  return { ...values, policy: { allowHttp, allowedNetworks, allowedPorts } };
+}

@@ -1,0 +1,137 @@
+import { existsSync, readFileSync } from "node:fs";
+import { homedir } from "node:os";
+import { join, resolve } from "node:path";
+import { describe, expect, test } from "vitest";
+import { DEFAULT_PORTS } from "../../src/sending/policy.ts";
+import { SettingError } from "../../src/settings/setting-error.ts";
+import {
+  type Environment,
+  flagOf,
+  loadSettings,
+  SETTINGS,
+  type Setting,
+} from "../../src/settings/settings.ts";
+import { ADMIN_KEY, ENCRYPTION_KEY } from "../support/api.ts";
+import { temporaryFolder } from "../support/storage.ts";
+
+/** PostgreSQL, so that nothing is written to disk. Reading settings never connects. */
+const REQUIRED = {
+  RELAY_DATABASE_URL: "postgres://relay@127.0.0.1/relay",
+  RELAY_ADMIN_KEY: ADMIN_KEY,
+  RELAY_ENCRYPTION_KEY: ENCRYPTION_KEY,
+};
+const load = (env: Environment) => loadSettings({ ...REQUIRED, ...env });
+const table = Object.values<Setting>(SETTINGS);
+
+function refusal(env: Environment): string {
+  try {
+    load(env);
+  } catch (error) {
+    if (error instanceof SettingError) return error.message;
+    throw error;
+  }
+  throw new Error("The settings were accepted");
+}
+
+test("the defaults are the safe ones", () => {
+  expect(load({})).toEqual({
+    host: "127.0.0.1",
+    port: 8420,
+    dataDir: resolve("relay-data"),
+    databaseUrl: REQUIRED.RELAY_DATABASE_URL,
+    adminKeys: [ADMIN_KEY],
+    encryptionKeys: [Buffer.from(ENCRYPTION_KEY, "base64")],
+    publishKeys: [],
+    profile: "standard",
+    retentionMs: 30 * 86_400_000,
+    policy: { allowHttp: false, allowedNetworks: [], allowedPorts: DEFAULT_PORTS },
+    dnsServers: [],
+    logLevel: "info",
+  });
+});
+
+test("an empty value is an unset one", () => {
+  const blank = Object.fromEntries(table.map((setting) => [setting.variable, " \n"]));
+  expect(loadSettings({ ...blank, ...REQUIRED })).toEqual(load({}));
+});
+
+test.each([
+  ["RELAY_PORT", " 9000\r\n", { port: 9000 }],
+  ["RELAY_HOST", "[::1]", { host: "::1" }],
+  ["RELAY_DATA_DIR", "~/relay", { dataDir: join(homedir(), "relay") }],
+  ["RELAY_ADMIN_KEY", `${ADMIN_KEY} , ${ADMIN_KEY}2,\n`, { adminKeys: [ADMIN_KEY, `${ADMIN_KEY}2`] }],
+  ["RELAY_RETENTION", "1.5h", { retentionMs: 5_400_000 }],
+  ["RELAY_LOG_LEVEL", "WARN", { logLevel: "warn" }],
+  ["RELAY_ALLOW_HTTP", "TRUE", { policy: { allowHttp: true } }],
+  ["RELAY_ALLOW_HTTP", "1", { policy: { allowHttp: true } }],
+  ["RELAY_ALLOW_HTTP", "yes", { policy: { allowHttp: true } }],
+  ["RELAY_ALLOW_HTTP", "No", { policy: { allowHttp: false } }],
+  [
+    "RELAY_ALLOWED_NETWORKS",
+    "10.0.0.0/8, 127.0.0.2 ,::1",
+    { policy: { allowedNetworks: ["10.0.0.0/8", "127.0.0.2/32", "::1/128"] } },
+  ],
+  [
+    "RELAY_ALLOWED_PORTS",
+    "443, 8000 - 8999",
+    {
+      policy: {
+        allowedPorts: [
+          [443, 443],
+          [8000, 8999],
+        ],
+      },
+    },
+  ],
+  ["RELAY_DNS_SERVERS", "127.0.0.1:54, ::1,[::1]:54", { dnsServers: ["127.0.0.1:54", "::1", "[::1]:54"] }],
+])("%s=%j is understood", (variable, value, expected) => {
+  expect(load({ [variable]: value })).toMatchObject(expected);
+});
+
+describe("a refusal", () => {
+  test.each(
+    Object.entries({
+      RELAY_HOST: ["http://localhost", "localhost:8420"],
+      RELAY_PORT: ["http", "65536", "-1", "1e3", "80\n80"],
+      RELAY_RETENTION: ["30", "0d", "a month"],
+      RELAY_ALLOW_HTTP: ["maybe"],
+      RELAY_ALLOWED_NETWORKS: ["10/8", "10.0.0.0/33", "10.0.0.0/", "::/129", "localhost", "010.0.0.0/8"],
+      RELAY_ALLOWED_PORTS: ["0", "9000-8000", "1-2-3", "80-", ","],
+      RELAY_DNS_SERVERS: ["localhost:53", "127.0.0.1:0", "[127.0.0.1]:53"],
+      RELAY_LOG_LEVEL: ["loud"],
+      RELAY_ADMIN_KEY: [""],
+      RELAY_ENCRYPTION_KEY: [""],
+    }).flatMap(([variable, values]) => values.map((value) => [variable, value] as const)),
+  )("of %s=%j is one line that names it", (variable, value) => {
+    expect(refusal({ [variable]: value })).toMatch(new RegExp(`^${variable} [^\\n]+$`));
+  });
+
+  test.each([
+    ["RELAY_ADMIN_KEY", "hunter2"],
+    ["RELAY_ADMIN_KEY", `${ADMIN_KEY},hunter2`],
+    ["RELAY_PUBLISH_KEY", "hunter2 with spaces"],
+    ["RELAY_ENCRYPTION_KEY", "hunter2"],
+    ["RELAY_DATABASE_URL", "mysql://relay:hunter2@127.0.0.1/relay"],
+  ])("of %s=%j keeps the secret", (variable, value) => {
+    const message = refusal({ [variable]: value });
+    expect(message).toContain(variable);
+    expect(message).not.toContain("hunter2");
+  });
+
+  test("meets a publish key that is also an admin key", () => {
+    expect(refusal({ RELAY_PUBLISH_KEY: `other,${ADMIN_KEY}` })).toMatch(/^RELAY_PUBLISH_KEY must differ/);
+  });
+});
+
+test("with PostgreSQL the data folder is not touched", () => {
+  const folder = join(temporaryFolder(), "data");
+  load({ RELAY_DATA_DIR: folder });
+  expect(existsSync(folder)).toBe(false);
+});
+
+test.each(table)("the manual has $variable with its flag and default", (setting) => {
+  const manual = readFileSync(new URL("../../docs/configuration.md", import.meta.url), "utf8");
+  const row = manual.split("\n").find((line) => line.startsWith(`| \`${setting.variable}\` |`));
+  expect(row).toContain(setting.secret ? "| none |" : `\`${flagOf(setting)}\``);
+  if (setting.default) expect(row).toContain(`\`${setting.default}\``);
+});
