@@ -1,0 +1,46 @@
+export const DATA_BYTES = 1024;
+
+/** Room for any run's count. Sequences are padded so that every event has the same size. */
+const SEQUENCE_DIGITS = 9;
+
+const invoice = {
+  id: "in_1PqK8mLk2x9RtYw4",
+  status: "paid",
+  currency: "eur",
+  total: 17_850,
+  paid_at: "2025-03-14T09:26:53Z",
+  customer: {
+    id: "cus_Qh7Vn3sB5dZe1a",
+    email: "billing@example.com",
+    address: { line1: "Rua Augusta 100", city: "Lisbon", postal_code: "1100-053", country: "PT" },
+  },
+  lines: ["Team plan", "Extra seats", "Storage", "Priority support"].map((description, index) => ({
+    id: `il_1PqK8mLk2x9RtY0${index}`,
+    description,
+    quantity: index + 1,
+    unit_amount: 1450,
+    tax_rate: 0.23,
+    period: { start: 1_741_944_413, end: 1_744_622_813 },
+  })),
+};
+
+function data(sequence: string, memo: string): string {
+  return JSON.stringify({ sequence, ...invoice, memo });
+}
+
+const placeholder = "#".repeat(SEQUENCE_DIGITS);
+const memo = "".padEnd(DATA_BYTES - data(placeholder, "").length, "Thank you for your business. ");
+const [beforeSequence, afterSequence] = data(placeholder, memo).split(placeholder);
+
+/** The publish bodies numbered `from` up to `to`, dealt to the accounts in turn. */
+export function* events(accounts: string[], from: number, to: number): Generator<string> {
+  for (let n = from; n < to; n++) {
+    const json = beforeSequence + `${n}`.padStart(SEQUENCE_DIGITS, "0") + afterSequence;
+    yield `{"account":"${accounts[n % accounts.length]}","type":"invoice.paid","data":${json}}`;
+  }
+}
+
+export function sequenceOf(webhookBody: string): number | undefined {
+  const match = /"sequence":"(\d+)"/.exec(webhookBody);
+  return match ? Number(match[1]) : undefined;
+}
