@@ -92,8 +92,7 @@ export class Attempt {
     const response = this.#response;
     const status = response?.statusCode ?? null;
     // Only a connection with nothing left to say in either direction can serve again.
-    if (!response?.readableEnded || !this.#outgoing?.writableFinished || status === 101)
-      this.#outgoing?.destroy();
+    if (!response?.readableEnded || !this.#outgoing?.writableFinished) this.#outgoing?.destroy();
     if (!response) {
       this.#enter(this.#phase);
       this.#route.answeredAt = undefined;
@@ -141,7 +140,9 @@ export class Attempt {
     outgoing.on("response", (response) => {
       this.#route.answeredAt = address;
       this.#answered(response);
-      this.#readBody(response);
+      // What follows a 101 is not HTTP, even when it lacks the headers of an upgrade.
+      if (response.statusCode === 101) this.finish();
+      else this.#readBody(response);
     });
     outgoing.on("upgrade", (response, socket) => {
       socket.destroy();
@@ -170,7 +171,11 @@ export class Attempt {
 
   #recover(failure: Failure, address: string, socketWasStale: boolean): void {
     this.#cancelWait?.();
-    if (this.#response || this.#connections.closed) {
+    if (this.#response) {
+      // Emits the part of the body that came in the same packet as the fault.
+      this.#response.read();
+      this.finish();
+    } else if (this.#connections.closed) {
       this.finish(STOPPED);
     } else if (socketWasStale && failure.error === "connection_reset") {
       this.#post(address, "new");

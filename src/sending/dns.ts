@@ -9,7 +9,7 @@ import { readHostsFile } from "./hosts-file.ts";
 /** Long enough to spare nearly every lookup under load, short enough that a moved receiver is soon found. */
 const LONGEST_TTL = 5 * SECOND;
 
-/** Asks again after about 1 s and 3 s, and gives up after about 7 s: within both built-in timeouts. */
+/** Asks again after about a second, and gives up after about 8 s: within both built-in timeouts. */
 const RETRIES = { timeout: SECOND, tries: 3 };
 
 /** Some servers never answer AAAA queries. With IPv4 addresses in hand, little is lost by going on. */
