@@ -1,0 +1,50 @@
+import https from "node:https";
+import { afterAll, expect, test } from "vitest";
+import { createCertificateAuthority, type KeyPair } from "../support/certificates.ts";
+import { listen, sendFromChild, serveHttp, startSender } from "./harness.ts";
+
+const authority = createCertificateAuthority();
+afterAll(() => authority.remove());
+
+const serveHttps = (keys: KeyPair) => listen(https.createServer(keys, (_, response) => response.end("ok")));
+const tlsError = (detail: string) => ({ error: "tls_error", error_detail: expect.stringContaining(detail) });
+
+test("a private authority is trusted for valid certificates only", { timeout: 30_000 }, async () => {
+  const { dns } = await startSender();
+  dns.answer("hooks.test", ["127.0.0.1"]);
+  dns.answer("other.test", ["127.0.0.1"]);
+  const valid = await serveHttps(authority.issue("hooks.test"));
+  const expired = await serveHttps(authority.issue("hooks.test", { expired: true }));
+  const urls = [
+    `https://hooks.test:${valid.port}`,
+    `https://hooks.test.:${valid.port}`,
+    // A connection to this address is pooled by now, but was verified for another name.
+    `https://other.test:${valid.port}`,
+    `https://127.0.0.1:${valid.port}`,
+    `https://hooks.test:${expired.port}`,
+  ];
+
+  const outcomes = await sendFromChild(
+    { dnsServer: dns.address, urls },
+    { NODE_EXTRA_CA_CERTS: authority.caFile },
+  );
+  expect(outcomes).toMatchObject([
+    { response_status_code: 200, response_body: "ok" },
+    { response_status_code: 200, timings: { connect_ms: 0, tls_ms: 0 } },
+    tlsError("another host name"),
+    tlsError("another host name"),
+    tlsError("expired"),
+  ]);
+  expect(valid.sockets).toHaveLength(3);
+});
+
+test.each([
+  ["self-signed", () => serveHttps(authority.selfSigned("hooks.test"))],
+  ["not from a trusted authority", () => serveHttps(authority.issue("hooks.test"))],
+  ["does not speak TLS", () => serveHttp()],
+])("tls_error says: %s", async (detail, serve) => {
+  const { send, dns } = await startSender();
+  dns.answer("hooks.test", ["127.0.0.1"]);
+  const { port } = await serve();
+  expect(await send(`https://hooks.test:${port}`)).toMatchObject(tlsError(detail));
+});
