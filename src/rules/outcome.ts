@@ -59,3 +59,10 @@ export function internalError(detail: string): Outcome {
     retry_after: null,
   };
 }
+
+export interface Attempt {
+  url: string;
+  started_at: number;
+  ended_at: number;
+  outcome: Outcome;
+}

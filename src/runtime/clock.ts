@@ -6,10 +6,13 @@ export interface Clock {
   at(time: number, callback: () => void): () => void;
 }
 
+/** Node fires a timer of more than about 25 days at once. */
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
+
 export const systemClock: Clock = {
   now: () => Date.now(),
   at(time, callback) {
-    const timer = setTimeout(callback, Math.max(0, time - Date.now()));
+    const timer = setTimeout(callback, Math.min(Math.max(0, time - Date.now()), LONGEST_TIMER_MS));
     return () => clearTimeout(timer);
   },
 };

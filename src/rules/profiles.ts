@@ -1,0 +1,66 @@
+import type { Format } from "../wire/webhook.ts";
+
+export const ROLES = ["owner", "admin", "member"] as const;
+export type Role = (typeof ROLES)[number];
+
+/** A wire format and the rules for timeouts, retries and disabling. Durations are text, such as `5m`. */
+export interface Profile {
+  format: Format;
+  timeout: string;
+  /** The wait after each failure, so there is one more attempt than it has entries. */
+  schedule: string[];
+  /** Each wait is stretched by a fraction drawn evenly from this range. */
+  jitter: [number, number];
+  honor_retry_after: boolean;
+  disable_on_410: boolean;
+  disable_after: string;
+  notify: Role[];
+}
+
+/** What the operator wrote: the fields that differ from another profile's. */
+export type ProfileDefinition = Partial<Profile> & { extends: string };
+
+export type ProfileDefinitions = ReadonlyMap<string, ProfileDefinition>;
+
+export const BUILT_IN_PROFILES: ReadonlyMap<string, Profile> = new Map([
+  [
+    "standard",
+    {
+      format: "standard",
+      timeout: "15s",
+      schedule: ["5s", "5m", "30m", "2h", "5h", "10h", "14h", "20h", "24h"],
+      jitter: [-0.1, 0.1],
+      honor_retry_after: true,
+      disable_on_410: true,
+      disable_after: "3d",
+      notify: ["owner", "admin"],
+    },
+  ],
+  [
+    "relay",
+    {
+      format: "relay",
+      timeout: "10s",
+      schedule: ["1m", "5m", "30m", "2h", "6h", "12h", "24h"],
+      jitter: [0, 0.1],
+      honor_retry_after: false,
+      disable_on_410: false,
+      disable_after: "5d",
+      notify: ["owner"],
+    },
+  ],
+]);
+
+/** The profile's name, then those it extends, nearest first. A loop is followed once round. */
+export function lineage(name: string, definitions: ProfileDefinitions): string[] {
+  const names = new Set([name]);
+  for (const each of names) names.add(definitions.get(each)?.extends ?? each);
+  return [...names];
+}
+
+/** Undefined unless the name leads to a built-in profile. */
+export function resolveProfile(name: string, definitions: ProfileDefinitions): Profile | undefined {
+  const [root = name, ...heirs] = lineage(name, definitions).reverse();
+  const base = BUILT_IN_PROFILES.get(root);
+  return base && Object.assign({}, base, ...heirs.map((heir) => definitions.get(heir)));
+}

@@ -1,0 +1,47 @@
+import type { PolicyError } from "./outcome.ts";
+
+export type RefusalCode =
+  | "invalid_request"
+  | "unauthorized"
+  | "permission_missing"
+  | "resource_not_found"
+  | "conflict"
+  | "payload_too_large"
+  | "unavailable"
+  | PolicyError;
+
+/** A refusal as plain data, which is how the API shows it and how it crosses a thread. */
+export interface Reason {
+  code: RefusalCode;
+  /** Says what to do. */
+  message: string;
+  param: string | null;
+}
+
+/** An answer of "no" that the caller should see, as opposed to a fault in Relay. */
+export class Refusal extends Error {
+  readonly code: RefusalCode;
+  readonly param: string | null;
+
+  constructor(code: RefusalCode, message: string, param: string | null = null, cause?: unknown) {
+    super(message, { cause });
+    this.code = code;
+    this.param = param;
+  }
+
+  static from({ code, message, param }: Reason, cause?: unknown): Refusal {
+    return new Refusal(code, message, param, cause);
+  }
+
+  get reason(): Reason {
+    return { code: this.code, message: this.message, param: this.param };
+  }
+}
+
+export function notFound(what: string): Refusal {
+  return new Refusal("resource_not_found", `No such ${what}. Check the id, and the account it belongs to.`);
+}
+
+export function storageUnavailable(cause: unknown): Refusal {
+  return new Refusal("unavailable", "Relay cannot use its storage just now. Try again shortly.", null, cause);
+}

@@ -1,0 +1,62 @@
+import type { Logger } from "pino";
+import type { Clock } from "./clock.ts";
+
+export interface DutyWork {
+  name: string;
+  everyMs: number;
+  /** One short step. Returning true asks for another at once. */
+  step(): Promise<unknown>;
+}
+
+/** Runs a background duty from construction until `stop`, one step at a time, whatever fails. */
+export class Duty {
+  readonly #done: Promise<void>;
+  #stopped = false;
+  #nudged = false;
+  #wake = () => {};
+
+  constructor(work: DutyWork, { clock, log }: { clock: Clock; log: Logger }) {
+    this.#done = this.#run(work, clock, log);
+  }
+
+  /** There is work: take the next step without waiting out the interval. */
+  nudge(): void {
+    this.#nudged = true;
+    this.#wake();
+  }
+
+  stop(): Promise<void> {
+    this.#stopped = true;
+    this.#wake();
+    return this.#done;
+  }
+
+  async #run(work: DutyWork, clock: Clock, log: Logger): Promise<void> {
+    let failing = false;
+    await new Promise(setImmediate);
+    while (!this.#stopped) {
+      const next = clock.now() + work.everyMs;
+      this.#nudged = false;
+      try {
+        const more = await work.step();
+        if (failing) log.info({ duty: work.name }, "Background work has resumed");
+        failing = false;
+        if (more === true || this.#nudged) continue;
+      } catch (err) {
+        if (!failing) log.error({ duty: work.name, err }, "Background work failed, and will be tried again");
+        failing = true;
+      }
+      if (!this.#stopped) await this.#rest(clock, next);
+    }
+  }
+
+  #rest(clock: Clock, until: number): Promise<void> {
+    return new Promise((resolve) => {
+      const cancel = clock.at(until, resolve);
+      this.#wake = () => {
+        cancel();
+        resolve();
+      };
+    });
+  }
+}
