@@ -1,0 +1,107 @@
+import type { Selectable } from "kysely";
+import { LIMITS } from "../../rules/limits.ts";
+import { notFound, Refusal } from "../../rules/refusal.ts";
+import type { Db } from "../db.ts";
+import { type Page, type PageRequest, paged, pageOf, updatedWithin } from "../page.ts";
+import { lockLane, reviseLanes } from "../queue/lanes.ts";
+import { subscribe } from "../queue/subscriptions.ts";
+import type { Tables } from "../tables.ts";
+import { inAccount, type View } from "../view.ts";
+import { lockAccount } from "./accounts.ts";
+import { disableEndpoint, enableEndpoint } from "./health.ts";
+import { holdProfile } from "./profiles.ts";
+
+export type Endpoint = Selectable<Tables["endpoints"]>;
+
+type Editable = "url" | "description" | "event_types" | "profile" | "max_concurrency";
+
+export type EndpointChanges = Partial<Pick<Endpoint, Editable>> & { status?: "enabled" | "disabled" };
+
+export type NewEndpoint = Pick<Endpoint, Editable | "id" | "account" | "external_id" | "credentials"> &
+  Pick<EndpointChanges, "status">;
+
+/** Gives the existing endpoint instead, if the account has one with this `external_id`. */
+export async function createEndpoint(
+  db: Db,
+  { status, ...fresh }: NewEndpoint,
+  now: number,
+): Promise<Endpoint> {
+  const { id, account, external_id, event_types } = fresh;
+  await lockAccount(db, account, now);
+  const siblings = db.sql.selectFrom("endpoints").where("account", "=", account);
+  const existing = await siblings.selectAll().where("external_id", "=", external_id).executeTakeFirst();
+  if (existing) return existing;
+
+  const { count } = await siblings
+    .select((eb) => eb.fn.countAll<number>().as("count"))
+    .executeTakeFirstOrThrow();
+  if (count >= LIMITS.endpointsPerAccount) {
+    const most = LIMITS.endpointsPerAccount.toLocaleString("en");
+    throw new Refusal("invalid_request", `An account can have at most ${most} endpoints. Delete one first.`);
+  }
+
+  await holdProfile(db, fresh.profile);
+  await db.sql
+    .insertInto("endpoints")
+    .values({ ...fresh, event_types: JSON.stringify(event_types), created_at: now, updated_at: now })
+    .execute();
+  await db.sql
+    .insertInto("lanes")
+    .values({ endpoint_id: id, account, enabled: true, epoch: 0, version: 0 })
+    .execute();
+  await subscribe(db, fresh, event_types);
+  if (status === "disabled") await disableEndpoint(db, id, "manual", now);
+  return db.sql.selectFrom("endpoints").selectAll().where("id", "=", id).executeTakeFirstOrThrow();
+}
+
+export async function updateEndpoint(
+  db: Db,
+  id: string,
+  changes: EndpointChanges,
+  now: number,
+): Promise<Endpoint> {
+  const { status, event_types, ...fields } = changes;
+  const lane = await lockLane(db, id);
+  if (!lane) throw notFound("endpoint");
+
+  if (fields.profile) await holdProfile(db, fields.profile);
+  if (event_types) await subscribe(db, { id, account: lane.account }, event_types);
+  if (status === "disabled" && lane.enabled) await disableEndpoint(db, id, "manual", now);
+  else if (status === "enabled" && !lane.enabled) await enableEndpoint(db, id);
+  else await reviseLanes(db, [lane]);
+  return db.sql
+    .updateTable("endpoints")
+    .set({ ...fields, event_types: event_types && JSON.stringify(event_types), updated_at: now })
+    .where("id", "=", id)
+    .returningAll()
+    .executeTakeFirstOrThrow();
+}
+
+/** The endpoint and its secret go at once. Its deliveries are hidden, and erased in the background. */
+export async function deleteEndpoint(db: Db, id: string): Promise<void> {
+  const lane = await lockLane(db, id);
+  if (!lane) return;
+  await reviseLanes(db, [lane]);
+  await subscribe(db, { id, account: lane.account }, []);
+  await db.sql.deleteFrom("lanes").where("endpoint_id", "=", id).execute();
+  await db.sql.deleteFrom("endpoints").where("id", "=", id).execute();
+  await db.sql.insertInto("deleted_endpoints").values({ id, account: lane.account }).execute();
+}
+
+export function findEndpoint(db: Db, view: View, id: string): Promise<Endpoint | undefined> {
+  return db.sql
+    .selectFrom("endpoints")
+    .selectAll()
+    .where(inAccount(view))
+    .where("id", "=", id)
+    .executeTakeFirst();
+}
+
+export async function listEndpoints(db: Db, view: View, request: PageRequest): Promise<Page<Endpoint>> {
+  const endpoints = db.sql
+    .selectFrom("endpoints")
+    .selectAll()
+    .where(inAccount(view))
+    .where(updatedWithin(request));
+  return pageOf(await paged(endpoints, "id", request).execute(), "id", request);
+}

@@ -1,0 +1,76 @@
+import {
+  type CompiledQuery,
+  type DatabaseConnection,
+  type Dialect,
+  DummyDriver,
+  type Expression,
+  type Insertable,
+  Kysely,
+  type QueryResult,
+  type RawBuilder,
+  type SelectQueryBuilder,
+  type SqlBool,
+} from "kysely";
+import type { LaneRow, QueueRow, Tables } from "./tables.ts";
+
+/** Tells a lane's owner, or any node if it has none, to look at it. A hint: polling makes up for a lost one. */
+export type Wakeup = Pick<LaneRow, "endpoint_id" | "version" | "owner">;
+
+export type RowLock = "key share" | "no key update" | "update";
+
+/** Asks for the first `limit` deliveries in a lane's queue. */
+export interface WindowRequest {
+  endpoint_id: string;
+  limit: number;
+}
+
+export const WINDOW_COLUMNS = [
+  "id",
+  "endpoint_id",
+  "event_id",
+  "module",
+  "size",
+  "attempts",
+  "epoch",
+  "due_at",
+] as const;
+
+export type WindowRow = Pick<QueueRow, (typeof WINDOW_COLUMNS)[number]>;
+
+/** What a store operation works with: a query builder, and the few things that the two databases do differently. */
+export interface Db {
+  readonly sql: Kysely<Tables>;
+  /** The database's own time, which all nodes agree on. */
+  readonly time: RawBuilder<number>;
+  /** Sent once the transaction has committed. */
+  readonly wakeups: Wakeup[];
+
+  /** `column in (...)` with a single parameter, however long the list. */
+  oneOf(column: string, values: readonly string[]): Expression<SqlBool>;
+  /** Inserts any number of rows that have the same fields. */
+  insertAll<T extends keyof Tables>(table: T, rows: Insertable<Tables[T]>[]): Promise<void>;
+  /** Locks the rows of `table` that the query selects. SQLite has one writer, and needs no lock. */
+  lock<D, T extends keyof D, O>(
+    query: SelectQueryBuilder<D, T, O>,
+    table: T & string,
+    mode: RowLock,
+    options?: { skipLocked: boolean },
+  ): SelectQueryBuilder<D, T, O>;
+  /** Each lane's rows in turn: those of an earlier epoch first, then by due time. */
+  readWindows(requests: WindowRequest[]): Promise<WindowRow[]>;
+}
+
+/** A query builder on one open connection. The store begins and ends transactions itself. */
+export function queryBuilder(
+  dialect: Omit<Dialect, "createDriver">,
+  execute: (query: CompiledQuery) => Promise<unknown[]> | unknown[],
+): Kysely<Tables> {
+  const connection: DatabaseConnection = {
+    executeQuery: async <R>(query: CompiledQuery) => ({ rows: await execute(query) }) as QueryResult<R>,
+    streamQuery() {
+      throw new Error("The store reads in pages, not in streams");
+    },
+  };
+  const driver = Object.assign(new DummyDriver(), { acquireConnection: async () => connection });
+  return new Kysely({ dialect: { ...dialect, createDriver: () => driver } });
+}

@@ -1,0 +1,52 @@
+import type { ExpressionBuilder } from "kysely";
+import { firstIdAt } from "../../rules/ids.ts";
+import type { Db } from "../db.ts";
+import { type Page, type PageRequest, paged, pageOf } from "../page.ts";
+import type { EventRow, Tables } from "../tables.ts";
+import { inAccount, type View } from "../view.ts";
+
+export type StoredEvent = Omit<EventRow, "idempotency_key">;
+
+const COLUMNS = ["id", "account", "type", "module", "data", "created_at"] as const;
+
+export function hasPendingDelivery(eb: ExpressionBuilder<Tables, "events">) {
+  return eb.exists(
+    eb.selectFrom("queue").select("queue.id").whereRef("queue.event_id", "=", "events.id").limit(1),
+  );
+}
+
+/** An event outlives retention while a delivery of it is pending. */
+export function isKept(eb: ExpressionBuilder<Tables, "events">, keptSince: number) {
+  return eb.or([eb("events.id", ">", firstIdAt("evt", keptSince)), hasPendingDelivery(eb)]);
+}
+
+function visibleEvents(db: Db, view: View) {
+  return db.sql
+    .selectFrom("events")
+    .select(COLUMNS)
+    .where(inAccount(view))
+    .where((eb) => isKept(eb, view.keptSince));
+}
+
+export function findEvent(db: Db, view: View, id: string): Promise<StoredEvent | undefined> {
+  return visibleEvents(db, view).where("id", "=", id).executeTakeFirst();
+}
+
+export async function listEvents(
+  db: Db,
+  view: View,
+  request: PageRequest & { type?: string },
+): Promise<Page<StoredEvent>> {
+  const { type, updated_after, updated_before } = request;
+  let events = visibleEvents(db, view);
+  if (type !== undefined) events = events.where("type", "=", type);
+  // An event never changes, so its id tells when it was last updated.
+  if (updated_after !== undefined) events = events.where("id", ">", firstIdAt("evt", updated_after + 1));
+  if (updated_before !== undefined) events = events.where("id", "<", firstIdAt("evt", updated_before));
+  return pageOf(await paged(events, "id", request).execute(), "id", request);
+}
+
+/** For sending. */
+export function readEvents(db: Db, ids: string[]): Promise<StoredEvent[]> {
+  return db.sql.selectFrom("events").select(COLUMNS).where(db.oneOf("id", ids)).execute();
+}

@@ -1,0 +1,69 @@
+import { type Expression, type SqlBool, sql } from "kysely";
+import { firstIdAt } from "../../rules/ids.ts";
+import type { Db } from "../db.ts";
+import { hasPendingDelivery } from "./events.ts";
+
+/** Small enough that a publish behind it waits only a few milliseconds. */
+export const PURGE_BATCH = 500;
+
+/** Deletes one batch of deliveries created before the cutoff. True if there may be more. */
+export async function purgeDeliveries(db: Db, cutoff: number): Promise<boolean> {
+  return (await deleteDeliveries(db, "deliveries", sql`id < ${firstIdAt("dlv", cutoff)}`)) === PURGE_BATCH;
+}
+
+/**
+ * Deletes one batch of the events created before the cutoff, starting past the id `after`. Returns
+ * where to go on, if there may be more: events with a pending delivery stay, and must be stepped over.
+ */
+export async function purgeEvents(db: Db, cutoff: number, after: string): Promise<string | undefined> {
+  const expired = await db.sql
+    .selectFrom("events")
+    .select("id")
+    .where("id", ">", after)
+    .where("id", "<", firstIdAt("evt", cutoff))
+    .orderBy("id")
+    .limit(PURGE_BATCH)
+    .execute();
+  if (expired.length === 0) return undefined;
+  await db.sql
+    .deleteFrom("events")
+    .where(
+      db.oneOf(
+        "id",
+        expired.map((event) => event.id),
+      ),
+    )
+    .where((eb) => eb.not(hasPendingDelivery(eb)))
+    .execute();
+  return expired[PURGE_BATCH - 1]?.id;
+}
+
+/** Erases one batch of what a deleted endpoint left behind. True if there may be more. */
+export async function eraseDeletedEndpoints(db: Db): Promise<boolean> {
+  const endpoint = await db.sql.selectFrom("deleted_endpoints").select("id").limit(1).executeTakeFirst();
+  if (!endpoint) return false;
+  const left = sql<boolean>`endpoint_id = ${endpoint.id}`;
+  const erased =
+    (await deleteDeliveries(db, "queue", left)) || (await deleteDeliveries(db, "deliveries", left));
+  if (erased === 0) await db.sql.deleteFrom("deleted_endpoints").where("id", "=", endpoint.id).execute();
+  return true;
+}
+
+async function deleteDeliveries(
+  db: Db,
+  table: "queue" | "deliveries",
+  which: Expression<SqlBool>,
+): Promise<number> {
+  const batch = await db.sql
+    .selectFrom(table)
+    .select("id")
+    .where(which)
+    .orderBy("id")
+    .limit(PURGE_BATCH)
+    .execute();
+  const ids = batch.map((delivery) => delivery.id);
+  if (ids.length === 0) return 0;
+  await db.sql.deleteFrom(table).where(db.oneOf("id", ids)).execute();
+  await db.sql.deleteFrom("attempts").where(db.oneOf("delivery_id", ids)).execute();
+  return ids.length;
+}

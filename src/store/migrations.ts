@@ -1,0 +1,99 @@
+import { sql } from "kysely";
+import type { Db } from "./db.ts";
+
+/** The words in which the two databases' table definitions differ. */
+export interface SchemaWords {
+  /** Text that sorts by its bytes. */
+  id: string;
+  /** Follows a table of small rows that are best stored in the order of their primary key. */
+  clustered: string;
+}
+
+/** In order. One that has been released is never edited. */
+const MIGRATIONS = [initial];
+
+function initial({ id, clustered }: SchemaWords): string {
+  const delivery = `
+    id ${id} primary key, account ${id} not null, endpoint_id ${id} not null, event_id ${id} not null,
+    event_type text not null, module text not null, size integer not null, retry_number integer not null,
+    attempts integer not null, created_at bigint not null, updated_at bigint not null`;
+  return `
+    create table accounts (id ${id} primary key, created_at bigint not null);
+
+    create table profiles (name ${id} primary key, definition json not null);
+
+    create table endpoints (
+      id ${id} primary key, account ${id} not null, external_id text, url text not null, description text,
+      event_types json not null, profile ${id} not null, credentials text not null,
+      max_concurrency integer not null, failing_since bigint, disabled_reason text, disabled_at bigint,
+      created_at bigint not null, updated_at bigint not null
+    );
+    create index endpoints_by_account on endpoints (account, id);
+    create unique index endpoints_by_external_id on endpoints (account, external_id);
+
+    create table subscriptions (
+      topic ${id} not null, endpoint_id ${id} not null, primary key (topic, endpoint_id)
+    ) ${clustered};
+    create index subscriptions_by_endpoint on subscriptions (endpoint_id);
+
+    create table deleted_endpoints (id ${id} primary key, account ${id} not null);
+
+    create table nodes (id ${id} primary key, expires_at bigint not null);
+
+    create table lanes (
+      endpoint_id ${id} primary key, account ${id} not null, enabled boolean not null,
+      epoch integer not null, version integer not null, owner ${id}, due_at bigint
+    ) ${clustered};
+    create index lanes_by_owner on lanes (owner, due_at) where due_at is not null;
+
+    create table queue (${delivery}, epoch integer not null, due_at bigint not null) ${clustered};
+    create unique index queue_by_event on queue (event_id, endpoint_id);
+    create index queue_by_turn on queue (endpoint_id, epoch, due_at, id);
+    create index queue_by_endpoint on queue (endpoint_id, id);
+    create index queue_by_account on queue (account, id);
+
+    create table events (
+      id ${id} primary key, account ${id} not null, type text not null, module text not null,
+      idempotency_key ${id}, created_at bigint not null, data text not null
+    );
+    create index events_by_account on events (account, id);
+    create unique index events_by_key on events (idempotency_key) where idempotency_key is not null;
+
+    create table deliveries (${delivery}, status text not null, closure text, resent boolean not null) ${clustered};
+    create index deliveries_by_event on deliveries (event_id, endpoint_id);
+    create index deliveries_by_endpoint on deliveries (endpoint_id, id);
+    create index deliveries_by_account on deliveries (account, id);
+    create index failed on deliveries (id) where status = 'failed';
+    create index failed_by_endpoint on deliveries (endpoint_id, id) where status = 'failed';
+    create index failed_by_account on deliveries (account, id) where status = 'failed';
+
+    create table attempts (
+      delivery_id ${id} not null, number integer not null, started_at bigint not null, url text not null,
+      response_status_code integer, duration_ms integer not null, dns_ms integer not null,
+      connect_ms integer not null, tls_ms integer not null, wait_ms integer not null,
+      error text, error_detail text, response_body text, primary key (delivery_id, number)
+    ) ${clustered}`;
+}
+
+/** Brings the schema up to date. The caller holds a transaction, and a lock against other nodes. */
+export async function migrate(db: Db, words: SchemaWords): Promise<void> {
+  await sql`create table if not exists meta (name text primary key, value text not null)`.execute(db.sql);
+  const row = await db.sql
+    .selectFrom("meta")
+    .select("value")
+    .where("name", "=", "version")
+    .executeTakeFirst();
+  const version = Number(row?.value ?? 0);
+  if (version > MIGRATIONS.length) {
+    throw new Error(`a newer Relay wrote this database (format ${version}); upgrade Relay to use it`);
+  }
+  for (const migration of MIGRATIONS.slice(version)) {
+    for (const statement of migration(words).split(";")) await sql.raw(statement).execute(db.sql);
+  }
+  const value = String(MIGRATIONS.length);
+  await db.sql
+    .insertInto("meta")
+    .values({ name: "version", value })
+    .onConflict((conflict) => conflict.column("name").doUpdateSet({ value }))
+    .execute();
+}

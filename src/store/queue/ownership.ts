@@ -1,0 +1,57 @@
+import { sql } from "kysely";
+import type { Db } from "../db.ts";
+import type { LaneRow } from "../tables.ts";
+import { endpointIds } from "./lanes.ts";
+
+export type OwnedLane = Pick<LaneRow, "endpoint_id" | "account">;
+
+/** Takes up to `limit` lanes that have no owner and are due by `horizon`. Accounts take turns. */
+export function claimLanes(db: Db, node: string, horizon: number, limit: number): Promise<OwnedLane[]> {
+  const due = db.sql
+    .selectFrom("lanes")
+    .select("endpoint_id")
+    .where("owner", "is", null)
+    .where("due_at", "<=", horizon);
+  const fairShare = due.orderBy(sql`row_number() over (partition by account order by due_at)`).limit(limit);
+  const free = db.sql.selectFrom("lanes").select("endpoint_id").where("endpoint_id", "in", fairShare);
+  return db.sql
+    .updateTable("lanes")
+    .set({ owner: node })
+    .where("endpoint_id", "in", db.lock(free, "lanes", "no key update", { skipLocked: true }))
+    .where("owner", "is", null)
+    .where("due_at", "is not", null)
+    .returning(["endpoint_id", "account"])
+    .execute();
+}
+
+export function ownedLanes(db: Db, node: string): Promise<OwnedLane[]> {
+  return db.sql
+    .selectFrom("lanes")
+    .select(["endpoint_id", "account"])
+    .where("owner", "=", node)
+    .where("due_at", "is not", null)
+    .execute();
+}
+
+/** Gives up those of the lanes that have nothing due by `horizon`. Returns the ones that the node still owns. */
+export async function releaseLanes(db: Db, node: string, ids: string[], horizon: number): Promise<string[]> {
+  const mine = db.sql.selectFrom("lanes").select(["endpoint_id", "epoch"]).where("owner", "=", node);
+  const asked = mine.where(db.oneOf("endpoint_id", ids));
+  const locked = await db.lock(asked, "lanes", "update", { skipLocked: true }).execute();
+
+  // A later statement than the lock, or it would miss a publish that committed while the lock was taken.
+  const nextDue = sql<number | null>`${db.sql
+    .selectFrom("queue")
+    .select(sql`case when queue.epoch < lanes.epoch then 0 else queue.due_at end`.as("due_at"))
+    .where("queue.endpoint_id", "=", sql.ref<string>("lanes.endpoint_id"))
+    .orderBy("queue.epoch")
+    .orderBy("queue.due_at")
+    .limit(1)}`;
+  await db.sql
+    .updateTable("lanes")
+    .set({ owner: null, due_at: nextDue })
+    .where(db.oneOf("endpoint_id", endpointIds(locked)))
+    .where(sql<boolean>`coalesce(${nextDue} > ${horizon}, true)`)
+    .execute();
+  return endpointIds(await asked.execute());
+}

@@ -1,0 +1,60 @@
+import { firstIdAt } from "../../rules/ids.ts";
+import { notFound, Refusal } from "../../rules/refusal.ts";
+import type { Db } from "../db.ts";
+import type { LaneRow, QueueRow } from "../tables.ts";
+import { enqueue } from "./enqueue.ts";
+import { lockLane } from "./lanes.ts";
+
+export interface ResendRequest {
+  endpointId: string;
+  eventId: string;
+  now: number;
+  keptSince: number;
+}
+
+/** Queues a new delivery of an event that the endpoint has had before. */
+export async function resend(
+  db: Db,
+  { endpointId, eventId, now, keptSince }: ResendRequest,
+): Promise<QueueRow> {
+  const lane = await lockLane(db, endpointId);
+  if (!lane) throw notFound("endpoint");
+  if (eventId < firstIdAt("evt", keptSince)) {
+    throw new Refusal("resource_not_found", "The event is past retention, and can no longer be resent.");
+  }
+  if (!lane.enabled) throw new Refusal("conflict", "The endpoint is disabled. Re-enable it first.", "status");
+  const [row] = await resendEvents(db, lane, [eventId], now);
+  if (!row)
+    throw new Refusal(
+      "conflict",
+      "A delivery of this event to this endpoint is still pending. Wait for it to end.",
+    );
+  return row;
+}
+
+/** Resends to a locked lane those of the events that are not pending there. */
+export async function resendEvents(
+  db: Db,
+  lane: LaneRow,
+  eventIds: string[],
+  now: number,
+): Promise<QueueRow[]> {
+  const latest = await db.sql
+    .updateTable("deliveries")
+    .set({ resent: true })
+    .where(db.oneOf("event_id", eventIds))
+    .where("endpoint_id", "=", lane.endpoint_id)
+    // While a delivery is pending, every finished one before it is marked as resent.
+    .where("resent", "=", false)
+    .returning(["event_id", "event_type", "module", "size", "retry_number"])
+    .execute();
+  const deliveries = latest
+    .sort((a, b) => (a.event_id < b.event_id ? -1 : 1))
+    .map(({ event_id, event_type, module, size, retry_number }) => ({
+      lane,
+      event: { id: event_id, type: event_type, module, size },
+      retryNumber: retry_number + 1,
+    }));
+  const { rows } = await enqueue(db, deliveries, now);
+  return rows;
+}

@@ -1,0 +1,98 @@
+import Database from "better-sqlite3";
+import { SqliteAdapter, SqliteIntrospector, SqliteQueryCompiler, sql } from "kysely";
+import { type Db, queryBuilder, WINDOW_COLUMNS, type WindowRow } from "../db.ts";
+
+type Row = Record<string, unknown>;
+type Statement = (parameters: readonly unknown[]) => Row[];
+
+/** Lists with filters come in many shapes; this is several times what a busy server uses. */
+const MOST_STATEMENTS = 1000;
+
+/** SQLite has neither type, but reports what each column was declared as. */
+const DECODERS: Record<string, (value: unknown) => unknown> = {
+  boolean: Boolean,
+  json: (text) => JSON.parse(String(text)),
+};
+
+export function openDatabase(file: string, readonly: boolean): Database.Database {
+  const database = new Database(file, { readonly });
+  if (!readonly) {
+    database.pragma("journal_mode = WAL");
+    // A 202 promises that the event is on disk. On macOS only `fullfsync` gets it there.
+    database.pragma("synchronous = FULL");
+    database.pragma("fullfsync = ON");
+    // The same index pages are written again and again; a 40 MB log copies each of them back less often.
+    database.pragma("wal_autocheckpoint = 10000");
+    database.pragma("journal_size_limit = 67108864");
+    // Erased data leaves the file too, wherever that costs no extra write.
+    database.pragma("secure_delete = FAST");
+  }
+  return database;
+}
+
+export function sqliteDb(database: Database.Database): Db {
+  const statements = new Map<string, Statement>();
+  function prepared(text: string): Statement {
+    if (statements.size > MOST_STATEMENTS) statements.clear();
+    const statement = statements.get(text) ?? prepare(database, text);
+    statements.set(text, statement);
+    return statement;
+  }
+
+  return {
+    sql: queryBuilder(
+      {
+        createAdapter: () => new SqliteAdapter(),
+        createQueryCompiler: () => new SqliteQueryCompiler(),
+        createIntrospector: (db) => new SqliteIntrospector(db),
+      },
+      (query) => prepared(query.sql)(query.parameters),
+    ),
+    time: sql`cast(unixepoch('subsec') * 1000 as integer)`,
+    wakeups: [],
+
+    oneOf: (column, values) =>
+      sql`${sql.ref(column)} in (select value from json_each(${JSON.stringify(values)}))`,
+
+    async insertAll(table, rows: Row[]) {
+      if (!rows[0]) return;
+      const columns = Object.keys(rows[0]);
+      const insert = prepared(`insert into ${table} (${columns}) values (${columns.map(() => "?")})`);
+      for (const row of rows) insert(columns.map((column) => row[column]));
+    },
+
+    lock: (query) => query,
+
+    async readWindows(requests) {
+      const read = prepared(
+        `select ${WINDOW_COLUMNS} from queue where endpoint_id = ? order by epoch, due_at, id limit ?`,
+      );
+      return requests.flatMap(({ endpoint_id, limit }) => read([endpoint_id, limit]) as WindowRow[]);
+    },
+  };
+}
+
+function prepare(database: Database.Database, text: string): Statement {
+  const statement = database.prepare<unknown[], Row>(text);
+  if (!statement.reader) {
+    return (parameters) => {
+      statement.run(...parameters.map(encode));
+      return [];
+    };
+  }
+  const encoded = statement.columns().flatMap(({ name, type }) => {
+    const decode = DECODERS[type ?? ""];
+    return decode ? [{ name, decode }] : [];
+  });
+  return (parameters) => {
+    const rows = statement.all(...parameters.map(encode));
+    for (const { name, decode } of encoded) {
+      for (const row of rows) if (row[name] !== null) row[name] = decode(row[name]);
+    }
+    return rows;
+  };
+}
+
+function encode(value: unknown): unknown {
+  return typeof value === "boolean" ? Number(value) : value;
+}
