@@ -1,0 +1,37 @@
+import { type Credentials, signingSecrets } from "../rules/credentials.ts";
+import { milliseconds } from "../rules/duration.ts";
+import { type Attempt, internalError, type Outcome } from "../rules/outcome.ts";
+import type { Profile } from "../rules/profiles.ts";
+import type { Clock } from "../runtime/clock.ts";
+import type { Sender } from "../sending/sender.ts";
+import { buildWebhook } from "../wire/webhook.ts";
+import type { Payload } from "./payloads.ts";
+
+export interface Destination {
+  url: string;
+  profile: Profile;
+  opened: Credentials | undefined;
+}
+
+/** Signs an event afresh and sends it once. */
+export async function attempt(
+  { sender, clock }: { sender: Pick<Sender, "send">; clock: Clock },
+  { url, profile, opened }: Destination,
+  deliveryId: string,
+  event: Payload | undefined,
+): Promise<Attempt> {
+  const now = clock.now();
+  let outcome: Outcome;
+  if (!event) {
+    outcome = internalError("The event is no longer stored.");
+  } else if (!opened) {
+    outcome = internalError(
+      "Relay could not decrypt the signing secret. Its operator should check the encryption keys.",
+    );
+  } else {
+    const secrets = signingSecrets(opened, now);
+    const { headers, body } = buildWebhook({ format: profile.format, secrets, event, deliveryId, now });
+    outcome = await sender.send({ url, headers, body, timeoutMs: milliseconds(profile.timeout) });
+  }
+  return { url, started_at: now, ended_at: clock.now(), outcome };
+}

@@ -1,0 +1,164 @@
+// Decides which lanes this node owns. It claims lanes as they fall due, keeps them while they are
+// busy, and releases them once they have been idle for a while. The scheduler does the sending.
+
+import { SECOND } from "../rules/duration.ts";
+import { Duty } from "../runtime/duty.ts";
+import type { Wakeup } from "../store/db.ts";
+import type { Handoff } from "../store/queue/enqueue.ts";
+import type { OwnedLane } from "../store/queue/ownership.ts";
+import { Lane } from "./lane.ts";
+import { Lease } from "./lease.ts";
+import type { Payload } from "./payloads.ts";
+import { type DispatchServices, Scheduler } from "./scheduler.ts";
+
+/** Bounds the delay that a lost wake-up causes. Lanes are claimed this far ahead, so retries are punctual. */
+const POLL_MS = SECOND;
+
+const LANES_PER_CLAIM = 250;
+const LANES_PER_RELEASE = 1000;
+
+export interface Claimant {
+  node: string;
+  claim: boolean;
+}
+
+export class Dispatcher {
+  readonly #services: DispatchServices;
+  readonly #lease: Lease;
+  readonly #scheduler: Scheduler;
+  readonly #lanes = new Map<string, Lane>();
+  #claims: Duty | undefined;
+  #reviews: Duty | undefined;
+  #stopping = false;
+
+  constructor(services: DispatchServices, leaseMs?: number) {
+    this.#services = services;
+    this.#lease = new Lease(services.store, services.log, leaseMs);
+    this.#scheduler = new Scheduler(services, this.#lease);
+  }
+
+  async start(): Promise<void> {
+    await this.#lease.start((isNewNode) => {
+      for (const lane of this.#lanes.values()) {
+        if (isNewNode) lane.disown();
+        this.#scheduler.advance(lane);
+      }
+      this.#reviews?.nudge();
+      this.#claims?.nudge();
+    });
+    this.#services.store.onWakeups((wakeups) => this.#wake(wakeups));
+    this.#claims = new Duty({ name: "claim", everyMs: POLL_MS, step: () => this.#claim() }, this.#services);
+    this.#reviews = new Duty(
+      { name: "review", everyMs: POLL_MS, step: () => this.#review() },
+      this.#services,
+    );
+  }
+
+  /** Finishes the attempts in flight, and hands the rest over. */
+  async stop(): Promise<void> {
+    this.#stopping = true;
+    await Promise.all([this.#claims?.stop(), this.#reviews?.stop(), this.#scheduler.stop()]);
+    await this.#lease.stop();
+  }
+
+  /** Runs a publish in this node's name, then sends from memory whatever it queued in this node's lanes. */
+  async publishing<T extends { handoffs: Handoff[] }>(
+    events: Payload[],
+    publish: (claimant: Claimant) => Promise<T>,
+  ): Promise<T> {
+    const { node } = this.#lease;
+    const { expected, payloads } = this.#scheduler;
+    for (const event of events) expected.add(event.id);
+    try {
+      const result = await publish({ node, claim: this.#mayClaim && this.#scheduler.slots.hasRoom });
+      if (node !== this.#lease.node || result.handoffs.length === 0) return result;
+      for (const event of events) payloads.remember(event);
+      this.#handOver(result.handoffs);
+      return result;
+    } finally {
+      for (const event of events) expected.delete(event.id);
+    }
+  }
+
+  get #mayClaim(): boolean {
+    return this.#lease.isValid && !this.#stopping;
+  }
+
+  #handOver(handoffs: Handoff[]): void {
+    const now = this.#services.clock.now();
+    const touched = new Set<Lane>();
+    for (const handoff of handoffs) {
+      const lane = this.#lane(handoff);
+      lane.hear(handoff.version);
+      lane.offer(handoff, now);
+      touched.add(lane);
+    }
+    for (const lane of touched) this.#scheduler.advance(lane);
+  }
+
+  #wake(wakeups: Wakeup[]): void {
+    for (const { endpoint_id, version, owner } of wakeups) {
+      const lane = this.#lanes.get(endpoint_id);
+      if (lane && owner === this.#lease.node) this.#lookAt(lane, version);
+      else if (owner === null) this.#claims?.nudge();
+    }
+  }
+
+  async #claim(): Promise<boolean> {
+    if (!this.#mayClaim) return false;
+    const { store, clock } = this.#services;
+    const claimed = await store.claimLanes(this.#lease.node, clock.now() + POLL_MS, LANES_PER_CLAIM);
+    for (const owned of claimed) this.#lookAt(this.#lane(owned));
+    return claimed.length === LANES_PER_CLAIM;
+  }
+
+  async #review(): Promise<void> {
+    const { store, clock } = this.#services;
+    // A claim can commit and its answer be lost, so storage has the last word on what this node owns.
+    for (const owned of await store.ownedLanes(this.#lease.node)) {
+      const lane = this.#lanes.get(owned.endpoint_id);
+      if (!lane?.isOwned) this.#lookAt(this.#lane(owned));
+    }
+
+    const now = clock.now();
+    const horizon = now + 2 * POLL_MS;
+    const resting: Lane[] = [];
+    for (const lane of this.#lanes.values()) {
+      if (lane.isIdle && !lane.active && (lane.dueAt > horizon || !lane.isOwned)) {
+        resting.push(lane);
+      } else {
+        lane.active = false;
+        lane.checkUnlessReadSince(now - POLL_MS);
+        this.#scheduler.advance(lane);
+      }
+    }
+    while (resting.length > 0) await this.#release(resting.splice(0, LANES_PER_RELEASE), horizon);
+  }
+
+  async #release(lanes: Lane[], horizon: number): Promise<void> {
+    const ids = lanes.map((lane) => lane.endpointId);
+    const kept = new Set(await this.#services.store.releaseLanes(this.#lease.node, ids, horizon));
+    for (const lane of lanes) {
+      if (kept.has(lane.endpointId)) {
+        this.#lookAt(lane);
+      } else if (lane.isIdle && !lane.active) {
+        // One that is busy again has been claimed again.
+        this.#scheduler.forget(lane);
+        this.#lanes.delete(lane.endpointId);
+      }
+    }
+    // A slow release may free lanes that the last claim would have taken.
+    this.#claims?.nudge();
+  }
+
+  #lookAt(lane: Lane, version = 0): void {
+    lane.hear(version, 0);
+    this.#scheduler.advance(lane);
+  }
+
+  #lane({ endpoint_id, account }: OwnedLane): Lane {
+    const lane = this.#lanes.get(endpoint_id) ?? new Lane(endpoint_id, account);
+    this.#lanes.set(endpoint_id, lane);
+    return lane;
+  }
+}

@@ -1,0 +1,83 @@
+import type { Logger } from "pino";
+import { SECOND } from "../rules/duration.ts";
+import { newId } from "../rules/ids.ts";
+import { systemClock } from "../runtime/clock.ts";
+import { Duty } from "../runtime/duty.ts";
+import type { Store } from "../store/store.ts";
+
+/** With a renewal and a look for dead nodes every fifth of it, lanes are taken over within 20 s. */
+export const LEASE_MS = 15 * SECOND;
+
+type LeaseStore = Pick<Store, "joinNodes" | "renewLease" | "reapNodes" | "leaveNodes">;
+
+/** This node's right to its lanes. It runs on real time, whatever clock the rest of Relay has. */
+export class Lease {
+  readonly #store: LeaseStore;
+  readonly #log: Logger;
+  readonly #leaseMs: number;
+  #node = "";
+  #validUntil = 0;
+  #duties: Duty[] = [];
+
+  constructor(store: LeaseStore, log: Logger, leaseMs = LEASE_MS) {
+    this.#store = store;
+    this.#log = log;
+    this.#leaseMs = leaseMs;
+  }
+
+  /** A node that was given up for dead comes back under a new id, owning nothing. */
+  get node(): string {
+    return this.#node;
+  }
+
+  /** Turns false before any other node could take over, so that the two never send together. */
+  get isValid(): boolean {
+    return performance.now() < this.#validUntil;
+  }
+
+  /** `onRegained` is called whenever the lease is valid again after a lapse. */
+  async start(onRegained: (isNewNode: boolean) => void): Promise<void> {
+    await this.#renew();
+    await this.#store.reapNodes();
+
+    const renew = async () => {
+      const [node, wasValid] = [this.#node, this.isValid];
+      await this.#renew();
+      if (!wasValid || node !== this.#node) onRegained(node !== this.#node);
+    };
+    // After a database outage every lease has lapsed, and a node must not start by burying itself.
+    const reap = async () => {
+      if (this.isValid) await this.#store.reapNodes();
+    };
+    const context = { clock: systemClock, log: this.#log };
+    const everyMs = this.#leaseMs / 5;
+    this.#duties = [
+      new Duty({ name: "lease", everyMs, step: renew }, context),
+      new Duty({ name: "takeover", everyMs, step: reap }, context),
+    ];
+  }
+
+  /** Hands every lane over at once. */
+  async stop(): Promise<void> {
+    await Promise.all(this.#duties.map((duty) => duty.stop()));
+    this.#validUntil = 0;
+    await this.#store
+      .leaveNodes(this.#node)
+      .catch((err) =>
+        this.#log.warn({ err }, "Could not hand lanes over; they are free once the lease ends"),
+      );
+  }
+
+  async #renew(): Promise<void> {
+    const asked = performance.now();
+    if (!(await this.#store.renewLease(this.#node, this.#leaseMs))) {
+      if (this.#node)
+        this.#log.warn({ node: this.#node }, "This node's lease ran out; it rejoins with no lanes");
+      this.#validUntil = 0;
+      const node = newId("node", Date.now());
+      await this.#store.joinNodes(node, this.#leaseMs);
+      this.#node = node;
+    }
+    this.#validUntil = asked + this.#leaseMs * 0.8;
+  }
+}

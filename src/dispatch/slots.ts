@@ -1,0 +1,47 @@
+/** A slot is a socket, or 32 KiB of payload in memory: at most about 128 MiB for each budget's worth. */
+const BUDGET = 4096;
+const BYTES_PER_SLOT = 32 * 1024;
+
+interface Holder {
+  endpointId: string;
+  account: string;
+}
+
+/**
+ * Shares out a node's sockets and memory. A lane's own use, its account's and everyone's are added
+ * up against the budget, so the more a lane or an account holds, the sooner it is refused: however
+ * many of them hang, there is room left for the next.
+ */
+export class Slots {
+  #total = 0;
+  readonly #byAccount = new Map<string, number>();
+  readonly #byLane = new Map<string, number>();
+
+  get hasRoom(): boolean {
+    return this.#total < BUDGET;
+  }
+
+  /** Returns the function that gives the slots back, or undefined if the lane must wait. */
+  take(lane: Holder, bytes: number): (() => void) | undefined {
+    const own = this.#byLane.get(lane.endpointId) ?? 0;
+    const used = own + (this.#byAccount.get(lane.account) ?? 0) + this.#total;
+    // A second budget is kept for lanes that have nothing in flight.
+    if (used >= (own === 0 ? 2 * BUDGET : BUDGET)) return undefined;
+
+    const slots = 1 + Math.floor(bytes / BYTES_PER_SLOT);
+    this.#count(lane, slots);
+    return () => this.#count(lane, -slots);
+  }
+
+  #count(lane: Holder, slots: number): void {
+    this.#total += slots;
+    add(this.#byAccount, lane.account, slots);
+    add(this.#byLane, lane.endpointId, slots);
+  }
+}
+
+function add(counts: Map<string, number>, key: string, amount: number): void {
+  const count = (counts.get(key) ?? 0) + amount;
+  if (count === 0) counts.delete(key);
+  else counts.set(key, count);
+}
