@@ -1,15 +1,13 @@
 #!/usr/bin/env node
-import { createRequire } from "node:module";
 import { Command } from "commander";
+import { VERSION } from "../runtime/version.ts";
 import { SettingError } from "../settings/setting-error.ts";
 import { devCommand } from "./dev.ts";
 import { serveCommand } from "./serve.ts";
 
-const { version, description } = createRequire(import.meta.url)("../../package.json");
-
 const program = new Command("relay")
-  .description(description)
-  .version(version)
+  .description("Publish an event once; Relay signs it, delivers it, retries it and logs it.")
+  .version(VERSION)
   .addCommand(serveCommand())
   .addCommand(devCommand());
 

@@ -1,0 +1,42 @@
+import Fastify, { type FastifyInstance } from "fastify";
+import type { Services } from "../operations/handler.ts";
+import { MINUTE } from "../rules/duration.ts";
+import { MIB } from "../rules/limits.ts";
+import { Refusal } from "../rules/refusal.ts";
+import { errorHandler, noSuchRoute } from "./errors.ts";
+import { openApiDocument } from "./openapi.ts";
+import { registerRoutes } from "./routing.ts";
+
+export function buildApp(services: Services, isStopping: () => boolean): FastifyInstance {
+  const handleError = errorHandler(services.log);
+  const app = Fastify({
+    bodyLimit: MIB,
+    requestTimeout: MINUTE,
+    // As long as Node lets a request line be, so that an id of any length reaches its route.
+    routerOptions: { maxParamLength: 16 * 1024 },
+    frameworkErrors: handleError,
+    // A request that arrives while closing is served, since storage is closed only afterwards.
+    return503OnClosing: false,
+  });
+  app.setErrorHandler(handleError);
+  app.setNotFoundHandler(() => {
+    throw noSuchRoute();
+  });
+  app.removeAllContentTypeParsers();
+  app.addContentTypeParser("*", { parseAs: "buffer" }, (_request, body, done) => done(null, body));
+
+  registerRoutes(app, services);
+
+  app.get("/healthz", () => ({ status: "ok" }));
+  app.get("/readyz", async () => {
+    if (isStopping()) throw new Refusal("unavailable", "This node is stopping.");
+    await services.store.ping();
+    return { status: "ok" };
+  });
+  let document: object | undefined;
+  app.get("/openapi.json", () => {
+    document ??= openApiDocument();
+    return document;
+  });
+  return app;
+}

@@ -1,0 +1,70 @@
+import { z } from "zod";
+import type { Route } from "../contract/route.ts";
+import { ROUTES } from "../contract/routes.ts";
+import { VERSION } from "../runtime/version.ts";
+
+const ErrorBody = z.object({
+  error: z.object({ code: z.string(), message: z.string(), param: z.string().nullable() }),
+});
+
+const ACCOUNT_HEADER = {
+  name: "Relay-Account",
+  in: "header",
+  description: "The account that the admin key acts for. Without it, the admin key sees every account.",
+  schema: { type: "string" },
+};
+
+const IDEMPOTENCY_HEADER = { name: "Idempotency-Key", in: "header", schema: { type: "string" } };
+
+export function openApiDocument(): object {
+  const paths: Record<string, Record<string, object>> = {};
+  for (const [key, route] of Object.entries<Route>(ROUTES)) {
+    const [method = "", path = ""] = key.split(" ");
+    paths[path] = { ...paths[path], [method.toLowerCase()]: operation(path, route) };
+  }
+  return {
+    openapi: "3.1.0",
+    info: { title: "Relay", version: VERSION, license: { name: "MIT", identifier: "MIT" } },
+    security: [{ key: [] }],
+    paths,
+    components: {
+      securitySchemes: { key: { type: "http", scheme: "bearer" } },
+      responses: {
+        Error: { description: "A refusal, with what to do about it", content: json(ErrorBody, "output") },
+      },
+    },
+  };
+}
+
+function operation(path: string, route: Route): object {
+  const pathNames = [...path.matchAll(/\{(\w+)\}/g)].map((match) => match[1]);
+  const query = Object.entries(route.query ? (jsonSchema(route.query, "input").properties ?? {}) : {});
+  return {
+    summary: route.summary,
+    description: `Permission: ${route.permission}`,
+    tags: [path.split("/")[3]],
+    parameters: [
+      ...pathNames.map((name) => ({ name, in: "path", required: true, schema: { type: "string" } })),
+      ...query.map(([name, schema]) => ({ name, in: "query", schema })),
+      ...(path.startsWith("/public/") ? [ACCOUNT_HEADER] : []),
+      ...(route.permission === "publish" ? [IDEMPOTENCY_HEADER] : []),
+    ],
+    requestBody: route.body && {
+      required: !route.body.safeParse({}).success,
+      content: json(route.body, "input"),
+    },
+    responses: {
+      [route.status]: { description: "Success", content: route.response && json(route.response, "output") },
+      default: { $ref: "#/components/responses/Error" },
+    },
+  };
+}
+
+function json(schema: z.ZodType, io: "input" | "output") {
+  return { "application/json": { schema: jsonSchema(schema, io) } };
+}
+
+function jsonSchema(schema: z.ZodType, io: "input" | "output") {
+  const { $schema: _, ...converted } = z.toJSONSchema(schema, { io, unrepresentable: "any" });
+  return converted;
+}

@@ -1,0 +1,84 @@
+import { z } from "zod";
+import { CLOSURES, type Closure } from "../rules/closures.ts";
+import { ATTEMPT_ERRORS } from "../rules/outcome.ts";
+import { eventType, flag, listOf, pageQuery, pageQueryBy, text, timeOut, updatedQuery } from "./fields.ts";
+import type { Routes } from "./route.ts";
+
+export const deliveryStatus = z.enum(["pending", "succeeded", "failed"]);
+
+const outcomeFields = {
+  response_status_code: z.int().nullable(),
+  duration_ms: z.int().nullable(),
+  response_body: z.string().nullable(),
+  error: z.enum([...ATTEMPT_ERRORS, ...(Object.keys(CLOSURES) as Closure[])]).nullable(),
+  error_detail: z.string().nullable(),
+};
+
+export const Attempt = z.object({
+  number: z.int(),
+  started_at: timeOut,
+  url: z.string(),
+  ...outcomeFields,
+  timings: z.object({ dns_ms: z.int(), connect_ms: z.int(), tls_ms: z.int(), wait_ms: z.int() }),
+});
+
+export const Delivery = z.object({
+  id: z.string(),
+  account: z.string(),
+  endpoint_id: z.string(),
+  event_id: z.string(),
+  event_type: z.string(),
+  status: deliveryStatus,
+  attempts: z.int(),
+  retry_number: z.int(),
+  next_attempt_at: timeOut.nullable(),
+  created_at: timeOut,
+  updated_at: timeOut,
+  ...outcomeFields,
+});
+
+export const DeliveryQuery = z.strictObject({
+  ...pageQuery,
+  ...updatedQuery,
+  status: deliveryStatus.optional(),
+  event_type: eventType.optional(),
+  endpoint_id: text(200).min(1).optional(),
+  event_id: text(200).min(1).optional(),
+  latest: flag.optional().meta({ description: "Only deliveries that have not been resent since" }),
+});
+
+export const DELIVERY_ROUTES = {
+  "GET /public/v1/deliveries": {
+    summary: "List deliveries",
+    permission: "operator",
+    query: DeliveryQuery,
+    status: 200,
+    response: listOf(Delivery),
+  },
+  "GET /public/v1/deliveries/{id}": {
+    summary: "Get a delivery",
+    permission: "operator",
+    status: 200,
+    response: Delivery,
+  },
+  "GET /public/v1/deliveries/{id}/attempts": {
+    summary: "List a delivery's attempts",
+    permission: "operator",
+    query: z.strictObject(pageQueryBy(/^\d{1,9}$/)),
+    status: 200,
+    response: listOf(Attempt),
+  },
+  "GET /public/v1/webhook_endpoints/{id}/deliveries": {
+    summary: "List an endpoint's deliveries",
+    permission: "operator",
+    query: DeliveryQuery.omit({ endpoint_id: true }),
+    status: 200,
+    response: listOf(Delivery),
+  },
+  "POST /public/v1/webhook_endpoints/{id}/deliveries/{delivery_id}/retry": {
+    summary: "Resend a delivery",
+    permission: "operator",
+    status: 202,
+    response: Delivery,
+  },
+} as const satisfies Routes;

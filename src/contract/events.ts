@@ -1,0 +1,79 @@
+import { z } from "zod";
+import { LIMITS, MIB } from "../rules/limits.ts";
+import { RawJson } from "../wire/raw-json.ts";
+import {
+  chosenId,
+  eventType,
+  listOf,
+  pageQuery,
+  rawJson,
+  shown,
+  text,
+  timeOut,
+  updatedQuery,
+} from "./fields.ts";
+import type { Routes } from "./route.ts";
+
+export const idempotencyKey = text(255).min(1);
+
+export const NewEvent = z.strictObject({
+  account: chosenId,
+  type: eventType,
+  data: rawJson,
+  idempotency_key: idempotencyKey.nullish(),
+});
+
+export const Receipt = z.object({
+  id: z.string(),
+  account: z.string(),
+  type: z.string(),
+  created_at: timeOut,
+  deliveries: z.int(),
+  duplicate: z.boolean(),
+});
+
+export const Event = z.object({
+  id: z.string(),
+  account: z.string(),
+  type: z.string(),
+  module: z.string(),
+  data: shown(z.string(), rawJson, (data) => new RawJson(data)),
+  created_at: timeOut,
+  updated_at: timeOut,
+});
+
+export const EventQuery = z.strictObject({ ...pageQuery, ...updatedQuery, type: eventType.optional() });
+
+export const EVENT_ROUTES = {
+  "POST /admin/v1/events": {
+    summary: "Publish an event",
+    permission: "publish",
+    body: NewEvent,
+    rawAt: ["data"],
+    maxBytes: LIMITS.dataBytes + MIB / 4,
+    status: 202,
+    response: Receipt,
+  },
+  "POST /admin/v1/events/batch": {
+    summary: "Publish events, all or nothing",
+    permission: "publish",
+    body: z.strictObject({ events: z.array(NewEvent).min(1).max(LIMITS.batchEvents) }),
+    rawAt: ["events", "*", "data"],
+    maxBytes: LIMITS.batchBytes,
+    status: 202,
+    response: z.object({ data: z.array(Receipt) }),
+  },
+  "GET /public/v1/events": {
+    summary: "List events",
+    permission: "operator",
+    query: EventQuery,
+    status: 200,
+    response: listOf(Event),
+  },
+  "GET /public/v1/events/{id}": {
+    summary: "Get an event",
+    permission: "operator",
+    status: 200,
+    response: Event,
+  },
+} as const satisfies Routes;

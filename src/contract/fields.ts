@@ -1,0 +1,80 @@
+import { z } from "zod";
+import { DURATION_HINT, parseDuration } from "../rules/duration.ts";
+import { EVENT_TYPE } from "../rules/event-types.ts";
+import { RawJson } from "../wire/raw-json.ts";
+
+/** Text that both databases store as it is. */
+export const text = (maxLength: number) =>
+  z
+    .string()
+    .max(maxLength)
+    .refine(
+      (value) => !value.includes("\0") && value.isWellFormed(),
+      "must not contain NUL or half a surrogate pair",
+    );
+
+/** An id that the operator picks. */
+export const chosenId = z
+  .string()
+  .regex(
+    /^[A-Za-z0-9][A-Za-z0-9_.:@-]{0,127}$/,
+    "must be 1-128 of A-Z a-z 0-9 _ . : @ -, starting with a letter or digit",
+  );
+
+export const eventType = z.string().regex(EVENT_TYPE, "must be 1-200 of A-Z a-z 0-9 _ . : / -");
+
+export const duration = z
+  .string()
+  .refine((value) => parseDuration(value) !== undefined, { error: `must be ${DURATION_HINT}`, abort: true });
+
+/** Any JSON value, kept as the exact text that was sent. */
+export const rawJson = z
+  .instanceof(RawJson, { error: "is required" })
+  .meta({ description: "Any JSON value, byte for byte" });
+
+/** A time that Relay is given. The handler sees Unix milliseconds. */
+export const timeIn = z
+  .union([z.iso.datetime({ offset: true }), z.iso.date()], {
+    error: "must be an ISO 8601 time with a zone, such as 2026-01-31T09:00:00Z (in a URL, write + as %2B)",
+  })
+  .transform((time) => Date.parse(time));
+
+/** A time that Relay shows. The handler gives Unix milliseconds. */
+export const timeOut = shown(z.number(), z.string().meta({ format: "date-time" }), (ms) =>
+  new Date(ms).toISOString(),
+);
+
+/** A field that is stored in one form and shown in another. */
+export function shown<Stored extends z.ZodType, Shown extends z.ZodType>(
+  stored: Stored,
+  shownAs: Shown,
+  show: (value: z.output<Stored>) => z.input<Shown>,
+) {
+  return stored.transform(show).pipe(shownAs as z.ZodType<z.output<Shown>, Awaited<z.input<Shown>>>);
+}
+
+/** Queries are text, but a typed caller writes numbers and booleans. */
+export const flag = z.union([z.boolean(), z.stringbool({ truthy: ["true"], falsy: ["false"] })], {
+  error: "must be true or false",
+});
+
+const CURSOR_ERROR = "must be the next_cursor of an earlier page";
+
+export const pageQuery = {
+  limit: z.coerce.number<number>("must be a number from 1 to 250").int().min(1).max(250).default(50),
+  cursor: z
+    .string()
+    .regex(/^[a-z]+_[0-9A-Za-z]{22}$/, CURSOR_ERROR)
+    .optional(),
+};
+
+/** For a list that is paged by something other than an id. */
+export const pageQueryBy = (cursor: RegExp) => ({
+  ...pageQuery,
+  cursor: z.string().regex(cursor, CURSOR_ERROR).optional(),
+});
+
+export const updatedQuery = { updated_after: timeIn.optional(), updated_before: timeIn.optional() };
+
+export const listOf = <Item extends z.ZodType>(item: Item) =>
+  z.object({ data: z.array(item), has_more: z.boolean(), next_cursor: z.string().nullable() });

@@ -1,0 +1,28 @@
+import type { z } from "zod";
+
+/** Who may call a route. */
+export type Permission = "operator" | "publish";
+
+/** One route of the API. Its validation, its OpenAPI entry and its handler's types all follow from this. */
+export interface Route {
+  summary: string;
+  permission: Permission;
+  /** Only for path parameters that name something to create. Any other that matches nothing is a 404. */
+  params?: z.ZodObject;
+  query?: z.ZodObject;
+  body?: z.ZodType;
+  /** Where the body holds JSON that must not be parsed and written again. */
+  rawAt?: readonly string[];
+  /** Of the whole body, if not the default. */
+  maxBytes?: number;
+  status: 200 | 201 | 202 | 204;
+  /** Turns what the handler returns into the answer, dropping any field that it does not name. */
+  response?: z.ZodType;
+}
+
+/** Keyed by method and path, such as `GET /public/v1/events/{id}`. */
+export type Routes = Record<`${"GET" | "POST" | "PUT" | "PATCH" | "DELETE"} /${string}`, Route>;
+
+export type PathParams<Key> = Key extends `${string}{${infer Name}}${infer Rest}`
+  ? { [N in Name]: string } & PathParams<Rest>
+  : unknown;

@@ -1,0 +1,45 @@
+import type { z } from "zod";
+import type { PathParams } from "../contract/route.ts";
+import type { ROUTES, RouteKey } from "../contract/routes.ts";
+import type { DispatchServices } from "../dispatch/scheduler.ts";
+import { Refusal } from "../rules/refusal.ts";
+import type { Settings } from "../settings/settings.ts";
+import type { View } from "../store/view.ts";
+import type { Publisher } from "./publisher.ts";
+
+export interface Services extends DispatchServices {
+  settings: Settings;
+  publisher: Publisher;
+}
+
+/** What every operation is given besides its input. */
+export interface Context extends Services {
+  view: View;
+  now: number;
+}
+
+type Part<Key extends RouteKey, Name extends string> =
+  (typeof ROUTES)[Key] extends Record<Name, infer S> ? S : undefined;
+
+export interface Input<Key extends RouteKey> {
+  params: PathParams<Key>;
+  query: z.output<Part<Key, "query">>;
+  body: z.output<Part<Key, "body">>;
+  header(name: string): string | undefined;
+  /** Answers with another status than the route's own. */
+  setStatus(status: 200): void;
+}
+
+type Output<Key extends RouteKey> =
+  Part<Key, "response"> extends z.ZodType ? z.input<Part<Key, "response">> : unknown;
+
+/** One operation for each of the routes. */
+export type Handlers<Routes> = {
+  [Key in keyof Routes & RouteKey]: (context: Context, input: Input<Key>) => Promise<Output<Key>>;
+};
+
+/** The account in which something is to be created. */
+export function ownAccount({ view }: Context): string {
+  if (view.account !== null) return view.account;
+  throw new Refusal("invalid_request", "Name the account in the Relay-Account header.", "Relay-Account");
+}

@@ -1,0 +1,82 @@
+import type { AddressInfo } from "node:net";
+import { type Logger, pino } from "pino";
+import { buildApp } from "./api/app.ts";
+import { Dispatcher } from "./dispatch/dispatcher.ts";
+import { Publisher } from "./operations/publisher.ts";
+import { resolveProfile } from "./rules/profiles.ts";
+import { type Clock, systemClock } from "./runtime/clock.ts";
+import { Duty } from "./runtime/duty.ts";
+import { Keyring } from "./runtime/keyring.ts";
+import { Sender } from "./sending/sender.ts";
+import { SettingError } from "./settings/setting-error.ts";
+import type { Settings } from "./settings/settings.ts";
+import { openStore } from "./store/open.ts";
+import { purge } from "./upkeep/purge.ts";
+import { resealSecrets } from "./upkeep/reseal.ts";
+
+export interface ServerOptions {
+  clock?: Clock;
+  log?: Logger;
+  leaseMs?: number;
+}
+
+export interface Server {
+  url: string;
+  /** Fails `/readyz`, finishes the attempts and requests in flight, and hands the rest over. */
+  stop(): Promise<void>;
+}
+
+export async function startServer(settings: Settings, options: ServerOptions = {}): Promise<Server> {
+  const { clock = systemClock, log = jsonLog(settings) } = options;
+  const store = await openStore(settings);
+  const keyring = new Keyring(settings.encryptionKeys);
+  const sender = new Sender({ policy: settings.policy, dnsServers: settings.dnsServers, clock });
+  const core = { store, keyring, sender, clock, log };
+  const dispatcher = new Dispatcher(core, options.leaseMs);
+  const publisher = new Publisher(core, dispatcher, settings.retentionMs);
+
+  let stopping = false;
+  const duties: Duty[] = [];
+  const app = buildApp({ ...core, settings, publisher }, () => stopping);
+
+  async function stop(): Promise<void> {
+    stopping = true;
+    await Promise.all([dispatcher.stop(), ...duties.map((duty) => duty.stop())]);
+    await app.close();
+    sender.close();
+    await store.close();
+  }
+
+  try {
+    await resealSecrets(store, keyring);
+    if (!resolveProfile(settings.profile, await store.readProfiles())) {
+      throw new SettingError(
+        `RELAY_PROFILE (--profile) names "${settings.profile}", and there is no such profile`,
+      );
+    }
+    await app.listen({ host: settings.host, port: settings.port }).catch((error: Error) => {
+      throw new SettingError(`RELAY_HOST and RELAY_PORT cannot be listened on: ${error.message}`);
+    });
+    await dispatcher.start();
+  } catch (error) {
+    await stop();
+    throw error;
+  }
+  duties.push(new Duty(purge(core, settings.retentionMs), core));
+
+  const url = urlOf(settings.host, app.server.address() as AddressInfo);
+  log.info({ url }, "Relay is listening");
+  return { url, stop };
+}
+
+function jsonLog({ logLevel }: Settings): Logger {
+  return pino({
+    level: logLevel,
+    timestamp: pino.stdTimeFunctions.isoTime,
+    formatters: { level: (level) => ({ level }) },
+  });
+}
+
+function urlOf(host: string, { port }: AddressInfo): string {
+  return `http://${host.includes(":") ? `[${host}]` : host}:${port}`;
+}
