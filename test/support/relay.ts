@@ -18,7 +18,7 @@ export type TestRelay<C = TestClock> = RelayNode & {
 
 /** Starts Relay in this process until the test ends. Its clock stands still unless another is given. */
 export async function startRelay<C extends Clock = TestClock>(
-  options: NodeOptions & { clock?: C } = {},
+  options: NodeOptions & { clock?: C; leaseMs?: number } = {},
 ): Promise<TestRelay<C>> {
   const { storage, env } = await prepareNode(options);
   const settings = loadSettings(env);
@@ -26,7 +26,7 @@ export async function startRelay<C extends Clock = TestClock>(
   const logs: LogLine[] = [];
   const log = pino({ level: settings.logLevel }, { write: (line) => logs.push(JSON.parse(line)) });
 
-  const server = await startServer(settings, { clock, log });
+  const server = await startServer(settings, { clock, log, leaseMs: options.leaseMs });
   let stopping: Promise<void> | undefined;
   const stop = () => {
     stopping ??= server.stop();
