@@ -3,7 +3,7 @@ import type { Services } from "../operations/handler.ts";
 import { MINUTE } from "../rules/duration.ts";
 import { MIB } from "../rules/limits.ts";
 import { Refusal } from "../rules/refusal.ts";
-import { errorHandler, noSuchRoute } from "./errors.ts";
+import { errorHandler, noSuchRoute, refuseBadHttp } from "./errors.ts";
 import { openApiDocument } from "./openapi.ts";
 import { registerRoutes } from "./routing.ts";
 
@@ -15,12 +15,18 @@ export function buildApp(services: Services, isStopping: () => boolean): Fastify
     // As long as Node lets a request line be, so that an id of any length reaches its route.
     routerOptions: { maxParamLength: 16 * 1024 },
     frameworkErrors: handleError,
+    clientErrorHandler: refuseBadHttp,
     // A request that arrives while closing is served, since storage is closed only afterwards.
     return503OnClosing: false,
   });
   app.setErrorHandler(handleError);
   app.setNotFoundHandler(() => {
     throw noSuchRoute();
+  });
+  // Every body is read as JSON, but Fastify would refuse an empty or malformed Content-Type first.
+  app.addHook("onRequest", (request, _reply, done) => {
+    request.raw.headers["content-type"] = "application/json";
+    done();
   });
   app.removeAllContentTypeParsers();
   app.addContentTypeParser("*", { parseAs: "buffer" }, (_request, body, done) => done(null, body));

@@ -1,4 +1,6 @@
-import type { FastifyError, FastifyReply, FastifyRequest } from "fastify";
+import { maxHeaderSize } from "node:http";
+import type { Socket } from "node:net";
+import type { ConnectionError, FastifyError, FastifyReply, FastifyRequest } from "fastify";
 import type { Logger } from "pino";
 import { SECOND } from "../rules/duration.ts";
 import { LIMITS, MIB } from "../rules/limits.ts";
@@ -32,6 +34,8 @@ export function errorHandler(log: Logger) {
     }
     if (refusal.code === "unavailable") reply.header("retry-after", "1");
     if (refusal.code === "unauthorized") reply.header("www-authenticate", "Bearer");
+    // Fastify would hang up, and a client that is still writing would see a broken pipe, not the limit.
+    if (refusal.code === "payload_too_large") reply.removeHeader("connection");
     reply.code(STATUSES[refusal.code] ?? 400).send({ error: refusal.reason });
   };
 }
@@ -46,6 +50,18 @@ function fromFastify(error: FastifyError, request: FastifyRequest): Refusal | un
   }
   if (error.code === "FST_ERR_BAD_URL") return noSuchRoute();
   return (error.statusCode ?? 500) < 500 ? new Refusal("invalid_request", error.message) : undefined;
+}
+
+/** For a request that Node could not read, and that therefore has only a socket to answer on. */
+export function refuseBadHttp({ code }: ConnectionError, socket: Socket): void {
+  const message =
+    code === "HPE_HEADER_OVERFLOW"
+      ? `The URL and headers can be at most ${maxHeaderSize / 1024} KiB together.`
+      : `The request is not valid HTTP, or did not arrive in time (${code}).`;
+  const body = JSON.stringify({ error: new Refusal("invalid_request", message).reason });
+  const headers = `Content-Type: application/json\r\nContent-Length: ${body.length}\r\nConnection: close`;
+  if (socket.writable) socket.write(`HTTP/1.1 400 Bad Request\r\n${headers}\r\n\r\n${body}`);
+  socket.destroy();
 }
 
 export function noSuchRoute(): Refusal {

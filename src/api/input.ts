@@ -35,6 +35,12 @@ function overLimit({ limit, path }: JsonLimitError): Refusal {
   return new Refusal("payload_too_large", message, param);
 }
 
+export function singleValued(query: unknown): unknown {
+  const [name] = Object.entries(query as object).find(([, value]) => Array.isArray(value)) ?? [];
+  if (name !== undefined) throw new Refusal("invalid_request", `${name} can be given only once.`, name);
+  return query;
+}
+
 export function validate<T>(schema: z.ZodType<T>, value: unknown): T {
   const result = schema.safeParse(value);
   if (result.success) return result.data;
@@ -48,6 +54,13 @@ export function validate<T>(schema: z.ZodType<T>, value: unknown): T {
   throw new Refusal("invalid_request", `${param || "The body"} ${issue?.message}.`, param || null);
 }
 
+const TYPES: Record<string, string> = {
+  int: "a whole number",
+  boolean: "true or false",
+  array: "an array",
+  object: "an object",
+};
+
 const UNITS: Record<string, string> = { string: " characters", array: " items" };
 
 /** Completes a sentence that begins with the field's name. */
@@ -56,7 +69,9 @@ function describe(issue: z.core.$ZodRawIssue): string {
     `${Number(bound).toLocaleString("en")}${UNITS[String(issue.origin)] ?? ""}`;
   switch (issue.code) {
     case "invalid_type":
-      return issue.input === undefined ? "is required" : `must be of type ${issue.expected}`;
+      return issue.input === undefined
+        ? "is required"
+        : `must be ${TYPES[issue.expected] ?? `a ${issue.expected}`}`;
     case "unrecognized_keys": {
       const known = issue.inst instanceof z.ZodObject ? Object.keys(issue.inst.shape) : [];
       return `is not known here. ${known.length > 0 ? `Use: ${known.join(", ")}` : "Leave it out"}`;

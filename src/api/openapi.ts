@@ -7,6 +7,8 @@ const ErrorBody = z.object({
   error: z.object({ code: z.string(), message: z.string(), param: z.string().nullable() }),
 });
 
+const ERROR_RESPONSE = { $ref: "#/components/responses/Error" };
+
 const ACCOUNT_HEADER = {
   name: "Relay-Account",
   in: "header",
@@ -17,7 +19,10 @@ const ACCOUNT_HEADER = {
 const IDEMPOTENCY_HEADER = { name: "Idempotency-Key", in: "header", schema: { type: "string" } };
 
 export function openApiDocument(): object {
-  const paths: Record<string, Record<string, object>> = {};
+  const paths: Record<string, Record<string, object>> = {
+    "/healthz": probe("Check that the process runs"),
+    "/readyz": probe("Check that the database answers, and that the node is not stopping"),
+  };
   for (const [key, route] of Object.entries<Route>(ROUTES)) {
     const [method = "", path = ""] = key.split(" ");
     paths[path] = { ...paths[path], [method.toLowerCase()]: operation(path, route) };
@@ -34,6 +39,11 @@ export function openApiDocument(): object {
       },
     },
   };
+}
+
+function probe(summary: string) {
+  const responses = { 200: { description: "Success" }, default: ERROR_RESPONSE };
+  return { get: { summary, tags: ["health"], security: [], responses } };
 }
 
 function operation(path: string, route: Route): object {
@@ -55,7 +65,7 @@ function operation(path: string, route: Route): object {
     },
     responses: {
       [route.status]: { description: "Success", content: route.response && json(route.response, "output") },
-      default: { $ref: "#/components/responses/Error" },
+      default: ERROR_RESPONSE,
     },
   };
 }

@@ -8,7 +8,7 @@ import { HANDLERS } from "../operations/handlers.ts";
 import { notFound } from "../rules/refusal.ts";
 import { stringifyJson } from "../wire/raw-json.ts";
 import { authenticator } from "./authentication.ts";
-import { readBody, validate } from "./input.ts";
+import { readBody, singleValued, validate } from "./input.ts";
 
 const NOTHING = z.strictObject({});
 const AccountHeader = z.object({ "Relay-Account": chosenId });
@@ -35,7 +35,7 @@ export function registerRoutes(app: FastifyInstance, services: Services): void {
           { ...services, view, now },
           {
             params: paramsOf(request, route),
-            query: validate(route.query ?? NOTHING, request.query),
+            query: validate(route.query ?? NOTHING, singleValued(request.query)),
             body: validate(route.body ?? NOTHING, readBody(request.body as Buffer | undefined, route.rawAt)),
             header: (name: string) => request.headers[name.toLowerCase()],
             setStatus: (status: number) => reply.code(status),

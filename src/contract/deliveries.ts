@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { CLOSURES, type Closure } from "../rules/closures.ts";
 import { ATTEMPT_ERRORS } from "../rules/outcome.ts";
-import { eventType, flag, listOf, pageQuery, pageQueryBy, text, timeOut, updatedQuery } from "./fields.ts";
+import { eventType, flag, listOf, pageQueryBy, pageQueryOf, text, timeOut, updatedQuery } from "./fields.ts";
 import type { Routes } from "./route.ts";
 
 export const deliveryStatus = z.enum(["pending", "succeeded", "failed"]);
@@ -38,7 +38,7 @@ export const Delivery = z.object({
 });
 
 export const DeliveryQuery = z.strictObject({
-  ...pageQuery,
+  ...pageQueryOf("dlv"),
   ...updatedQuery,
   status: deliveryStatus.optional(),
   event_type: eventType.optional(),

@@ -3,21 +3,21 @@ import { TYPE_PATTERN } from "../rules/event-types.ts";
 import { DISABLED_REASONS } from "../rules/health.ts";
 import { LIMITS } from "../rules/limits.ts";
 import { Attempt } from "./deliveries.ts";
-import { duration, listOf, pageQuery, text, timeOut, updatedQuery } from "./fields.ts";
+import { duration, listOf, pageQueryOf, text, timeOut, updatedQuery } from "./fields.ts";
 import { profileName } from "./profiles.ts";
 import type { Routes } from "./route.ts";
 
 const status = z.enum(["enabled", "disabled"]);
 
 const editable = {
-  url: text(LIMITS.urlLength).trim(),
+  url: text(LIMITS.urlLength, z.string().trim()),
   event_types: z
     .array(z.string().regex(TYPE_PATTERN, "must be an event type, a prefix such as invoice.*, or *"))
     .min(1, 'must not be empty; ["*"] subscribes to everything')
     .max(1000),
   description: text(1000).nullish(),
   status: status.optional(),
-  max_concurrency: z.int().min(1).max(1000).optional(),
+  max_concurrency: z.number().min(1).max(1000).int().optional(),
   profile: profileName.optional(),
 };
 
@@ -60,7 +60,7 @@ export const ENDPOINT_ROUTES = {
   "GET /public/v1/webhook_endpoints": {
     summary: "List endpoints",
     permission: "operator",
-    query: z.strictObject({ ...pageQuery, ...updatedQuery }),
+    query: z.strictObject({ ...pageQueryOf("ep"), ...updatedQuery }),
     status: 200,
     response: listOf(Endpoint),
   },

@@ -5,7 +5,7 @@ import {
   chosenId,
   eventType,
   listOf,
-  pageQuery,
+  pageQueryOf,
   rawJson,
   shown,
   text,
@@ -42,7 +42,11 @@ export const Event = z.object({
   updated_at: timeOut,
 });
 
-export const EventQuery = z.strictObject({ ...pageQuery, ...updatedQuery, type: eventType.optional() });
+export const EventQuery = z.strictObject({
+  ...pageQueryOf("evt"),
+  ...updatedQuery,
+  type: eventType.optional(),
+});
 
 export const EVENT_ROUTES = {
   "POST /admin/v1/events": {

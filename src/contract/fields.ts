@@ -1,12 +1,12 @@
 import { z } from "zod";
 import { DURATION_HINT, parseDuration } from "../rules/duration.ts";
 import { EVENT_TYPE } from "../rules/event-types.ts";
+import type { IdPrefix } from "../rules/ids.ts";
 import { RawJson } from "../wire/raw-json.ts";
 
 /** Text that both databases store as it is. */
-export const text = (maxLength: number) =>
-  z
-    .string()
+export const text = (maxLength: number, base = z.string()) =>
+  base
     .max(maxLength)
     .refine(
       (value) => !value.includes("\0") && value.isWellFormed(),
@@ -24,7 +24,7 @@ export const chosenId = z
 export const eventType = z.string().regex(EVENT_TYPE, "must be 1-200 of A-Z a-z 0-9 _ . : / -");
 
 export const duration = z
-  .string()
+  .string(`must be a string with ${DURATION_HINT}`)
   .refine((value) => parseDuration(value) !== undefined, { error: `must be ${DURATION_HINT}`, abort: true });
 
 /** Any JSON value, kept as the exact text that was sent. */
@@ -58,21 +58,16 @@ export const flag = z.union([z.boolean(), z.stringbool({ truthy: ["true"], falsy
   error: "must be true or false",
 });
 
-const CURSOR_ERROR = "must be the next_cursor of an earlier page";
-
-export const pageQuery = {
-  limit: z.coerce.number<number>("must be a number from 1 to 250").int().min(1).max(250).default(50),
-  cursor: z
-    .string()
-    .regex(/^[a-z]+_[0-9A-Za-z]{22}$/, CURSOR_ERROR)
-    .optional(),
-};
+const CURSOR_ERROR = "must be the next_cursor of an earlier page of this list";
 
 /** For a list that is paged by something other than an id. */
 export const pageQueryBy = (cursor: RegExp) => ({
-  ...pageQuery,
+  limit: z.coerce.number<number>("must be a number from 1 to 250").int().min(1).max(250).default(50),
   cursor: z.string().regex(cursor, CURSOR_ERROR).optional(),
 });
+
+/** Another list's cursor would give a wrong page, so the prefix is checked. */
+export const pageQueryOf = (prefix: IdPrefix) => pageQueryBy(new RegExp(`^${prefix}_[0-9A-Za-z]{22}$`));
 
 export const updatedQuery = { updated_after: timeIn.optional(), updated_before: timeIn.optional() };
 

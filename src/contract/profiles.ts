@@ -9,6 +9,8 @@ export const profileName = chosenId;
 
 const fraction = z.number().min(-1).max(1);
 
+const JITTER_ERROR = "must be [least, most], such as [-0.1, 0.1]";
+
 const fields = {
   format: z.enum(FORMATS),
   timeout: duration.refine(
@@ -16,7 +18,7 @@ const fields = {
     "must be from 1ms to 5m",
   ),
   schedule: z.array(duration).max(100),
-  jitter: z.tuple([fraction, fraction]).refine(([least, most]) => least <= most, "must be [least, most]"),
+  jitter: z.tuple([fraction, fraction], JITTER_ERROR).refine(([least, most]) => least <= most, JITTER_ERROR),
   honor_retry_after: z.boolean(),
   disable_on_410: z.boolean(),
   disable_after: duration,

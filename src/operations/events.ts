@@ -52,8 +52,13 @@ async function publish({ publisher, now }: Context, events: z.output<typeof NewE
 
 function keyOf(body: { idempotency_key?: string | null }, header: string | undefined) {
   if (header === undefined) return body.idempotency_key;
-  if (!idempotencyKey.safeParse(header).success) {
-    throw new Refusal("invalid_request", `The ${HEADER} header must be 1-255 characters.`, HEADER);
+  // Clients encode other characters differently, so a retry might not match its first request.
+  if (!idempotencyKey.safeParse(header).success || /[^ -~]/.test(header)) {
+    throw new Refusal(
+      "invalid_request",
+      `The ${HEADER} header must be 1-255 printable ASCII characters.`,
+      HEADER,
+    );
   }
   if (body.idempotency_key && body.idempotency_key !== header) {
     throw new Refusal(
