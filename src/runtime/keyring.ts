@@ -7,6 +7,9 @@ export type Sealed<T> = string & { readonly [content]?: T };
 
 const CIPHER = "aes-256-gcm";
 
+/** Unless told the length, Node also accepts a tag that was cut down to as few as four bytes. */
+const WHOLE_TAG = { authTagLength: 16 };
+
 export class UnknownKeyError extends Error {}
 
 /** Seals with the newest encryption key, and opens with any. */
@@ -30,7 +33,7 @@ export class Keyring {
 
   open<T>(sealed: Sealed<T>): T {
     const [name = "", nonce = "", text = "", tag = ""] = sealed.split(".");
-    const decipher = createDecipheriv(CIPHER, this.#key(name), Buffer.from(nonce, "base64url"));
+    const decipher = createDecipheriv(CIPHER, this.#key(name), Buffer.from(nonce, "base64url"), WHOLE_TAG);
     decipher.setAuthTag(Buffer.from(tag, "base64url"));
     return JSON.parse(decipher.update(text, "base64url", "utf8") + decipher.final("utf8"));
   }
