@@ -123,6 +123,8 @@ export class Lane {
   ): void {
     const letGo = this.#letGo;
     this.#letGo = undefined;
+    // A lane is released between retries, and forgets its timeouts. So a failing one starts as if after one.
+    if (!this.#target && reading?.target?.failing_since) this.#slowDown(reading.target);
     this.#target = reading?.target ?? this.#target;
     if (!reading || !this.#target) {
       this.disown();
@@ -155,19 +157,19 @@ export class Lane {
 
   /** Each timeout halves the concurrency, and each answer wins one slot back. */
   endAttempt(outcome: Outcome | undefined): void {
-    if (outcome?.error === "timeout") {
-      const limit = Math.min(this.#concurrency, this.#target?.max_concurrency ?? 1);
-      this.#concurrency = Math.ceil(limit / 2);
-      this.#window = SMALLEST_WINDOW;
-    } else if (outcome) {
-      this.#concurrency++;
-    }
+    if (outcome?.error === "timeout") this.#slowDown(this.#target);
+    else if (outcome) this.#concurrency++;
     this.inFlight--;
   }
 
   letGo(job: Job): void {
     this.#held.delete(job.id);
     this.#letGo?.add(job.id);
+  }
+
+  #slowDown(target: Target | undefined): void {
+    this.#concurrency = Math.ceil(Math.min(this.#concurrency, target?.max_concurrency ?? 1) / 2);
+    this.#window = SMALLEST_WINDOW;
   }
 
   #hold(job: Job): void {
