@@ -1,5 +1,5 @@
-/** A slot is a socket, or 32 KiB of payload in memory: at most about 128 MiB for each budget's worth. */
-const BUDGET = 4096;
+/** A slot is a socket, or 32 KiB of payload in memory. One account can fill half of this: 128 MiB. */
+const BUDGET = 8192;
 const BYTES_PER_SLOT = 32 * 1024;
 
 interface Holder {
@@ -18,15 +18,15 @@ export class Slots {
   readonly #byLane = new Map<string, number>();
 
   get hasRoom(): boolean {
-    return this.#total < BUDGET;
+    return this.#total < BUDGET / 2;
   }
 
   /** Returns the function that gives the slots back, or undefined if the lane must wait. */
   take(lane: Holder, bytes: number): (() => void) | undefined {
     const own = this.#byLane.get(lane.endpointId) ?? 0;
-    const used = own + (this.#byAccount.get(lane.account) ?? 0) + this.#total;
-    // A second budget is kept for lanes that have nothing in flight.
-    if (used >= (own === 0 ? 2 * BUDGET : BUDGET)) return undefined;
+    const account = this.#byAccount.get(lane.account) ?? 0;
+    // Busy lanes stop at a third, which leaves the account room for lanes that have nothing in flight.
+    if ((own === 0 ? 0 : own + account) + account + this.#total >= BUDGET) return undefined;
 
     const slots = 1 + Math.floor(bytes / BYTES_PER_SLOT);
     this.#count(lane, slots);

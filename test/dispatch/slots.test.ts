@@ -31,7 +31,7 @@ test("each of an account's 1,000 endpoints gets a slot though all the others han
 test.each([1024, MIB])("an account that hangs with %i-byte payloads leaves room for another", (bytes) => {
   const slots = new Slots();
   for (let endpoint = 0; endpoint < 1000; endpoint++) hog(slots, "a", endpoint, bytes, 50);
-  expect(hog(slots, "b", 0, 1024, 50).length).toBeGreaterThan(0);
+  expect(hog(slots, "b", 0, 1024, 50)).toHaveLength(50);
 });
 
 test("however many accounts hang, the total is bounded", () => {
