@@ -1,5 +1,6 @@
-import type { ExpressionBuilder } from "kysely";
+import { type ExpressionBuilder, sql } from "kysely";
 import { firstIdAt } from "../../rules/ids.ts";
+import { MIB } from "../../rules/limits.ts";
 import type { Db } from "../db.ts";
 import { type Page, type PageRequest, paged, pageOf } from "../page.ts";
 import type { EventRow, Tables } from "../tables.ts";
@@ -8,6 +9,9 @@ import { inAccount, type View } from "../view.ts";
 export type StoredEvent = Omit<EventRow, "idempotency_key">;
 
 const COLUMNS = ["id", "account", "type", "module", "data", "created_at"] as const;
+
+/** A page ends early here, since 250 of the largest events would be 250 MiB. */
+const PAGE_BYTES = 16 * MIB;
 
 export function hasPendingDelivery(eb: ExpressionBuilder<Tables, "events">) {
   return eb.exists(
@@ -43,10 +47,22 @@ export async function listEvents(
   // An event never changes, so its id tells when it was last updated.
   if (updated_after !== undefined) events = events.where("id", ">", firstIdAt("evt", updated_after + 1));
   if (updated_before !== undefined) events = events.where("id", "<", firstIdAt("evt", updated_before));
-  return pageOf(await paged(events, "id", request).execute(), "id", request);
+
+  const sized = events.clearSelect().select(["id", sql<number>`octet_length(data)`.as("size")]);
+  const found = await paged(sized, "id", request).execute();
+  let bytes = 0;
+  const fitting = found.slice(0, request.limit).filter(({ size }) => {
+    bytes += size;
+    return bytes <= PAGE_BYTES;
+  });
+  const page = pageOf(found, "id", { limit: fitting.length });
+  const data = await readEvents(
+    db,
+    page.data.map((event) => event.id),
+  );
+  return { ...page, data: data.sort((a, b) => (a.id < b.id ? 1 : -1)) };
 }
 
-/** For sending. */
 export function readEvents(db: Db, ids: string[]): Promise<StoredEvent[]> {
   return db.sql.selectFrom("events").select(COLUMNS).where(db.oneOf("id", ids)).execute();
 }
