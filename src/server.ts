@@ -1,10 +1,9 @@
-import type { AddressInfo, Socket } from "node:net";
-import type { FastifyInstance } from "fastify";
+import type { AddressInfo } from "node:net";
 import { type Logger, pino } from "pino";
 import { buildApp } from "./api/app.ts";
+import { closerOf } from "./api/closing.ts";
 import { Dispatcher } from "./dispatch/dispatcher.ts";
 import { Publisher } from "./operations/publisher.ts";
-import { SECOND } from "./rules/duration.ts";
 import { resolveProfile } from "./rules/profiles.ts";
 import { type Clock, systemClock } from "./runtime/clock.ts";
 import { Duty } from "./runtime/duty.ts";
@@ -15,12 +14,6 @@ import type { Settings } from "./settings/settings.ts";
 import { openStore } from "./store/open.ts";
 import { purge } from "./upkeep/purge.ts";
 import { resealSecrets } from "./upkeep/reseal.ts";
-
-/** Longer than the slowest ordinary request, a test event that runs into the 15 s timeout. */
-const REQUEST_GRACE_MS = 20 * SECOND;
-
-/** Too short a delay for anyone who waits for the stop to notice. */
-const HANG_UP_EVERY_MS = 50;
 
 export interface ServerOptions {
   clock?: Clock;
@@ -76,27 +69,6 @@ export async function startServer(settings: Settings, options: ServerOptions = {
   const url = urlOf(settings.host, app.server.address() as AddressInfo);
   log.info({ url }, "Relay is listening");
   return { url, stop };
-}
-
-/**
- * Closing alone would wait on clients: for one that was answered meanwhile and keeps its connection
- * alive, and without end for one that says nothing or stalls in mid-request.
- */
-function closerOf(app: FastifyInstance): () => Promise<void> {
-  const sockets = new Set<Socket>();
-  app.server.on("connection", (socket) => {
-    sockets.add(socket);
-    socket.once("close", () => sockets.delete(socket));
-  });
-  return async () => {
-    const deadline = performance.now() + REQUEST_GRACE_MS;
-    const hangUp = setInterval(() => {
-      app.server.closeIdleConnections();
-      for (const socket of sockets)
-        if (socket.bytesRead === 0 || performance.now() > deadline) socket.destroy();
-    }, HANG_UP_EVERY_MS);
-    await app.close().finally(() => clearInterval(hangUp));
-  };
 }
 
 function jsonLog({ logLevel }: Settings): Logger {
