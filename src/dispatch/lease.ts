@@ -40,14 +40,17 @@ export class Lease {
     await this.#renew();
     await this.#store.reapNodes();
 
+    let regainedAt = -Infinity;
     const renew = async () => {
       const [node, wasValid] = [this.#node, this.isValid];
       await this.#renew();
-      if (!wasValid || node !== this.#node) onRegained(node !== this.#node);
+      if (wasValid && node === this.#node) return;
+      regainedAt = performance.now();
+      onRegained(node !== this.#node);
     };
-    // After a database outage every lease has lapsed, and a node must not start by burying itself.
+    // After a database outage every lease has lapsed, and living nodes need time to renew theirs.
     const reap = async () => {
-      if (this.isValid) await this.#store.reapNodes();
+      if (this.isValid && performance.now() - regainedAt > this.#leaseMs / 2) await this.#store.reapNodes();
     };
     const context = { clock: systemClock, log: this.#log };
     const everyMs = this.#leaseMs / 5;
