@@ -8,8 +8,12 @@ export type DisabledReason = (typeof DISABLED_REASONS)[number];
 
 export interface Health {
   failing_since: number | null;
+  /** This spell of failures has had its warning. */
+  warned: boolean;
   disabled_reason: DisabledReason | null;
 }
+
+export const HEALTHY: Health = { failing_since: null, warned: false, disabled_reason: null };
 
 /**
  * An endpoint's health after an attempt. It is judged here and never by a timer, so that silence
@@ -17,12 +21,13 @@ export interface Health {
  */
 export function judge(health: Health, profile: Profile, outcome: Outcome, now: number): Health {
   if (health.disabled_reason || outcome.error === "internal_error") return health;
-  if (succeeded(outcome)) return health.failing_since === null ? health : { ...health, failing_since: null };
+  if (succeeded(outcome)) return health.failing_since === null ? health : HEALTHY;
 
-  const failing_since = health.failing_since ?? now;
-  if (isGone(profile, outcome)) return { failing_since, disabled_reason: "gone" };
-  if (now - failing_since >= milliseconds(profile.disable_after)) {
-    return { failing_since, disabled_reason: "failing" };
-  }
-  return health.failing_since === null ? { ...health, failing_since } : health;
+  const failing = { ...health, failing_since: health.failing_since ?? now };
+  const failedFor = now - failing.failing_since;
+  const limit = milliseconds(profile.disable_after);
+  if (isGone(profile, outcome)) return { ...failing, disabled_reason: "gone" };
+  if (failedFor >= limit) return { ...failing, disabled_reason: "failing" };
+  if (failedFor >= limit / 3 && !health.warned) return { ...failing, warned: true };
+  return health.failing_since === null ? failing : health;
 }

@@ -9,4 +9,5 @@ export const LIMITS = {
   batchDeliveries: 50_000,
   endpointsPerAccount: 1000,
   urlLength: 2048,
+  requestsPerSecond: 200,
 } as const;

@@ -4,9 +4,11 @@ export type RefusalCode =
   | "invalid_request"
   | "unauthorized"
   | "permission_missing"
+  | "plan_feature_unavailable"
   | "resource_not_found"
   | "conflict"
   | "payload_too_large"
+  | "rate_limited"
   | "unavailable"
   | PolicyError;
 
@@ -38,8 +40,12 @@ export class Refusal extends Error {
   }
 }
 
-export function notFound(what: string): Refusal {
-  return new Refusal("resource_not_found", `No such ${what}. Check the id, and the account it belongs to.`);
+export function notFound(what: string, param?: string): Refusal {
+  return new Refusal(
+    "resource_not_found",
+    `No such ${what}. Check the id, and the account it belongs to.`,
+    param,
+  );
 }
 
 export function storageUnavailable(cause: unknown): Refusal {

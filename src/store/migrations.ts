@@ -13,19 +13,61 @@ export interface SchemaWords {
 const MIGRATIONS = [initial];
 
 function initial({ id, clustered }: SchemaWords): string {
+  const listed = `position ${id} not null, created_at bigint not null, updated_at bigint not null`;
   const delivery = `
     id ${id} primary key, account ${id} not null, endpoint_id ${id} not null, event_id ${id} not null,
     event_type text not null, module text not null, size integer not null, retry_number integer not null,
     attempts integer not null, created_at bigint not null, updated_at bigint not null`;
   return `
-    create table accounts (id ${id} primary key, created_at bigint not null);
+    create table accounts (
+      id ${id} primary key, name text, api_access boolean not null, notify_emails json not null, ${listed}
+    );
+    create index accounts_by_position on accounts (position);
+
+    create table members (
+      account ${id} not null, id ${id} not null, email text not null, role text not null, modules json not null,
+      ${listed}, primary key (account, id)
+    );
+
+    create table api_keys (
+      id ${id} primary key, account ${id} not null, member ${id} not null, name text, scopes json not null,
+      hint text not null, created_at bigint not null, updated_at bigint not null
+    );
+    create index api_keys_by_account on api_keys (account, id);
+
+    create table key_secrets (hash ${id} primary key, key_id ${id} not null, account ${id} not null, expires_at bigint);
+    create index key_secrets_by_key on key_secrets (key_id);
+    create index key_secrets_by_account on key_secrets (account);
+
+    create table sign_ins (
+      hash ${id} primary key, account ${id}, member ${id}, read_only boolean not null, redeemed boolean not null,
+      expires_at bigint not null
+    );
+    create index sign_ins_by_account on sign_ins (account);
+    create index sign_ins_by_expiry on sign_ins (expires_at);
+
+    create table event_types (
+      type ${id} primary key, module text not null, description text, example text, schema text, ${listed}
+    );
+
+    create table mail (
+      id ${id} primary key, account ${id} not null, recipient text, notice text not null, tries integer not null,
+      due_at bigint not null
+    );
+    create index mail_by_due on mail (due_at);
+
+    create table outbox (
+      id ${id} not null, account ${id} not null, type text not null, created_at bigint not null, data text not null
+    );
+    create index outbox_by_id on outbox (id);
 
     create table profiles (name ${id} primary key, definition json not null);
 
     create table endpoints (
       id ${id} primary key, account ${id} not null, external_id text, url text not null, description text,
       event_types json not null, profile ${id} not null, credentials text not null,
-      max_concurrency integer not null, failing_since bigint, disabled_reason text, disabled_at bigint,
+      max_concurrency integer not null, failing_since bigint, warned boolean not null, disabled_reason text,
+      disabled_at bigint, subscriber_member ${id}, subscriber_key ${id}, lost_module text,
       created_at bigint not null, updated_at bigint not null
     );
     create index endpoints_by_account on endpoints (account, id);

@@ -1,21 +1,38 @@
 import {
+  createApiKey,
+  findApiKey,
+  listApiKeys,
+  revokeApiKey,
+  revokeLeakedKey,
+  rotateApiKey,
+} from "./access/api-keys.ts";
+import { keyCaller, signInCaller } from "./access/callers.ts";
+import { findMember, listMembers, putMember, removeMember } from "./access/members.ts";
+import { createLink, endSignIn, purgeSignIns, redeemLink } from "./access/sign-ins.ts";
+import { findAccount, listAccounts, putAccount } from "./config/accounts.ts";
+import { catalogModules, deleteEventType, listEventTypes, putEventType } from "./config/catalog.ts";
+import {
   createEndpoint,
   deleteEndpoint,
   findEndpoint,
   listEndpoints,
   updateEndpoint,
 } from "./config/endpoints.ts";
+import { eraseAccount } from "./config/erase-account.ts";
 import { deleteProfile, putProfile, readProfiles } from "./config/profiles.ts";
 import { keyCheck, replaceCredentials, sealedWithOtherKeys, setKeyCheck } from "./config/secrets.ts";
 import { findDelivery, listAttempts, listDeliveries } from "./log/deliveries.ts";
 import { findEvent, listEvents, readEvents } from "./log/events.ts";
 import { eraseDeletedEndpoints, purgeDeliveries, purgeEvents } from "./log/purge.ts";
+import { deleteMail, postponeMail, takeMail } from "./notices/mail.ts";
 import { joinNodes, leaveNodes, ping, reapNodes, renewLease } from "./queue/nodes.ts";
+import { drainOutbox } from "./queue/outbox.ts";
 import { claimLanes, ownedLanes, releaseLanes } from "./queue/ownership.ts";
 import { publish } from "./queue/publish.ts";
 import { readLanes } from "./queue/read-lanes.ts";
 import { resend } from "./queue/resend.ts";
 import { settle } from "./queue/settle.ts";
+import { readTarget } from "./queue/targets.ts";
 
 /** Everything that can be asked of storage, by how it is run. */
 export const OPERATIONS = {
@@ -39,9 +56,41 @@ export const OPERATIONS = {
     purgeDeliveries,
     purgeEvents,
     eraseDeletedEndpoints,
+    putAccount,
+    eraseAccount,
+    putMember,
+    removeMember,
+    createApiKey,
+    rotateApiKey,
+    revokeApiKey,
+    revokeLeakedKey,
+    createLink,
+    redeemLink,
+    endSignIn,
+    purgeSignIns,
+    putEventType,
+    deleteEventType,
+    takeMail,
+    postponeMail,
+    deleteMail,
+    drainOutbox,
   },
   /** Quick reads, on which deliveries may wait. */
-  lookup: { ping, ownedLanes, readLanes, readEvents, findEndpoint, readProfiles },
+  lookup: {
+    ping,
+    ownedLanes,
+    readLanes,
+    readEvents,
+    findEndpoint,
+    readProfiles,
+    readTarget,
+    keyCaller,
+    signInCaller,
+    findAccount,
+    findMember,
+    findApiKey,
+    catalogModules,
+  },
   /** Reads that may be slow, and so run apart from everything else. */
   list: {
     listEndpoints,
@@ -51,6 +100,10 @@ export const OPERATIONS = {
     findDelivery,
     listAttempts,
     sealedWithOtherKeys,
+    listAccounts,
+    listMembers,
+    listApiKeys,
+    listEventTypes,
   },
   /** Writes that must not wait for a connection. */
   lease: { joinNodes, renewLease },

@@ -5,12 +5,21 @@ import type { Closure } from "../rules/closures.ts";
 import type { Credentials } from "../rules/credentials.ts";
 import type { Health } from "../rules/health.ts";
 import type { Outcome } from "../rules/outcome.ts";
-import type { ProfileDefinition } from "../rules/profiles.ts";
+import type { ProfileDefinition, Role } from "../rules/profiles.ts";
 import type { Sealed } from "../runtime/keyring.ts";
 
 export interface Tables {
   meta: { name: string; value: string };
   accounts: AccountRow;
+  members: MemberRow;
+  api_keys: ApiKeyRow;
+  /** A key's current secret has no `expires_at`; earlier ones are in their grace period. */
+  key_secrets: { hash: string; key_id: string; account: string; expires_at: number | null };
+  sign_ins: SignInRow;
+  event_types: EventTypeRow;
+  mail: MailRow;
+  /** Events that a transaction left to be published. */
+  outbox: Omit<EventRow, "module" | "idempotency_key">;
   profiles: { name: string; definition: JSONColumnType<ProfileDefinition> };
   endpoints: EndpointRow;
   /** `topic` is an account and one pattern of `event_types`, so that a publish finds its endpoints by key. */
@@ -25,9 +34,66 @@ export interface Tables {
   attempts: AttemptRow;
 }
 
-interface AccountRow {
-  id: string;
+/** For rows whose ids are chosen, and so do not sort by time: `position` is what lists page by. */
+interface Listed {
+  position: string;
   created_at: number;
+  updated_at: number;
+}
+
+interface AccountRow extends Listed {
+  id: string;
+  name: string | null;
+  api_access: boolean;
+  notify_emails: JSONColumnType<string[]>;
+}
+
+interface MemberRow extends Listed {
+  account: string;
+  id: string;
+  email: string;
+  role: Role;
+  modules: JSONColumnType<string[]>;
+}
+
+interface ApiKeyRow {
+  id: string;
+  account: string;
+  member: string;
+  name: string | null;
+  scopes: JSONColumnType<string[]>;
+  hint: string;
+  created_at: number;
+  updated_at: number;
+}
+
+/** A dashboard link until it is redeemed, and then the sign-in. The operator's has no account. */
+export interface SignInRow {
+  hash: string;
+  account: string | null;
+  member: string | null;
+  read_only: boolean;
+  redeemed: boolean;
+  expires_at: number;
+}
+
+export interface EventTypeRow extends Listed {
+  type: string;
+  module: string;
+  description: string | null;
+  /** JSON text. */
+  example: string | null;
+  schema: string | null;
+}
+
+export interface MailRow {
+  id: string;
+  account: string;
+  recipient: string | null;
+  /** A MailedNotice, as JSON text. */
+  notice: string;
+  tries: number;
+  due_at: number;
 }
 
 interface EndpointRow extends Health {
@@ -41,6 +107,11 @@ interface EndpointRow extends Health {
   credentials: Sealed<Credentials>;
   max_concurrency: number;
   disabled_at: number | null;
+  /** With a key as the subscriber, this is the key's member. */
+  subscriber_member: string | null;
+  subscriber_key: string | null;
+  /** The module of the delivery that raised the notice of lost access. No second one is raised while it is set. */
+  lost_module: string | null;
   created_at: number;
   updated_at: number;
 }

@@ -1,24 +1,74 @@
+import type { Selectable } from "kysely";
+import { newId } from "../../rules/ids.ts";
 import { distinct } from "../../runtime/collections.ts";
 import type { Db } from "../db.ts";
+import { type Page, type PageRequest, paged, pageOf } from "../page.ts";
+import { lockLanes, reviseLanes } from "../queue/lanes.ts";
+import type { LaneRow, Tables } from "../tables.ts";
+
+export type Account = Selectable<Tables["accounts"]>;
+
+export type AccountChanges = Partial<Pick<Account, "name" | "api_access" | "notify_emails">>;
 
 /** An account comes into being on the first write to it. */
 export async function ensureAccounts(db: Db, ids: string[], now: number): Promise<void> {
   if (ids.length === 0) return;
+  const known = await db.sql.selectFrom("accounts").select("id").where(db.oneOf("id", ids)).execute();
+  const unknown = new Set(distinct(ids).sort());
+  for (const { id } of known) unknown.delete(id);
+  if (unknown.size === 0) return;
+
+  const defaults = { api_access: true, notify_emails: "[]", created_at: now, updated_at: now };
   await db.sql
     .insertInto("accounts")
-    .values(
-      distinct(ids)
-        .sort()
-        .map((id) => ({ id, created_at: now })),
-    )
+    .values([...unknown].map((id) => ({ ...defaults, id, position: newId("pos", now) })))
     .onConflict((conflict) => conflict.doNothing())
     .execute();
 }
 
-/** Creates the account if need be, and makes others who would change it wait for this transaction. */
-export async function lockAccount(db: Db, id: string, now: number): Promise<void> {
-  await ensureAccounts(db, [id], now);
-  await db
-    .lock(db.sql.selectFrom("accounts").select("id").where("id", "=", id), "accounts", "update")
+/** Makes others who would change the account's members, keys or set of endpoints wait for this transaction. */
+export function lockAccount(db: Db, id: string): Promise<Account | undefined> {
+  return db
+    .lock(db.sql.selectFrom("accounts").selectAll().where("id", "=", id), "accounts", "update")
+    .executeTakeFirst();
+}
+
+/** After a change to who reads what, or to the plan: every lane of the locked account checks again. */
+export async function reviseAccountLanes(db: Db, account: string): Promise<LaneRow[]> {
+  const endpoints = await db.sql
+    .selectFrom("endpoints")
+    .select("id")
+    .where("account", "=", account)
     .execute();
+  const lanes = await lockLanes(
+    db,
+    db.oneOf(
+      "endpoint_id",
+      endpoints.map(({ id }) => id),
+    ),
+  );
+  await reviseLanes(db, lanes);
+  return lanes;
+}
+
+export async function putAccount(db: Db, id: string, changes: AccountChanges, now: number): Promise<Account> {
+  const { notify_emails, ...fields } = changes;
+  await ensureAccounts(db, [id], now);
+  const before = await lockAccount(db, id);
+  if (fields.api_access === !before?.api_access) await reviseAccountLanes(db, id);
+  return db.sql
+    .updateTable("accounts")
+    .set({ ...fields, notify_emails: notify_emails && JSON.stringify(notify_emails), updated_at: now })
+    .where("id", "=", id)
+    .returningAll()
+    .executeTakeFirstOrThrow();
+}
+
+export function findAccount(db: Db, id: string): Promise<Account | undefined> {
+  return db.sql.selectFrom("accounts").selectAll().where("id", "=", id).executeTakeFirst();
+}
+
+export async function listAccounts(db: Db, request: PageRequest): Promise<Page<Account>> {
+  const accounts = db.sql.selectFrom("accounts").selectAll();
+  return pageOf(await paged(accounts, "position", request).execute(), "position", request);
 }

@@ -1,13 +1,15 @@
 import type { Selectable } from "kysely";
+import { HEALTHY } from "../../rules/health.ts";
 import { LIMITS } from "../../rules/limits.ts";
 import { notFound, Refusal } from "../../rules/refusal.ts";
+import { checkKeyStillValid } from "../access/callers.ts";
 import type { Db } from "../db.ts";
 import { type Page, type PageRequest, paged, pageOf, updatedWithin } from "../page.ts";
 import { lockLane, reviseLanes } from "../queue/lanes.ts";
 import { subscribe } from "../queue/subscriptions.ts";
 import type { Tables } from "../tables.ts";
 import { inAccount, type View } from "../view.ts";
-import { lockAccount } from "./accounts.ts";
+import { ensureAccounts, lockAccount } from "./accounts.ts";
 import { disableEndpoint, enableEndpoint } from "./health.ts";
 import { holdProfile } from "./profiles.ts";
 
@@ -15,19 +17,31 @@ export type Endpoint = Selectable<Tables["endpoints"]>;
 
 type Editable = "url" | "description" | "event_types" | "profile" | "max_concurrency";
 
-export type EndpointChanges = Partial<Pick<Endpoint, Editable>> & { status?: "enabled" | "disabled" };
+export interface Subscriber {
+  member: string | null;
+  key: string | null;
+  /** Of the secret with which the key is calling. */
+  keyHash?: string;
+}
+
+export type EndpointChanges = Partial<Pick<Endpoint, Editable>> & {
+  status?: "enabled" | "disabled";
+  subscriber?: Subscriber;
+};
 
 export type NewEndpoint = Pick<Endpoint, Editable | "id" | "account" | "external_id" | "credentials"> &
-  Pick<EndpointChanges, "status">;
+  Pick<EndpointChanges, "status"> & { subscriber: Subscriber };
 
 /** Gives the existing endpoint instead, if the account has one with this `external_id`. */
 export async function createEndpoint(
   db: Db,
-  { status, ...fresh }: NewEndpoint,
+  { status, subscriber, ...fresh }: NewEndpoint,
   now: number,
 ): Promise<Endpoint> {
   const { id, account, external_id, event_types } = fresh;
-  await lockAccount(db, account, now);
+  await ensureAccounts(db, [account], now);
+  await lockAccount(db, account);
+  await checkKeyStillValid(db, subscriber.keyHash);
   const siblings = db.sql.selectFrom("endpoints").where("account", "=", account);
   const existing = await siblings.selectAll().where("external_id", "=", external_id).executeTakeFirst();
   if (existing) return existing;
@@ -43,7 +57,14 @@ export async function createEndpoint(
   await holdProfile(db, fresh.profile);
   await db.sql
     .insertInto("endpoints")
-    .values({ ...fresh, event_types: JSON.stringify(event_types), created_at: now, updated_at: now })
+    .values({
+      ...fresh,
+      ...HEALTHY,
+      ...subscriberColumns(subscriber),
+      event_types: JSON.stringify(event_types),
+      created_at: now,
+      updated_at: now,
+    })
     .execute();
   await db.sql
     .insertInto("lanes")
@@ -60,10 +81,11 @@ export async function updateEndpoint(
   changes: EndpointChanges,
   now: number,
 ): Promise<Endpoint> {
-  const { status, event_types, ...fields } = changes;
+  const { status, event_types, subscriber, ...fields } = changes;
   const lane = await lockLane(db, id);
   if (!lane) throw notFound("endpoint");
 
+  await checkKeyStillValid(db, subscriber?.keyHash);
   if (fields.profile) await holdProfile(db, fields.profile);
   if (event_types) await subscribe(db, { id, account: lane.account }, event_types);
   if (status === "disabled" && lane.enabled) await disableEndpoint(db, id, "manual", now);
@@ -71,10 +93,19 @@ export async function updateEndpoint(
   else await reviseLanes(db, [lane]);
   return db.sql
     .updateTable("endpoints")
-    .set({ ...fields, event_types: event_types && JSON.stringify(event_types), updated_at: now })
+    .set({
+      ...fields,
+      ...(subscriber && subscriberColumns(subscriber)),
+      event_types: event_types && JSON.stringify(event_types),
+      updated_at: now,
+    })
     .where("id", "=", id)
     .returningAll()
     .executeTakeFirstOrThrow();
+}
+
+function subscriberColumns({ member, key }: Subscriber) {
+  return { subscriber_member: member, subscriber_key: key, lost_module: null };
 }
 
 /** The endpoint and its secret go at once. Its deliveries are hidden, and erased in the background. */

@@ -1,18 +1,23 @@
 import { sql } from "kysely";
-import type { DisabledReason, Health } from "../../rules/health.ts";
+import { type DisabledReason, HEALTHY } from "../../rules/health.ts";
 import type { Db } from "../db.ts";
 import { lockLane, reviseLanes } from "../queue/lanes.ts";
 import type { Target } from "../queue/targets.ts";
 
 /** Stores what a settle found. */
-export async function recordHealth(db: Db, target: Target, health: Health, now: number): Promise<void> {
-  if (health.disabled_reason) {
+export async function recordHealth(db: Db, target: Target, now: number): Promise<void> {
+  if (target.disabled_reason) {
     await lockLane(db, target.id);
-    await disableEndpoint(db, target.id, health.disabled_reason, now);
+    await disableEndpoint(db, target.id, target.disabled_reason, now);
   }
   await db.sql
     .updateTable("endpoints")
-    .set({ failing_since: health.failing_since, updated_at: now })
+    .set({
+      failing_since: target.failing_since,
+      warned: target.warned,
+      lost_module: target.lost_module,
+      updated_at: now,
+    })
     .where("id", "=", target.id)
     .execute();
 }
@@ -43,7 +48,7 @@ export async function disableEndpoint(
 export async function enableEndpoint(db: Db, id: string): Promise<void> {
   await db.sql
     .updateTable("endpoints")
-    .set({ disabled_reason: null, disabled_at: null, failing_since: null })
+    .set({ ...HEALTHY, disabled_at: null })
     .where("id", "=", id)
     .execute();
   await reviseLanes(db, [{ endpoint_id: id }], { enabled: true });

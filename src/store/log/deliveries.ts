@@ -7,7 +7,7 @@ import { firstIdAt } from "../../rules/ids.ts";
 import type { Db } from "../db.ts";
 import { type Page, type PageRequest, paged, pageOf, updatedWithin } from "../page.ts";
 import type { AttemptRow } from "../tables.ts";
-import { inAccount, type View } from "../view.ts";
+import { inAccount, inModules, type View } from "../view.ts";
 
 export type DeliveryStatus = "pending" | "succeeded" | "failed";
 
@@ -117,7 +117,12 @@ function finishedDeliveries(db: Db, view: View, filter: DeliveryFilter) {
 
 function matching(db: Db, view: View, filter: DeliveryFilter) {
   const deleted = db.sql.selectFrom("deleted_endpoints").select("id");
-  const conditions = [inAccount(view), updatedWithin(filter), sql`endpoint_id not in ${deleted}`];
+  const conditions = [
+    inAccount(view),
+    inModules(db, view),
+    updatedWithin(filter),
+    sql`endpoint_id not in ${deleted}`,
+  ];
   for (const column of ["id", "endpoint_id", "event_id", "event_type"] as const) {
     if (filter[column] !== undefined) conditions.push(sql`${sql.ref(column)} = ${filter[column]}`);
   }

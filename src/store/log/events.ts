@@ -4,7 +4,7 @@ import { MIB } from "../../rules/limits.ts";
 import type { Db } from "../db.ts";
 import { type Page, type PageRequest, paged, pageOf } from "../page.ts";
 import type { EventRow, Tables } from "../tables.ts";
-import { inAccount, type View } from "../view.ts";
+import { inAccount, inModules, type View } from "../view.ts";
 
 export type StoredEvent = Omit<EventRow, "idempotency_key">;
 
@@ -29,6 +29,7 @@ function visibleEvents(db: Db, view: View) {
     .selectFrom("events")
     .select(COLUMNS)
     .where(inAccount(view))
+    .where(inModules(db, view))
     .where((eb) => isKept(eb, view.keptSince));
 }
 

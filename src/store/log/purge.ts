@@ -1,6 +1,7 @@
 import { type Expression, type SqlBool, sql } from "kysely";
 import { firstIdAt } from "../../rules/ids.ts";
 import type { Db } from "../db.ts";
+import { inAccount } from "../view.ts";
 import { hasPendingDelivery } from "./events.ts";
 
 /** Small enough that a publish behind it waits only a few milliseconds. */
@@ -39,8 +40,13 @@ export async function purgeEvents(db: Db, cutoff: number, after: string): Promis
 }
 
 /** Erases one batch of what a deleted endpoint left behind. True if there may be more. */
-export async function eraseDeletedEndpoints(db: Db): Promise<boolean> {
-  const endpoint = await db.sql.selectFrom("deleted_endpoints").select("id").limit(1).executeTakeFirst();
+export async function eraseDeletedEndpoints(db: Db, account: string | null = null): Promise<boolean> {
+  const endpoint = await db.sql
+    .selectFrom("deleted_endpoints")
+    .select("id")
+    .where(inAccount({ account }))
+    .limit(1)
+    .executeTakeFirst();
   if (!endpoint) return false;
   const left = sql<boolean>`endpoint_id = ${endpoint.id}`;
   const erased =

@@ -1,7 +1,9 @@
 import type { Closure } from "../../rules/closures.ts";
-import { type Health, judge } from "../../rules/health.ts";
+import { judge } from "../../rules/health.ts";
+import { noticeOf } from "../../rules/notices.ts";
 import type { Attempt } from "../../rules/outcome.ts";
-import { type Decision, decide } from "../../rules/retry.ts";
+import { type Decision, decide, isGone } from "../../rules/retry.ts";
+import type { RaisedNotice } from "../notices/raise.ts";
 import type { AttemptRow, DeliveryRow, QueueRow } from "../tables.ts";
 import type { Target } from "./targets.ts";
 
@@ -10,15 +12,28 @@ export class Ledger {
   readonly pending = new Map<string, QueueRow>();
   readonly finished: DeliveryRow[] = [];
   readonly attempts: AttemptRow[] = [];
-  readonly health = new Map<Target, Health>();
+  readonly notices: RaisedNotice[] = [];
+  /** The endpoints whose health has changed, as they are now. */
+  readonly changed = new Map<string, Target>();
   readonly #targets: Map<string, Target>;
 
+  /** A target may be left out if all its reports are successes that change nothing. */
   constructor(targets: Map<string, Target>) {
     this.#targets = targets;
   }
 
   close(row: QueueRow, closure: Closure, now: number): void {
     this.#finish(row, "failed", closure, now);
+    const target = this.#target(row);
+    if (
+      closure !== "subscriber_access_lost" ||
+      !target ||
+      target.lost_module !== null ||
+      target.disabled_reason
+    )
+      return;
+    this.changed.set(target.id, { ...target, lost_module: row.module });
+    this.notices.push({ target, notice: { type: "endpoint.access_lost", reason: closure, ...idsOf(row) } });
   }
 
   record(before: QueueRow, attempt: Attempt): void {
@@ -34,8 +49,8 @@ export class Ledger {
       ...timings,
     });
 
-    const target = this.#targets.get(row.endpoint_id);
-    const decision: Decision = target ? this.#judge(target, row, attempt) : { kind: "succeeded" };
+    const target = this.#target(row);
+    const decision: Decision = target ? this.#decide(target, row, attempt) : { kind: "succeeded" };
     if (decision.kind === "retry")
       this.pending.set(row.id, { ...row, due_at: decision.at, updated_at: ended_at });
     else this.#finish(row, decision.kind, null, ended_at);
@@ -44,25 +59,53 @@ export class Ledger {
   /** A failure that was on the wire when its endpoint was disabled, here or earlier, gets no retry. */
   closeRetriesOfDisabled(now: number): void {
     for (const row of this.pending.values()) {
-      const target = this.#targets.get(row.endpoint_id);
-      if (!target || (row.epoch === target.epoch && !this.health.get(target)?.disabled_reason)) continue;
+      const target = this.#target(row);
+      if (!target || isCurrent(target, row)) continue;
       this.pending.delete(row.id);
       this.close(row, "endpoint_disabled", now);
     }
   }
 
-  #judge(target: Target, row: QueueRow, { url, outcome, ended_at }: Attempt): Decision {
+  #decide(target: Target, row: QueueRow, attempt: Attempt): Decision {
+    const { url, outcome, ended_at } = attempt;
     // An answer from an earlier URL, or from before a disabling, says nothing of the endpoint as it is now.
-    if (url === target.url && row.epoch === target.epoch) {
-      const health = judge(this.health.get(target) ?? target, target.profile, outcome, ended_at);
-      if (health !== target) this.health.set(target, health);
-    }
+    if (url === target.url && isCurrent(target, row)) this.#judge(target, attempt);
+
     const profile = url === target.url ? target.profile : { ...target.profile, disable_on_410: false };
-    return decide(profile, row.attempts, outcome, ended_at, Math.random());
+    const decision = decide(profile, row.attempts, outcome, ended_at, Math.random());
+    if (decision.kind === "failed" && !isGone(profile, outcome)) {
+      this.notices.push({
+        target,
+        notice: { type: "delivery.failed", reason: "attempts_exhausted", ...idsOf(row) },
+      });
+    }
+    return decision;
+  }
+
+  #judge(before: Target, { outcome, ended_at }: Attempt): void {
+    const health = judge(before, before.profile, outcome, ended_at);
+    if (health === before) return;
+    const target = { ...before, ...health };
+    this.changed.set(target.id, target);
+    const notice = noticeOf(before, target);
+    if (notice) this.notices.push({ target, notice });
+  }
+
+  #target(row: QueueRow): Target | undefined {
+    return this.changed.get(row.endpoint_id) ?? this.#targets.get(row.endpoint_id);
   }
 
   #finish(row: QueueRow, status: DeliveryRow["status"], closure: Closure | null, now: number): void {
     const { epoch: _epoch, due_at: _due, ...delivery } = row;
     this.finished.push({ ...delivery, status, closure, resent: false, updated_at: now });
   }
+}
+
+/** The endpoint has not been disabled since the delivery was queued. */
+function isCurrent(target: Target, row: QueueRow): boolean {
+  return row.epoch === target.epoch && !target.disabled_reason;
+}
+
+function idsOf(row: QueueRow) {
+  return { delivery_id: row.id, event_id: row.event_id };
 }

@@ -1,7 +1,9 @@
 import { ownModule } from "../../rules/event-types.ts";
 import { LIMITS } from "../../rules/limits.ts";
 import type { Reason } from "../../rules/refusal.ts";
+import { distinct } from "../../runtime/collections.ts";
 import { ensureAccounts } from "../config/accounts.ts";
+import { catalogModules } from "../config/catalog.ts";
 import type { Db } from "../db.ts";
 import type { EventRow, LaneRow } from "../tables.ts";
 import { enqueue, type Handoff, type NewDelivery } from "./enqueue.ts";
@@ -47,6 +49,8 @@ export async function publish(
     keptSince,
   );
 
+  const catalog = await catalogModules(db, distinct(all.map((event) => event.type)));
+
   const answers: (Receipt[] | Reason)[] = [];
   const events: EventRow[] = [];
   const deliveries: NewDelivery[] = [];
@@ -57,7 +61,7 @@ export async function publish(
     if (!Array.isArray(answer)) continue;
     for (const [index, fresh] of request.entries()) {
       if (answer[index]?.duplicate) continue;
-      const module = ownModule(fresh.type);
+      const module = catalog.get(fresh.type) ?? ownModule(fresh.type);
       const event = { id: fresh.id, type: fresh.type, module, size: Buffer.byteLength(fresh.data) };
       const lanes = lanesOf.get(fresh) ?? [];
       events.push({ ...fresh, module });

@@ -1,13 +1,16 @@
 import { firstIdAt } from "../../rules/ids.ts";
+import { reads } from "../../rules/modules.ts";
 import { notFound, Refusal } from "../../rules/refusal.ts";
 import type { Db } from "../db.ts";
 import type { LaneRow, QueueRow } from "../tables.ts";
 import { enqueue } from "./enqueue.ts";
 import { lockLane } from "./lanes.ts";
+import { readTarget } from "./targets.ts";
 
 export interface ResendRequest {
   endpointId: string;
   eventId: string;
+  module: string;
   now: number;
   keptSince: number;
 }
@@ -15,7 +18,7 @@ export interface ResendRequest {
 /** Queues a new delivery of an event that the endpoint has had before. */
 export async function resend(
   db: Db,
-  { endpointId, eventId, now, keptSince }: ResendRequest,
+  { endpointId, eventId, module, now, keptSince }: ResendRequest,
 ): Promise<QueueRow> {
   const lane = await lockLane(db, endpointId);
   if (!lane) throw notFound("endpoint");
@@ -23,6 +26,10 @@ export async function resend(
     throw new Refusal("resource_not_found", "The event is past retention, and can no longer be resent.");
   }
   if (!lane.enabled) throw new Refusal("conflict", "The endpoint is disabled. Re-enable it first.", "status");
+  if (!reads((await readTarget(db, endpointId))?.modules ?? [], module)) {
+    const message = `The endpoint's subscriber no longer reads the module "${module}". Give the access back, or edit the endpoint as someone who has it.`;
+    throw new Refusal("conflict", message);
+  }
   const [row] = await resendEvents(db, lane, [eventId], now);
   if (!row)
     throw new Refusal(

@@ -3,6 +3,7 @@ import { type Attempt, succeeded } from "../../rules/outcome.ts";
 import { distinct, indexBy } from "../../runtime/collections.ts";
 import { recordHealth } from "../config/health.ts";
 import type { Db } from "../db.ts";
+import { raiseNotices } from "../notices/raise.ts";
 import type { QueueRow } from "../tables.ts";
 import { endpointIds } from "./lanes.ts";
 import { Ledger } from "./ledger.ts";
@@ -48,8 +49,9 @@ export async function settle(
   // A success at a healthy endpoint, which is most of them, needs no settings.
   const eventful = owned.filter(
     (report) =>
-      "attempt" in report &&
-      (!succeeded(report.attempt.outcome) || lanes.get(report.endpoint_id)?.failing_since),
+      "closure" in report ||
+      !succeeded(report.attempt.outcome) ||
+      lanes.get(report.endpoint_id)?.failing_since,
   );
   const ledger = new Ledger(await readTargets(db, distinct(endpointIds(eventful))));
   for (const report of owned) {
@@ -66,7 +68,8 @@ export async function settle(
   await db.insertAll("queue", [...ledger.pending.values()]);
   await db.insertAll("deliveries", ledger.finished);
   await db.insertAll("attempts", ledger.attempts);
-  for (const [target, health] of ledger.health) await recordHealth(db, target, health, now);
+  for (const target of ledger.changed.values()) await recordHealth(db, target, now);
+  await raiseNotices(db, ledger.notices, now);
 
   return reports.map(({ id, endpoint_id }) => {
     const lane = lanes.get(endpoint_id);

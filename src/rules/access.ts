@@ -1,0 +1,72 @@
+import type { Modules } from "./modules.ts";
+import type { Role } from "./profiles.ts";
+import { Refusal } from "./refusal.ts";
+
+/** What a route asks of its caller. `endpoint:…` also looks up the endpoint in its path, and checks its modules. */
+export type Permission =
+  | "none"
+  | "signed_in"
+  | "publish"
+  | "operator"
+  | "webhooks:read"
+  | "webhooks:write"
+  | "endpoint:read"
+  | "endpoint:write"
+  | "api_keys";
+
+/** Who is calling, as of this request. */
+export interface Caller {
+  /** `account` is a dashboard sign-in for a whole account, and `member` one for a member. */
+  kind: "anonymous" | "publisher" | "operator" | "account" | "member" | "api_key";
+  /** The only account that a customer can see. */
+  account: string | null;
+  modules: Modules;
+  /** Everyone but an API key has `webhooks:write`. */
+  webhooks: "none" | "read" | "write";
+  readOnly: boolean;
+  member?: { id: string; role: Role };
+  /** The API key or sign-in, and the hash of the secret that was presented. */
+  credential?: { id: string; hash: string };
+}
+
+/** Throws unless this kind of caller may use a route at all. */
+export function checkCaller(caller: Caller, permission: Permission): void {
+  if (permission === "none") return;
+  if (caller.kind === "publisher" && permission !== "publish") {
+    throw missing("The publish key can only publish. Use the admin key.");
+  }
+  if (caller.account !== null && (permission === "operator" || permission === "publish")) {
+    throw missing("Only the operator can use /admin/v1. A customer's routes are under /public/v1.");
+  }
+  if (caller.kind === "api_key" && permission === "api_keys") {
+    throw missing("An API key cannot manage keys. Use the dashboard.");
+  }
+}
+
+/** Throws unless the caller's scopes, and a read-only sign-in, allow the call. */
+export function checkScope(caller: Caller, permission: Permission, method: string): void {
+  if (permission === "none" || permission === "signed_in") return;
+  const needs = permission.endsWith(":write") ? "write" : "read";
+  if (caller.readOnly && (needs === "write" || method !== "GET")) {
+    throw missing("This sign-in is read-only. Ask for a link that allows changes.");
+  }
+  if (caller.webhooks !== "write" && caller.webhooks !== needs) {
+    throw missing(`This key lacks the scope webhooks:${needs}. Create a key that has it.`);
+  }
+}
+
+export function moduleMissing(module: string): Refusal {
+  const what = module === "*" ? "every module (*:read)" : `the module "${module}" (${module}:read)`;
+  return missing(`This needs read access to ${what}, because the endpoint's event types reach it.`);
+}
+
+export function planWithoutApi(): Refusal {
+  return new Refusal(
+    "plan_feature_unavailable",
+    "This account's plan does not include the API. Upgrade the plan.",
+  );
+}
+
+export function missing(message: string, param?: string): Refusal {
+  return new Refusal("permission_missing", message, param);
+}

@@ -1,0 +1,142 @@
+import type { Selectable } from "kysely";
+import { notFound } from "../../rules/refusal.ts";
+import { lockAccount, reviseAccountLanes } from "../config/accounts.ts";
+import { disableEndpoint } from "../config/health.ts";
+import type { Db } from "../db.ts";
+import { raiseNotices } from "../notices/raise.ts";
+import { type Page, type PageRequest, paged, pageOf } from "../page.ts";
+import { readTargets } from "../queue/targets.ts";
+import type { Tables } from "../tables.ts";
+import { inAccount, type View } from "../view.ts";
+import { subscribedBy } from "./subscribers.ts";
+
+export type ApiKey = Selectable<Tables["api_keys"]>;
+
+type KeyRef = Pick<ApiKey, "id" | "account">;
+
+/** What is kept of a key's secret: its hash, and its last characters for telling keys apart. */
+export interface SecretTrace {
+  hash: string;
+  hint: string;
+}
+
+export async function createApiKey(
+  db: Db,
+  key: Pick<ApiKey, "id" | "account" | "member" | "name" | "scopes">,
+  { hash, hint }: SecretTrace,
+  now: number,
+): Promise<ApiKey> {
+  const { id, account } = key;
+  await lockAccount(db, account);
+  const members = db.sql.selectFrom("members").select("id").where("account", "=", account);
+  if (!(await members.where("id", "=", key.member).executeTakeFirst())) throw notFound("member", "member");
+  await db.sql.insertInto("key_secrets").values({ hash, key_id: id, account }).execute();
+  return db.sql
+    .insertInto("api_keys")
+    .values({ ...key, scopes: JSON.stringify(key.scopes), hint, created_at: now, updated_at: now })
+    .returningAll()
+    .executeTakeFirstOrThrow();
+}
+
+/** The old secret lasts until `graceUntil`. With null, every old one ends now and the key's endpoints stop. */
+export async function rotateApiKey(
+  db: Db,
+  key: KeyRef,
+  { hash, hint }: SecretTrace,
+  graceUntil: number | null,
+  now: number,
+) {
+  await lockAccount(db, key.account);
+  const rotated = await db.sql
+    .updateTable("api_keys")
+    .set({ hint, updated_at: now })
+    .where("id", "=", key.id)
+    .returningAll()
+    .executeTakeFirst();
+  if (!rotated) throw notFound("API key");
+
+  const secrets = db.sql.deleteFrom("key_secrets").where("key_id", "=", key.id);
+  await (graceUntil === null ? secrets : secrets.where("expires_at", "<=", now)).execute();
+  await db.sql
+    .updateTable("key_secrets")
+    .set({ expires_at: graceUntil })
+    .where("key_id", "=", key.id)
+    .where("expires_at", "is", null)
+    .execute();
+  await db.sql.insertInto("key_secrets").values({ hash, key_id: key.id, account: key.account }).execute();
+  return { ...rotated, affected_endpoints: graceUntil === null ? await stopEndpoints(db, key, now) : [] };
+}
+
+/** Returns the endpoints that the key subscribed, which now receive nothing. */
+export async function revokeApiKey(db: Db, key: KeyRef): Promise<string[]> {
+  await lockAccount(db, key.account);
+  await reviseAccountLanes(db, key.account);
+  await deleteKeys(db, [key.id]);
+  return (await subscribedBy(db, key.account, { key: key.id })).map((endpoint) => endpoint.id);
+}
+
+/** Revokes the key that has this secret, and stops its endpoints. Undefined if no key has it. */
+export async function revokeLeakedKey(db: Db, hash: string, now: number): Promise<KeyRef | undefined> {
+  const key = await db.sql
+    .selectFrom("key_secrets")
+    .select(["key_id as id", "account"])
+    .where("hash", "=", hash)
+    .where((eb) => eb("expires_at", "is", null).or("expires_at", ">", now))
+    .executeTakeFirst();
+  if (!key) return undefined;
+  await revokeApiKey(db, key);
+  await stopEndpoints(db, key, now);
+  return key;
+}
+
+/** Whoever had the key may have pointed these anywhere, so even a disabled one is marked. */
+async function stopEndpoints(db: Db, key: KeyRef, now: number): Promise<string[]> {
+  const reason = "emergency_key_rotation";
+  await reviseAccountLanes(db, key.account);
+  const endpoints = await subscribedBy(db, key.account, { key: key.id });
+  const unmarked = endpoints.filter((endpoint) => endpoint.disabled_reason !== reason);
+  const targets = [
+    ...(
+      await readTargets(
+        db,
+        unmarked.map(({ id }) => id),
+      )
+    ).values(),
+  ];
+  for (const target of targets) await disableEndpoint(db, target.id, reason, now);
+  await raiseNotices(
+    db,
+    targets.map((target) => ({ target, notice: { type: "endpoint.disabled", reason } })),
+    now,
+  );
+  return endpoints.map(({ id }) => id);
+}
+
+export async function deleteKeys(db: Db, ids: string[]): Promise<void> {
+  await db.sql.deleteFrom("key_secrets").where(db.oneOf("key_id", ids)).execute();
+  await db.sql.deleteFrom("api_keys").where(db.oneOf("id", ids)).execute();
+}
+
+/** `member` narrows the keys to that member's own. */
+function visibleKeys(db: Db, view: View, member: string | undefined) {
+  const keys = db.sql.selectFrom("api_keys").selectAll().where(inAccount(view));
+  return member === undefined ? keys : keys.where("member", "=", member);
+}
+
+export function findApiKey(
+  db: Db,
+  view: View,
+  member: string | undefined,
+  id: string,
+): Promise<ApiKey | undefined> {
+  return visibleKeys(db, view, member).where("id", "=", id).executeTakeFirst();
+}
+
+export async function listApiKeys(
+  db: Db,
+  view: View,
+  member: string | undefined,
+  request: PageRequest,
+): Promise<Page<ApiKey>> {
+  return pageOf(await paged(visibleKeys(db, view, member), "id", request).execute(), "id", request);
+}

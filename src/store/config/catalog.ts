@@ -1,0 +1,34 @@
+import { newId } from "../../rules/ids.ts";
+import { notFound } from "../../rules/refusal.ts";
+import type { Db } from "../db.ts";
+import { type Page, type PageRequest, paged, pageOf } from "../page.ts";
+import type { EventTypeRow } from "../tables.ts";
+import { inModules, type View } from "../view.ts";
+
+type Entry = Omit<EventTypeRow, "position" | "created_at" | "updated_at">;
+
+export function putEventType(db: Db, entry: Entry, now: number): Promise<EventTypeRow> {
+  return db.sql
+    .insertInto("event_types")
+    .values({ ...entry, position: newId("pos", now), created_at: now, updated_at: now })
+    .onConflict((conflict) => conflict.column("type").doUpdateSet({ ...entry, updated_at: now }))
+    .returningAll()
+    .executeTakeFirstOrThrow();
+}
+
+export async function deleteEventType(db: Db, type: string): Promise<void> {
+  const deleted = await db.sql.deleteFrom("event_types").where("type", "=", type).returning("type").execute();
+  if (deleted.length === 0) throw notFound("event type");
+}
+
+export async function listEventTypes(db: Db, view: View, request: PageRequest): Promise<Page<EventTypeRow>> {
+  const types = db.sql.selectFrom("event_types").selectAll().where(inModules(db, view));
+  return pageOf(await paged(types, "position", request).execute(), "position", request);
+}
+
+/** The module of each catalogued type, or of those among `types`. */
+export async function catalogModules(db: Db, types?: string[]): Promise<Map<string, string>> {
+  const all = db.sql.selectFrom("event_types").select(["type", "module"]);
+  const rows = await (types ? all.where(db.oneOf("type", types)) : all).execute();
+  return new Map(rows.map((row) => [row.type, row.module]));
+}

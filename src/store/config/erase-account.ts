@@ -1,0 +1,27 @@
+import type { Db } from "../db.ts";
+import { eraseDeletedEndpoints, PURGE_BATCH } from "../log/purge.ts";
+import { lockAccount, reviseAccountLanes } from "./accounts.ts";
+import { deleteEndpoint } from "./endpoints.ts";
+
+/**
+ * One step of erasing an account: its people and endpoints, then its history a batch at a time. True
+ * while more remains. The account itself goes last, so an erasure that is cut short can be asked for again.
+ */
+export async function eraseAccount(db: Db, account: string): Promise<boolean> {
+  await lockAccount(db, account);
+  for (const table of ["sign_ins", "key_secrets", "api_keys", "members"] as const) {
+    await db.sql.deleteFrom(table).where("account", "=", account).execute();
+  }
+  for (const lane of await reviseAccountLanes(db, account)) await deleteEndpoint(db, lane.endpoint_id);
+  if (await eraseDeletedEndpoints(db, account)) return true;
+
+  const events = db.sql.selectFrom("events").select("id").where("account", "=", account).limit(PURGE_BATCH);
+  const erased = await db.sql.deleteFrom("events").where("id", "in", events).returning("id").execute();
+  if (erased.length === PURGE_BATCH) return true;
+
+  for (const table of ["mail", "outbox"] as const) {
+    await db.sql.deleteFrom(table).where("account", "=", account).execute();
+  }
+  await db.sql.deleteFrom("accounts").where("id", "=", account).execute();
+  return false;
+}
