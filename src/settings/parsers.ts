@@ -29,6 +29,10 @@ export function listOf<T>(parse: Parser<T>): Parser<T[]> {
       .map((item) => parse(item, name));
 }
 
+export function optional<T>(parse: Parser<T>): Parser<T | undefined> {
+  return (text, name) => (text === "" ? undefined : parse(text, name));
+}
+
 export function oneOf<const T extends string>(choices: readonly T[]): Parser<T> {
   return (text, name) =>
     choices.find((choice) => choice === text.toLowerCase()) ??
@@ -94,6 +98,30 @@ export const databaseUrl: Parser<string | undefined> = (text, name) => {
   if (/^postgres(ql)?:\/\//.test(text)) return text;
   return refuse(name, "a URL such as postgres://user:password@host/database, or unset for SQLite");
 };
+
+export const smtpUrl: Parser<string> = (text, name) =>
+  /^smtps?:\/\//.test(text) && URL.canParse(text)
+    ? text
+    : refuse(
+        name,
+        "a URL such as smtp://user:password@host:587, with any @ / # ? in the password percent-encoded",
+      );
+
+export const mailbox: Parser<string> = (text, name) =>
+  /^([^\s<>@]+@[^\s<>@]+|[^\r\n<>]*<[^\s<>@]+@[^\s<>@]+>)$/.test(text)
+    ? text
+    : refuse(name, "an email address, alone or as Name <address>", text);
+
+export const webUrl: Parser<string> = (text, name) =>
+  /^https?:\/\//i.test(text) && URL.canParse(text)
+    ? new URL(text).href
+    : refuse(name, "an http or https URL", text);
+
+/** Paths are added to it, so it ends without a slash. */
+export const baseUrl: Parser<string> = (text, name) =>
+  /[?#]/.test(text)
+    ? refuse(name, "a URL without a query or fragment", text)
+    : webUrl(text, name).replace(/\/+$/, "");
 
 /** Anything else could not be sent in an Authorization header. */
 export const bearerKey: Parser<string> = (text, name) =>

@@ -102,6 +102,38 @@ export const SETTINGS = {
     argument: "<servers>",
     parse: parse.listOf(parse.dnsServer),
   },
+  smtpUrl: {
+    variable: "RELAY_SMTP_URL",
+    description: "mail server for notices, such as smtp://user:password@mail.example.com:587",
+    secret: true,
+    parse: parse.optional(parse.smtpUrl),
+  },
+  mailFrom: {
+    variable: "RELAY_MAIL_FROM",
+    description: "sender of notices, such as Acme <webhooks@example.com>",
+    argument: "<sender>",
+    parse: parse.optional(parse.mailbox),
+  },
+  publicUrl: {
+    variable: "RELAY_PUBLIC_URL",
+    description: "where browsers reach Relay, for dashboard links; else where the link was asked for",
+    argument: "<url>",
+    parse: parse.optional(parse.baseUrl),
+  },
+  githubSecretScanning: {
+    variable: "RELAY_GITHUB_SECRET_SCANNING",
+    description: "revoke API keys that GitHub reports as leaked",
+    default: "false",
+    argument: "[boolean]",
+    parse: parse.boolean,
+  },
+  githubKeysUrl: {
+    variable: "RELAY_GITHUB_KEYS_URL",
+    description: "where GitHub lists the keys that sign its reports",
+    default: "https://api.github.com/meta/public_keys/secret_scanning",
+    argument: "<url>",
+    parse: parse.webUrl,
+  },
   logLevel: {
     variable: "RELAY_LOG_LEVEL",
     description: "least severe level that is logged",
@@ -148,6 +180,9 @@ export function loadSettings(env: Environment): Settings {
   }
   if (values.publishKeys.some((key) => values.adminKeys.includes(key))) {
     throw new SettingError("RELAY_PUBLISH_KEY must differ from RELAY_ADMIN_KEY, or it could do everything");
+  }
+  if (values.smtpUrl !== undefined && values.mailFrom === undefined) {
+    throw new SettingError("RELAY_MAIL_FROM (--mail-from) is required with RELAY_SMTP_URL");
   }
   return { ...values, policy: { allowHttp, allowedNetworks, allowedPorts } };
 }

@@ -1,0 +1,77 @@
+import type { MailedNotice } from "../rules/notices.ts";
+
+export interface Wording {
+  subject: string;
+  /** What happened. */
+  paragraphs: string[];
+  /** What to do, in order. */
+  steps: string[];
+}
+
+const NOT_HELD = "Its queued deliveries were closed, and new events are not sent to it or held for it.";
+const RECOVER = "Re-enable the endpoint, then replay the failed deliveries and the events that it missed.";
+
+const WORDINGS: Record<MailedNotice["reason"], (notice: MailedNotice) => Wording> = {
+  warning: ({ domain, at, failing_since, disabled_from }) => ({
+    subject: `Webhooks to ${domain} are failing`,
+    paragraphs: [
+      `As of ${date(at)}, every webhook to your endpoint at ${domain} has failed since ${date(failing_since ?? at)}.`,
+      `If it is still failing on ${date(disabled_from ?? at)}, it will be disabled.`,
+    ],
+    steps: [
+      "Look at the endpoint's latest deliveries to see the error.",
+      "Fix the receiver. One success ends the countdown.",
+    ],
+  }),
+
+  failing: ({ domain, at, failing_since }) => ({
+    subject: `Your webhook endpoint at ${domain} was disabled`,
+    paragraphs: [
+      `Your endpoint at ${domain} was disabled on ${date(at)}, because it had been failing since ${date(failing_since ?? at)}.`,
+      NOT_HELD,
+    ],
+    steps: ["Look at the endpoint's latest deliveries to see the error, and fix the receiver.", RECOVER],
+  }),
+
+  gone: ({ domain, at }) => ({
+    subject: `Your webhook endpoint at ${domain} was disabled`,
+    paragraphs: [
+      `Your endpoint at ${domain} was disabled on ${date(at)}, because it answered 410 Gone, which asks for no more webhooks.`,
+      NOT_HELD,
+    ],
+    steps: ["If you meant that, delete the endpoint. If not, fix the receiver.", RECOVER],
+  }),
+
+  emergency_key_rotation: ({ domain, at }) => ({
+    subject: `Check your webhook endpoint at ${domain}: its API key was stopped`,
+    paragraphs: [
+      `Your endpoint at ${domain} was disabled on ${date(at)} in an emergency key rotation: the API key that subscribed it was stopped, or was found in public.`,
+      NOT_HELD,
+    ],
+    steps: [
+      "Check the endpoint's URL, since anyone with the key could have set it. Delete the endpoint if it is not yours.",
+      "Rotate the signing secrets of all the endpoints that the key could read.",
+      RECOVER,
+    ],
+  }),
+
+  subscriber_access_lost: ({ domain, at }) => ({
+    subject: `Some webhooks to ${domain} are no longer sent`,
+    paragraphs: [
+      `Since ${date(at)}, deliveries to your endpoint at ${domain} are being closed unsent, because the API key or member that subscribed it has lost access to those events.`,
+    ],
+    steps: [
+      "Give the access back, or have someone who has it edit the endpoint's URL or event types.",
+      "Replay the failed deliveries.",
+    ],
+  }),
+};
+
+export function wordingOf(notice: MailedNotice): Wording {
+  return WORDINGS[notice.reason](notice);
+}
+
+/** Such as `2026-01-31 09:00 UTC`, which reads the same in every country. */
+function date(time: number): string {
+  return `${new Date(time).toISOString().slice(0, 16).replace("T", " ")} UTC`;
+}

@@ -1,0 +1,63 @@
+import type { Logger } from "pino";
+import { isRefusedRecipient, type Mailer } from "../mail/mailer.ts";
+import { messageOf } from "../mail/message.ts";
+import { DAY, MINUTE, SECOND } from "../rules/duration.ts";
+import type { Clock } from "../runtime/clock.ts";
+import type { DutyWork } from "../runtime/duty.ts";
+import type { Mail } from "../store/notices/mail.ts";
+import type { Store } from "../store/store.ts";
+
+/** Longer than a conversation with the mail server can take, so that no second node sends the same mail. */
+const HOLD_MS = 5 * MINUTE;
+const LONGEST_WAIT_MS = 15 * MINUTE;
+
+/** A mail server that is down over a long weekend loses nothing. */
+const GIVE_UP_AFTER_MS = 7 * DAY;
+
+type MailStore = Pick<Store, "takeMail" | "postponeMail" | "deleteMail">;
+
+/** Sends queued mail. `mailer` is undefined when there are no SMTP settings. */
+export function mail(
+  { store, clock, log }: { store: MailStore; clock: Clock; log: Logger },
+  mailer?: Mailer,
+): DutyWork {
+  /** True if the mail should be tried again. */
+  async function send({ id, recipient, notice }: Mail): Promise<boolean> {
+    const message = messageOf(notice);
+    const about = {
+      account: notice.account,
+      endpoint_id: notice.endpoint_id,
+      recipient,
+      subject: message.subject,
+    };
+    if (recipient === null || !mailer) {
+      log.warn(
+        about,
+        `Mail not sent: ${recipient === null ? "the account has no recipient" : "RELAY_SMTP_URL is not set"}`,
+      );
+      return false;
+    }
+    try {
+      await mailer(id, recipient, message);
+      log.info(about, "Mail sent");
+      return false;
+    } catch (error) {
+      const again = !isRefusedRecipient(error) && clock.now() - notice.at < GIVE_UP_AFTER_MS;
+      const outcome = again ? "Mail not sent yet; it will be tried again" : "Mail not sent, and given up";
+      log.warn({ ...about, error: (error as Error).message }, outcome);
+      return again;
+    }
+  }
+
+  return {
+    name: "mail",
+    everyMs: SECOND,
+    async step() {
+      const next = await store.takeMail(clock.now(), clock.now() + HOLD_MS);
+      if (!next) return false;
+      const retryAt = clock.now() + Math.min(2 ** next.tries * SECOND, LONGEST_WAIT_MS);
+      await ((await send(next)) ? store.postponeMail(next.id, retryAt) : store.deleteMail(next.id));
+      return true;
+    },
+  };
+}
