@@ -3,6 +3,8 @@ import { type Logger, pino } from "pino";
 import { buildApp } from "./api/app.ts";
 import { closerOf } from "./api/closing.ts";
 import { Dispatcher } from "./dispatch/dispatcher.ts";
+import { smtpMailer } from "./mail/mailer.ts";
+import { GithubKeys } from "./operations/github-keys.ts";
 import { Publisher } from "./operations/publisher.ts";
 import { resolveProfile } from "./rules/profiles.ts";
 import { type Clock, systemClock } from "./runtime/clock.ts";
@@ -12,6 +14,8 @@ import { Sender } from "./sending/sender.ts";
 import { SettingError } from "./settings/setting-error.ts";
 import type { Settings } from "./settings/settings.ts";
 import { openStore } from "./store/open.ts";
+import { mail } from "./upkeep/mail.ts";
+import { outbox } from "./upkeep/outbox.ts";
 import { purge } from "./upkeep/purge.ts";
 import { resealSecrets } from "./upkeep/reseal.ts";
 
@@ -35,10 +39,13 @@ export async function startServer(settings: Settings, options: ServerOptions = {
   const core = { store, keyring, sender, clock, log };
   const dispatcher = new Dispatcher(core, options.leaseMs);
   const publisher = new Publisher(core, dispatcher, settings.retentionMs);
+  const github = settings.githubSecretScanning ? new GithubKeys(settings.githubKeysUrl, core) : undefined;
+  const mailer =
+    settings.smtpUrl && settings.mailFrom ? smtpMailer(settings.smtpUrl, settings.mailFrom) : undefined;
 
   let stopping = false;
   const duties: Duty[] = [];
-  const app = buildApp({ ...core, settings, publisher }, () => stopping);
+  const app = buildApp({ ...core, settings, publisher, github }, () => stopping);
   const closeApp = closerOf(app);
 
   async function stop(): Promise<void> {
@@ -64,7 +71,8 @@ export async function startServer(settings: Settings, options: ServerOptions = {
     await stop();
     throw error;
   }
-  duties.push(new Duty(purge(core, settings.retentionMs), core));
+  for (const work of [purge(core, settings.retentionMs), outbox(core), mail(core, mailer)])
+    duties.push(new Duty(work, core));
 
   const url = urlOf(settings.host, app.server.address() as AddressInfo);
   log.info({ url }, "Relay is listening");

@@ -1,24 +1,69 @@
-import { hash } from "node:crypto";
-import type { Permission } from "../contract/route.ts";
+import type { Services } from "../operations/handler.ts";
+import { type Caller, checkCaller, type Permission, planWithoutApi } from "../rules/access.ts";
+import { LIMITS } from "../rules/limits.ts";
+import { ALL_MODULES } from "../rules/modules.ts";
+import { RateLimit } from "../rules/rate-limit.ts";
 import { Refusal } from "../rules/refusal.ts";
-import type { Settings } from "../settings/settings.ts";
+import { isToken, tokenHash } from "../rules/tokens.ts";
 
-/** Keys are looked up by digest, so that the time a lookup takes tells nothing of them. */
-const digest = (key: string) => hash("sha256", key);
+const ANONYMOUS: Caller = {
+  kind: "anonymous",
+  account: null,
+  modules: [],
+  webhooks: "none",
+  readOnly: false,
+};
+const OPERATOR: Caller = { ...ANONYMOUS, kind: "operator", modules: ALL_MODULES, webhooks: "write" };
+const PUBLISHER: Caller = { ...OPERATOR, kind: "publisher", modules: [] };
 
-export function authenticator({ adminKeys, publishKeys }: Settings) {
-  const roles = new Map<string, "operator" | "publisher">([
-    ...publishKeys.map((key) => [digest(key), "publisher"] as const),
-    ...adminKeys.map((key) => [digest(key), "operator"] as const),
-  ]);
+/** Turns an Authorization header into a caller. */
+export class Authenticator {
+  readonly #services: Services;
+  /** By hash, so that the time a lookup takes tells nothing of the keys. */
+  readonly #configured: Map<string, Caller>;
+  readonly #rateLimit = new RateLimit(LIMITS.requestsPerSecond);
 
-  return (authorization: string | undefined, permission: Permission): void => {
-    const key = /^Bearer +(\S+)$/i.exec(authorization ?? "")?.[1];
-    if (!key) throw new Refusal("unauthorized", "Send a key in the header Authorization: Bearer <key>.");
-    const role = roles.get(digest(key));
-    if (!role) throw new Refusal("unauthorized", "This key is not valid. Check that it was copied whole.");
-    if (role === "publisher" && permission !== "publish") {
-      throw new Refusal("permission_missing", "The publish key can only publish. Use the admin key.");
+  constructor(services: Services) {
+    const { publishKeys, adminKeys } = services.settings;
+    this.#services = services;
+    this.#configured = new Map([
+      ...publishKeys.map((key) => [tokenHash(key), PUBLISHER] as const),
+      ...adminKeys.map((key) => [tokenHash(key), OPERATOR] as const),
+    ]);
+  }
+
+  /** Also refuses a caller who is over the rate limit, or of a kind that may not use the route. */
+  async authenticate(authorization: string | undefined, permission: Permission): Promise<Caller> {
+    if (permission === "none") return ANONYMOUS;
+    const caller = await this.identify(authorization);
+    if (caller.credential && !this.#rateLimit.allows(caller.credential.id, this.#services.clock.now())) {
+      const message = `A key or sign-in can make ${LIMITS.requestsPerSecond} requests a second. Slow down, and try again.`;
+      throw new Refusal("rate_limited", message);
     }
-  };
+    checkCaller(caller, permission);
+    return caller;
+  }
+
+  async identify(authorization: string | undefined): Promise<Caller> {
+    const { store, clock } = this.#services;
+    const token = /^Bearer +(\S+)$/i.exec(authorization ?? "")?.[1];
+    if (!token) throw new Refusal("unauthorized", "Send a key in the header Authorization: Bearer <key>.");
+    const hash = tokenHash(token);
+    const configured = this.#configured.get(hash);
+    if (configured) return configured;
+
+    if (isToken("sign_in", token)) {
+      const caller = await store.signInCaller(hash, clock.now());
+      if (caller) return caller;
+      throw new Refusal("unauthorized", "This sign-in has ended. Open a new dashboard link.");
+    }
+    const key = isToken("api_key", token) ? await store.keyCaller(hash, clock.now()) : undefined;
+    if (!key)
+      throw new Refusal(
+        "unauthorized",
+        "This key is not valid. Check that it is whole, and has not been rotated or revoked.",
+      );
+    if (!key.apiAccess) throw planWithoutApi();
+    return key.caller;
+  }
 }

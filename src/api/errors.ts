@@ -10,9 +10,11 @@ import { Refusal, type RefusalCode } from "../rules/refusal.ts";
 const STATUSES: Partial<Record<RefusalCode, number>> = {
   unauthorized: 401,
   permission_missing: 403,
+  plan_feature_unavailable: 403,
   resource_not_found: 404,
   conflict: 409,
   payload_too_large: 413,
+  rate_limited: 429,
   unavailable: 503,
 };
 
@@ -32,7 +34,7 @@ export function errorHandler(log: Logger) {
       outageLoggedAt = performance.now();
       log.warn({ err: refusal }, "Answering 503");
     }
-    if (refusal.code === "unavailable") reply.header("retry-after", "1");
+    if (refusal.code === "unavailable" || refusal.code === "rate_limited") reply.header("retry-after", "1");
     if (refusal.code === "unauthorized") reply.header("www-authenticate", "Bearer");
     // Fastify would hang up, and a client that is still writing would see a broken pipe, not the limit.
     if (refusal.code === "payload_too_large") reply.removeHeader("connection");

@@ -27,7 +27,9 @@ export const NewEndpoint = z.strictObject({
   external_id: text(255).min(1).nullish(),
 });
 
-export const EndpointChanges = z.strictObject(editable).partial();
+export const EndpointChanges = z
+  .strictObject({ ...editable, subscriber: z.null("can only be set to null") })
+  .partial();
 
 export const Endpoint = z.object({
   id: z.string(),
@@ -41,6 +43,7 @@ export const Endpoint = z.object({
   disabled_reason: z.enum(DISABLED_REASONS).nullable(),
   disabled_at: timeOut.nullable(),
   failing_since: timeOut.nullable(),
+  subscriber: z.object({ type: z.enum(["api_key", "member"]), id: z.string() }).nullable(),
   max_concurrency: z.int(),
   created_at: timeOut,
   updated_at: timeOut,
@@ -52,52 +55,53 @@ export const ENDPOINT_ROUTES = {
   "POST /public/v1/webhook_endpoints": {
     summary:
       "Create an endpoint; a repeated external_id answers 200 with the existing one, without its secret",
-    permission: "operator",
+    permission: "webhooks:write",
     body: NewEndpoint,
     status: 201,
     response: Endpoint.extend({ secret: z.string().optional() }),
   },
   "GET /public/v1/webhook_endpoints": {
     summary: "List endpoints",
-    permission: "operator",
+    permission: "webhooks:read",
     query: z.strictObject({ ...pageQueryOf("ep"), ...updatedQuery }),
     status: 200,
     response: listOf(Endpoint),
   },
   "GET /public/v1/webhook_endpoints/{id}": {
     summary: "Get an endpoint",
-    permission: "operator",
+    permission: "endpoint:read",
     status: 200,
     response: Endpoint,
   },
   "PATCH /public/v1/webhook_endpoints/{id}": {
     summary: "Change, disable or re-enable an endpoint",
-    permission: "operator",
+    permission: "endpoint:write",
     body: EndpointChanges,
     status: 200,
     response: Endpoint,
   },
   "DELETE /public/v1/webhook_endpoints/{id}": {
     summary: "Delete an endpoint and its deliveries",
-    permission: "operator",
+    permission: "endpoint:write",
     status: 204,
   },
   "GET /public/v1/webhook_endpoints/{id}/secret": {
     summary: "Reveal an endpoint's signing secret",
-    permission: "operator",
+    permission: "endpoint:write",
     status: 200,
     response: Secret,
   },
   "POST /public/v1/webhook_endpoints/{id}/secret/rotate": {
     summary: "Rotate an endpoint's signing secret",
-    permission: "operator",
+    permission: "endpoint:write",
     body: z.strictObject({ overlap: duration.default("24h") }),
     status: 200,
     response: Secret,
   },
   "POST /public/v1/webhook_endpoints/{id}/test": {
     summary: "Send one relay.test event, and answer with the attempt",
-    permission: "operator",
+    permission: "endpoint:write",
+    needsPlan: true,
     status: 200,
     response: Attempt,
   },

@@ -1,13 +1,12 @@
 import { z } from "zod";
 import { LIMITS, MIB } from "../rules/limits.ts";
-import { RawJson } from "../wire/raw-json.ts";
 import {
   chosenId,
   eventType,
   listOf,
   pageQueryOf,
   rawJson,
-  shown,
+  rawJsonOut,
   text,
   timeOut,
   updatedQuery,
@@ -37,7 +36,7 @@ export const Event = z.object({
   account: z.string(),
   type: z.string(),
   module: z.string(),
-  data: shown(z.string(), rawJson, (data) => new RawJson(data)),
+  data: rawJsonOut,
   created_at: timeOut,
   updated_at: timeOut,
 });
@@ -69,14 +68,14 @@ export const EVENT_ROUTES = {
   },
   "GET /public/v1/events": {
     summary: "List events",
-    permission: "operator",
+    permission: "webhooks:read",
     query: EventQuery,
     status: 200,
     response: listOf(Event),
   },
   "GET /public/v1/events/{id}": {
     summary: "Get an event",
-    permission: "operator",
+    permission: "webhooks:read",
     status: 200,
     response: Event,
   },

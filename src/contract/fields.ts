@@ -23,6 +23,8 @@ export const chosenId = z
 
 export const eventType = z.string().regex(EVENT_TYPE, "must be 1-200 of A-Z a-z 0-9 _ . : / -");
 
+export const moduleName = eventType;
+
 export const duration = z
   .string(`must be a string with ${DURATION_HINT}`)
   .refine((value) => parseDuration(value) !== undefined, { error: `must be ${DURATION_HINT}`, abort: true });
@@ -31,6 +33,9 @@ export const duration = z
 export const rawJson = z
   .instanceof(RawJson, { error: "is required" })
   .meta({ description: "Any JSON value, byte for byte" });
+
+/** JSON that Relay shows as it was sent. The handler gives its text. */
+export const rawJsonOut = shown(z.string(), rawJson, (json) => new RawJson(json));
 
 /** A time that Relay is given. The handler sees Unix milliseconds. */
 export const timeIn = z

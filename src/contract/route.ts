@@ -1,12 +1,12 @@
 import type { z } from "zod";
-
-/** Who may call a route. */
-export type Permission = "operator" | "publish";
+import type { Permission } from "../rules/access.ts";
 
 /** One route of the API. Its validation, its OpenAPI entry and its handler's types all follow from this. */
 export interface Route {
   summary: string;
   permission: Permission;
+  /** Refused for an account whose plan has no API, whoever asks. */
+  needsPlan?: true;
   /** Only for path parameters that name something to create. Any other that matches nothing is a 404. */
   params?: z.ZodObject;
   query?: z.ZodObject;

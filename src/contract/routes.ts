@@ -1,8 +1,21 @@
+import { ACCOUNT_ROUTES } from "./accounts.ts";
+import { API_KEY_ROUTES } from "./api-keys.ts";
+import { CATALOG_ROUTES } from "./catalog.ts";
 import { DELIVERY_ROUTES } from "./deliveries.ts";
 import { ENDPOINT_ROUTES } from "./endpoints.ts";
 import { EVENT_ROUTES } from "./events.ts";
 import { PROFILE_ROUTES } from "./profiles.ts";
+import { SIGN_IN_ROUTES } from "./sign-ins.ts";
 
-export const ROUTES = { ...EVENT_ROUTES, ...ENDPOINT_ROUTES, ...DELIVERY_ROUTES, ...PROFILE_ROUTES };
+export const ROUTES = {
+  ...EVENT_ROUTES,
+  ...ENDPOINT_ROUTES,
+  ...DELIVERY_ROUTES,
+  ...PROFILE_ROUTES,
+  ...ACCOUNT_ROUTES,
+  ...API_KEY_ROUTES,
+  ...SIGN_IN_ROUTES,
+  ...CATALOG_ROUTES,
+};
 
 export type RouteKey = keyof typeof ROUTES;

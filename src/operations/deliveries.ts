@@ -2,7 +2,6 @@ import type { DELIVERY_ROUTES } from "../contract/deliveries.ts";
 import { CLOSURES } from "../rules/closures.ts";
 import { notFound } from "../rules/refusal.ts";
 import type { DeliveryFilter, StoredDelivery } from "../store/log/deliveries.ts";
-import { visibleEndpoint } from "./endpoints.ts";
 import type { Context, Handlers } from "./handler.ts";
 
 export const deliveryHandlers: Handlers<typeof DELIVERY_ROUTES> = {
@@ -16,20 +15,21 @@ export const deliveryHandlers: Handlers<typeof DELIVERY_ROUTES> = {
     return { ...page, data: page.data.map((attempt) => ({ ...attempt, timings: attempt })) };
   },
 
-  async "GET /public/v1/webhook_endpoints/{id}/deliveries"(context, { params, query }) {
-    const endpoint = await visibleEndpoint(context, params.id);
-    return listDeliveries(context, { ...query, endpoint_id: endpoint.id });
-  },
+  "GET /public/v1/webhook_endpoints/{id}/deliveries": (context, { endpoint, query }) =>
+    listDeliveries(context, { ...query, endpoint_id: endpoint.id }),
 
-  async "POST /public/v1/webhook_endpoints/{id}/deliveries/{delivery_id}/retry"(context, { params }) {
+  async "POST /public/v1/webhook_endpoints/{id}/deliveries/{delivery_id}/retry"(
+    context,
+    { endpoint, params },
+  ) {
     const { store, view, now } = context;
-    const endpoint = await visibleEndpoint(context, params.id);
     const earlier = await visibleDelivery(context, params.delivery_id);
     if (earlier.endpoint_id !== endpoint.id) throw notFound("delivery");
 
     const row = await store.resend({
       endpointId: endpoint.id,
       eventId: earlier.event_id,
+      module: earlier.module,
       now,
       keptSince: view.keptSince,
     });

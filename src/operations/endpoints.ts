@@ -1,14 +1,17 @@
 import type { ENDPOINT_ROUTES } from "../contract/endpoints.ts";
 import { attempt } from "../dispatch/attempt.ts";
+import { missing } from "../rules/access.ts";
 import { rotate } from "../rules/credentials.ts";
 import { milliseconds } from "../rules/duration.ts";
 import { TEST_EVENT_TYPE } from "../rules/event-types.ts";
 import { newId } from "../rules/ids.ts";
 import { type Profile, resolveProfile } from "../rules/profiles.ts";
-import { notFound, Refusal } from "../rules/refusal.ts";
+import { Refusal } from "../rules/refusal.ts";
 import type { Endpoint } from "../store/config/endpoints.ts";
 import { generateSecret, secretProblem } from "../wire/secret.ts";
+import { checkEventTypes } from "./gate.ts";
 import { type Context, type Handlers, ownAccount } from "./handler.ts";
+import { showSubscriber, subscriberAfter, subscriberOf } from "./subscribers.ts";
 
 const DEFAULT_CONCURRENCY = 50;
 
@@ -17,6 +20,7 @@ export const endpointHandlers: Handlers<typeof ENDPOINT_ROUTES> = {
     const { store, keyring, settings, now } = context;
     const { secret = generateSecret(), profile = settings.profile, ...fields } = body;
     const account = ownAccount(context);
+    await checkEdit(context, body);
     const problem = secretProblem(secret, (await profileNamed(context, profile)).format);
     if (problem) throw new Refusal("invalid_request", problem, "secret");
     await checkDestination(context, body.url);
@@ -25,7 +29,7 @@ export const endpointHandlers: Handlers<typeof ENDPOINT_ROUTES> = {
     const defaults = { description: null, external_id: null, max_concurrency: DEFAULT_CONCURRENCY };
     const credentials = keyring.seal({ secret, retiring: [] });
     const endpoint = await store.createEndpoint(
-      { ...defaults, ...fields, id, account, profile, credentials },
+      { ...defaults, ...fields, id, account, profile, credentials, subscriber: subscriberOf(context.caller) },
       now,
     );
     if (endpoint.id === id) return { ...showEndpoint(endpoint), secret };
@@ -38,13 +42,12 @@ export const endpointHandlers: Handlers<typeof ENDPOINT_ROUTES> = {
     return { ...page, data: page.data.map(showEndpoint) };
   },
 
-  async "GET /public/v1/webhook_endpoints/{id}"(context, { params }) {
-    return showEndpoint(await visibleEndpoint(context, params.id));
-  },
+  "GET /public/v1/webhook_endpoints/{id}": async (_context, { endpoint }) => showEndpoint(endpoint),
 
-  async "PATCH /public/v1/webhook_endpoints/{id}"(context, { params, body }) {
+  async "PATCH /public/v1/webhook_endpoints/{id}"(context, { endpoint, body }) {
     const { store, keyring, now } = context;
-    const endpoint = await visibleEndpoint(context, params.id);
+    await checkEdit(context, body);
+    const subscriber = await subscriberAfter(context, endpoint, body);
     if (body.profile !== undefined) {
       const { format } = await profileNamed(context, body.profile);
       const { secret } = keyring.open(endpoint.credentials);
@@ -57,22 +60,20 @@ export const endpointHandlers: Handlers<typeof ENDPOINT_ROUTES> = {
       }
     }
     if (body.url !== undefined) await checkDestination(context, body.url);
-    return showEndpoint(await store.updateEndpoint(endpoint.id, body, now));
+    return showEndpoint(await store.updateEndpoint(endpoint.id, { ...body, subscriber }, now));
   },
 
-  async "DELETE /public/v1/webhook_endpoints/{id}"(context, { params }) {
-    const endpoint = await visibleEndpoint(context, params.id);
+  async "DELETE /public/v1/webhook_endpoints/{id}"(context, { endpoint }) {
     await context.store.deleteEndpoint(endpoint.id);
   },
 
-  async "GET /public/v1/webhook_endpoints/{id}/secret"(context, { params }) {
-    const endpoint = await visibleEndpoint(context, params.id);
+  async "GET /public/v1/webhook_endpoints/{id}/secret"(context, { endpoint }) {
     return context.keyring.open(endpoint.credentials);
   },
 
-  async "POST /public/v1/webhook_endpoints/{id}/secret/rotate"(context, { params, body }) {
+  async "POST /public/v1/webhook_endpoints/{id}/secret/rotate"(context, { endpoint, body }) {
     const { store, keyring, now } = context;
-    const { id, credentials: from } = await visibleEndpoint(context, params.id);
+    const { id, credentials: from } = endpoint;
     const rotated = rotate(keyring.open(from), generateSecret(), milliseconds(body.overlap), now);
     if ((await store.replaceCredentials([{ id, from, to: keyring.seal(rotated) }], now)) === 0) {
       throw new Refusal(
@@ -83,9 +84,9 @@ export const endpointHandlers: Handlers<typeof ENDPOINT_ROUTES> = {
     return rotated;
   },
 
-  async "POST /public/v1/webhook_endpoints/{id}/test"(context, { params }) {
+  async "POST /public/v1/webhook_endpoints/{id}/test"(context, { endpoint }) {
     const { keyring, now } = context;
-    const { id, url, credentials, ...endpoint } = await visibleEndpoint(context, params.id);
+    const { id, url, credentials } = endpoint;
     const destination = {
       url,
       profile: await profileNamed(context, endpoint.profile),
@@ -98,10 +99,14 @@ export const endpointHandlers: Handlers<typeof ENDPOINT_ROUTES> = {
   },
 };
 
-export async function visibleEndpoint({ store, view }: Context, id: string): Promise<Endpoint> {
-  const endpoint = await store.findEndpoint(view, id);
-  if (!endpoint) throw notFound("endpoint");
-  return endpoint;
+async function checkEdit(
+  context: Context,
+  { profile, event_types }: { profile?: string; event_types?: string[] },
+) {
+  if (profile !== undefined && context.caller.kind !== "operator") {
+    throw missing("Only the operator can choose a profile. Leave it out.", "profile");
+  }
+  if (event_types) await checkEventTypes(context, event_types);
 }
 
 async function profileNamed({ store }: Context, name: string): Promise<Profile> {
@@ -120,5 +125,9 @@ async function checkDestination({ sender }: Context, url: string): Promise<void>
 }
 
 function showEndpoint(endpoint: Endpoint) {
-  return { ...endpoint, status: endpoint.disabled_reason ? ("disabled" as const) : ("enabled" as const) };
+  return {
+    ...endpoint,
+    subscriber: showSubscriber(endpoint),
+    status: endpoint.disabled_reason ? ("disabled" as const) : ("enabled" as const),
+  };
 }

@@ -2,18 +2,24 @@ import type { z } from "zod";
 import type { PathParams } from "../contract/route.ts";
 import type { ROUTES, RouteKey } from "../contract/routes.ts";
 import type { DispatchServices } from "../dispatch/scheduler.ts";
+import type { Caller } from "../rules/access.ts";
 import { Refusal } from "../rules/refusal.ts";
 import type { Settings } from "../settings/settings.ts";
+import type { Endpoint } from "../store/config/endpoints.ts";
 import type { View } from "../store/view.ts";
+import type { GithubKeys } from "./github-keys.ts";
 import type { Publisher } from "./publisher.ts";
 
 export interface Services extends DispatchServices {
   settings: Settings;
   publisher: Publisher;
+  /** Undefined unless leak reports are on. */
+  github: GithubKeys | undefined;
 }
 
 /** What every operation is given besides its input. */
 export interface Context extends Services {
+  caller: Caller;
   view: View;
   now: number;
 }
@@ -25,6 +31,10 @@ export interface Input<Key extends RouteKey> {
   params: PathParams<Key>;
   query: z.output<Part<Key, "query">>;
   body: z.output<Part<Key, "body">>;
+  /** The body as it came, for checking a signature. */
+  bytes: Buffer;
+  /** The endpoint in the path, already looked up and permitted. */
+  endpoint: Part<Key, "permission"> extends `endpoint:${string}` ? Endpoint : undefined;
   header(name: string): string | undefined;
   /** Answers with another status than the route's own. */
   setStatus(status: 200): void;

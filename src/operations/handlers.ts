@@ -1,13 +1,21 @@
 import type { ROUTES } from "../contract/routes.ts";
+import { accountHandlers } from "./accounts.ts";
+import { apiKeyHandlers } from "./api-keys.ts";
+import { catalogHandlers } from "./catalog.ts";
 import { deliveryHandlers } from "./deliveries.ts";
 import { endpointHandlers } from "./endpoints.ts";
 import { eventHandlers } from "./events.ts";
 import type { Handlers } from "./handler.ts";
 import { profileHandlers } from "./profiles.ts";
+import { signInHandlers } from "./sign-ins.ts";
 
 export const HANDLERS: Handlers<typeof ROUTES> = {
   ...eventHandlers,
   ...endpointHandlers,
   ...deliveryHandlers,
   ...profileHandlers,
+  ...accountHandlers,
+  ...apiKeyHandlers,
+  ...signInHandlers,
+  ...catalogHandlers,
 };

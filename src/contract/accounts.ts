@@ -1,0 +1,96 @@
+import { z } from "zod";
+import { ROLES } from "../rules/profiles.ts";
+import { chosenId, listOf, moduleName, pageQueryOf, text, timeOut } from "./fields.ts";
+import type { Routes } from "./route.ts";
+
+const email = z
+  .string()
+  .trim()
+  .max(254)
+  .regex(
+    /^[^\s\p{C}@<>,;:"()[\]\\]+@[^\s\p{C}@<>,;:"()[\]\\]+$/u,
+    "must be one email address, without a name",
+  );
+
+export const Account = z.object({
+  id: z.string(),
+  name: z.string().nullable(),
+  api_access: z.boolean(),
+  notify_emails: z.array(z.string()),
+  created_at: timeOut,
+  updated_at: timeOut,
+});
+
+export const Member = z.object({
+  id: z.string(),
+  account: z.string(),
+  email: z.string(),
+  role: z.enum(ROLES),
+  modules: z.array(z.string()),
+  created_at: timeOut,
+  updated_at: timeOut,
+});
+
+export const Removal = z.object({ id: z.string(), affected_endpoints: z.array(z.string()) });
+
+export const ACCOUNT_ROUTES = {
+  "GET /admin/v1/accounts": {
+    summary: "List accounts",
+    permission: "operator",
+    query: z.strictObject(pageQueryOf("pos")),
+    status: 200,
+    response: listOf(Account),
+  },
+  "GET /admin/v1/accounts/{id}": {
+    summary: "Get an account",
+    permission: "operator",
+    status: 200,
+    response: Account,
+  },
+  "PUT /admin/v1/accounts/{id}": {
+    summary: "Create or change an account; omitted fields keep their values",
+    permission: "operator",
+    params: z.object({ id: chosenId }),
+    body: z
+      .strictObject({
+        name: text(200).nullable(),
+        api_access: z.boolean(),
+        notify_emails: z.array(email).max(50),
+      })
+      .partial(),
+    status: 200,
+    response: Account,
+  },
+  "DELETE /admin/v1/accounts/{id}": {
+    summary: "Erase an account and all its data",
+    permission: "operator",
+    status: 204,
+  },
+  "GET /admin/v1/accounts/{id}/members": {
+    summary: "List an account's members",
+    permission: "operator",
+    query: z.strictObject(pageQueryOf("pos")),
+    status: 200,
+    response: listOf(Member),
+  },
+  "PUT /admin/v1/accounts/{id}/members/{member}": {
+    summary: "Add or change a member; omitted fields keep their values",
+    permission: "operator",
+    params: z.object({ id: chosenId, member: chosenId }),
+    body: z
+      .strictObject({
+        email,
+        role: z.enum(ROLES),
+        modules: z.array(z.union([z.literal("*"), moduleName], "must be a module's name, or *")).max(1000),
+      })
+      .partial(),
+    status: 200,
+    response: Member,
+  },
+  "DELETE /admin/v1/accounts/{id}/members/{member}": {
+    summary: "Remove a member, with their keys and sign-ins",
+    permission: "operator",
+    status: 200,
+    response: Removal,
+  },
+} as const satisfies Routes;

@@ -1,0 +1,71 @@
+import { z } from "zod";
+import { Removal } from "./accounts.ts";
+import { chosenId, listOf, pageQueryOf, text, timeOut } from "./fields.ts";
+import type { Routes } from "./route.ts";
+
+const scope = z
+  .string()
+  .regex(
+    /^(webhooks:write|(\*|[\w.:/-]{1,200}):read)$/,
+    "must be webhooks:read, webhooks:write, <module>:read or *:read",
+  );
+
+export const ApiKey = z.object({
+  id: z.string(),
+  account: z.string(),
+  member: z.string(),
+  name: z.string().nullable(),
+  scopes: z.array(z.string()),
+  hint: z.string().meta({ description: "The last characters of the current secret" }),
+  created_at: timeOut,
+  updated_at: timeOut,
+});
+
+export const LeakReport = z.array(z.looseObject({ token: z.string(), type: z.string().optional() }));
+
+export const API_KEY_ROUTES = {
+  "POST /public/v1/api_keys": {
+    summary: "Create an API key; its secret is shown once",
+    permission: "api_keys",
+    body: z.strictObject({
+      member: chosenId,
+      scopes: z.array(scope).min(1).max(1000),
+      name: text(200).nullish(),
+    }),
+    status: 201,
+    response: ApiKey.extend({ secret: z.string() }),
+  },
+  "GET /public/v1/api_keys": {
+    summary: "List API keys",
+    permission: "api_keys",
+    query: z.strictObject(pageQueryOf("key")),
+    status: 200,
+    response: listOf(ApiKey),
+  },
+  "POST /public/v1/api_keys/{id}/rotate": {
+    summary: "Give a key a new secret, with 24 hours' grace or stopping the old one and its endpoints now",
+    permission: "api_keys",
+    body: z.strictObject({ mode: z.enum(["grace", "stop_now"]) }),
+    status: 200,
+    response: ApiKey.extend({ secret: z.string(), affected_endpoints: z.array(z.string()) }),
+  },
+  "DELETE /public/v1/api_keys/{id}": {
+    summary: "Revoke an API key",
+    permission: "api_keys",
+    status: 200,
+    response: Removal,
+  },
+  "POST /hooks/github/secret-scanning": {
+    summary: "Take GitHub's signed report of leaked keys, if RELAY_GITHUB_SECRET_SCANNING is on",
+    permission: "none",
+    body: LeakReport,
+    status: 200,
+    response: z.array(
+      z.object({
+        token_hash: z.string(),
+        token_type: z.string().optional(),
+        label: z.enum(["true_positive", "false_positive"]),
+      }),
+    ),
+  },
+} as const satisfies Routes;

@@ -1,0 +1,46 @@
+import { z } from "zod";
+import { ROLES } from "../rules/profiles.ts";
+import { chosenId, timeOut } from "./fields.ts";
+import type { Routes } from "./route.ts";
+
+export const Me = z.object({
+  kind: z.enum(["operator", "account", "member", "api_key"]),
+  account: z.string().nullable(),
+  account_name: z.string().nullable(),
+  api_access: z.boolean(),
+  member: z.object({ id: z.string(), role: z.enum(ROLES) }).nullable(),
+  modules: z.array(z.string()).readonly(),
+  read_only: z.boolean(),
+});
+
+export const SIGN_IN_ROUTES = {
+  "POST /admin/v1/dashboard_links": {
+    summary: "Make a dashboard link that works once, within 10 minutes",
+    permission: "operator",
+    // No field takes null: a caller's missing value must not widen a member's link to the whole account.
+    body: z
+      .strictObject({ account: chosenId, member: chosenId, operator: z.boolean(), read_only: z.boolean() })
+      .partial(),
+    status: 201,
+    response: z.object({ url: z.string(), expires_at: timeOut }),
+  },
+  "POST /public/v1/sign_in": {
+    summary: "Trade the token in a dashboard link for one that lasts 8 hours",
+    permission: "none",
+    body: z.strictObject({ token: z.string() }),
+    maxBytes: 1024,
+    status: 201,
+    response: z.object({ token: z.string(), expires_at: timeOut }),
+  },
+  "POST /public/v1/sign_out": {
+    summary: "End the sign-in that makes this call",
+    permission: "signed_in",
+    status: 204,
+  },
+  "GET /public/v1/me": {
+    summary: "Who is calling, and what they may see",
+    permission: "signed_in",
+    status: 200,
+    response: Me,
+  },
+} as const satisfies Routes;

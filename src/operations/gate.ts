@@ -1,0 +1,52 @@
+// The one place where access is decided. Every route names a permission and passes through `admit`,
+// and the view that it gives is the only way to look anything up.
+
+import type { Route } from "../contract/route.ts";
+import { type Caller, checkScope, missing, moduleMissing, planWithoutApi } from "../rules/access.ts";
+import { firstUnread, modulesReached, reads } from "../rules/modules.ts";
+import { notFound } from "../rules/refusal.ts";
+import type { Endpoint } from "../store/config/endpoints.ts";
+import type { Context, Services } from "./handler.ts";
+
+export interface Request {
+  caller: Caller;
+  method: string;
+  /** From the Relay-Account header. */
+  account: string | null;
+  params: { id?: string };
+}
+
+/** Refuses in the order that the API promises: the plan, the endpoint's existence, then permission. */
+export async function admit(
+  services: Services,
+  { permission, needsPlan }: Route,
+  { caller, method, account, params }: Request,
+): Promise<{ context: Context; endpoint?: Endpoint }> {
+  if (caller.account !== null && account !== null && account !== caller.account) {
+    throw missing("Only the admin key can act for another account. Leave out the Relay-Account header.");
+  }
+  const now = services.clock.now();
+  const keptSince = now - services.settings.retentionMs;
+  const view = { account: caller.account ?? account, modules: caller.modules, keptSince };
+  const context = { ...services, caller, view, now };
+  if (!permission.startsWith("endpoint:")) {
+    checkScope(caller, permission, method);
+    return { context };
+  }
+
+  const endpoint = await services.store.findEndpoint(view, params.id ?? "");
+  const owner = view.account ?? endpoint?.account;
+  if (needsPlan && owner && (await services.store.findAccount(owner))?.api_access === false)
+    throw planWithoutApi();
+  if (!endpoint) throw notFound("endpoint");
+  checkScope(caller, permission, method);
+  if (permission === "endpoint:write") await checkEventTypes(context, endpoint.event_types);
+  return { context, endpoint };
+}
+
+/** Throws unless the caller reads every module that an endpoint with these event types would receive. */
+export async function checkEventTypes({ store, caller }: Context, patterns: string[]): Promise<void> {
+  if (reads(caller.modules, "*")) return;
+  const unread = firstUnread(caller.modules, modulesReached(patterns, await store.catalogModules()));
+  if (unread !== undefined) throw moduleMissing(unread);
+}

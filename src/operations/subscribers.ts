@@ -1,0 +1,44 @@
+import { type Caller, missing } from "../rules/access.ts";
+import { firstUnread, modulesReached } from "../rules/modules.ts";
+import type { Endpoint, EndpointChanges, Subscriber } from "../store/config/endpoints.ts";
+import type { Context } from "./handler.ts";
+
+const NOBODY: Subscriber = { member: null, key: null };
+
+/** The subscriber of an endpoint that this caller creates. */
+export function subscriberOf({ kind, member, credential }: Caller): Subscriber {
+  if (!member) return NOBODY;
+  return kind === "api_key" && credential
+    ? { member: member.id, key: credential.id, keyHash: credential.hash }
+    : { member: member.id, key: null };
+}
+
+/** The endpoint's subscriber after an edit, or undefined if it stays. */
+export async function subscriberAfter(
+  { store, caller }: Context,
+  endpoint: Endpoint,
+  { url, event_types, subscriber }: Pick<EndpointChanges, "url" | "event_types"> & { subscriber?: null },
+): Promise<Subscriber | undefined> {
+  if (!caller.member) return subscriber === null ? NOBODY : undefined;
+  if (subscriber === null)
+    throw missing("Only the operator or a whole-account sign-in can remove the subscriber.", "subscriber");
+  if (url === undefined && event_types === undefined) return undefined;
+
+  const isChange =
+    (url ?? endpoint.url) !== endpoint.url ||
+    !sameSet(event_types ?? endpoint.event_types, endpoint.event_types);
+  if (isChange) return subscriberOf(caller);
+  // Saving the same values again takes an endpoint over only to repair it.
+  const target = await store.readTarget(endpoint.id);
+  const needed = modulesReached(endpoint.event_types, await store.catalogModules());
+  return target && firstUnread(target.modules, needed) !== undefined ? subscriberOf(caller) : undefined;
+}
+
+export function showSubscriber({ subscriber_key: key, subscriber_member: member }: Endpoint) {
+  if (key !== null) return { type: "api_key" as const, id: key };
+  return member === null ? null : { type: "member" as const, id: member };
+}
+
+function sameSet(a: string[], b: string[]): boolean {
+  return a.every((item) => b.includes(item)) && b.every((item) => a.includes(item));
+}
