@@ -27,14 +27,16 @@ export class Dispatcher {
   readonly #lease: Lease;
   readonly #scheduler: Scheduler;
   readonly #lanes = new Map<string, Lane>();
-  #claims: Duty | undefined;
-  #reviews: Duty | undefined;
+  readonly #claims: Duty;
+  readonly #reviews: Duty;
   #stopping = false;
 
   constructor(services: DispatchServices, leaseMs?: number) {
     this.#services = services;
     this.#lease = new Lease(services.store, services.log, leaseMs);
     this.#scheduler = new Scheduler(services, this.#lease);
+    this.#claims = new Duty({ name: "claim", everyMs: POLL_MS, step: () => this.#claim() }, services);
+    this.#reviews = new Duty({ name: "review", everyMs: POLL_MS, step: () => this.#review() }, services);
   }
 
   async start(): Promise<void> {
@@ -43,21 +45,18 @@ export class Dispatcher {
         if (isNewNode) lane.disown();
         this.#scheduler.advance(lane);
       }
-      this.#reviews?.nudge();
-      this.#claims?.nudge();
+      this.#reviews.nudge();
+      this.#claims.nudge();
     });
     this.#services.store.onWakeups((wakeups) => this.#wake(wakeups));
-    this.#claims = new Duty({ name: "claim", everyMs: POLL_MS, step: () => this.#claim() }, this.#services);
-    this.#reviews = new Duty(
-      { name: "review", everyMs: POLL_MS, step: () => this.#review() },
-      this.#services,
-    );
+    this.#claims.start();
+    this.#reviews.start();
   }
 
   /** Finishes the attempts in flight, and hands the rest over. */
   async stop(): Promise<void> {
     this.#stopping = true;
-    await Promise.all([this.#claims?.stop(), this.#reviews?.stop(), this.#scheduler.stop()]);
+    await Promise.all([this.#claims.stop(), this.#reviews.stop(), this.#scheduler.stop()]);
     await this.#lease.stop();
   }
 
@@ -100,7 +99,7 @@ export class Dispatcher {
     for (const { endpoint_id, version, owner } of wakeups) {
       const lane = this.#lanes.get(endpoint_id);
       if (lane && owner === this.#lease.node) this.#lookAt(lane, version);
-      else if (owner === null) this.#claims?.nudge();
+      else if (owner === null) this.#claims.nudge();
     }
   }
 
@@ -148,7 +147,7 @@ export class Dispatcher {
       }
     }
     // A slow release may free lanes that the last claim would have taken.
-    this.#claims?.nudge();
+    this.#claims.nudge();
   }
 
   #lookAt(lane: Lane, version = 0): void {

@@ -55,8 +55,8 @@ export class Lease {
     const context = { clock: systemClock, log: this.#log };
     const everyMs = this.#leaseMs / 5;
     this.#duties = [
-      new Duty({ name: "lease", everyMs, step: renew }, context),
-      new Duty({ name: "takeover", everyMs, step: reap }, context),
+      new Duty({ name: "lease", everyMs, step: renew }, context).start(),
+      new Duty({ name: "takeover", everyMs, step: reap }, context).start(),
     ];
   }
 

@@ -8,15 +8,23 @@ export interface DutyWork {
   step(): Promise<unknown>;
 }
 
-/** Runs a background duty from construction until `stop`, one step at a time, whatever fails. */
+/** Runs a background duty from `start` until `stop`, one step at a time, whatever fails. */
 export class Duty {
-  readonly #done: Promise<void>;
+  readonly #work: DutyWork;
+  readonly #services: { clock: Clock; log: Logger };
+  #done = Promise.resolve();
   #stopped = false;
   #nudged = false;
   #wake = () => {};
 
-  constructor(work: DutyWork, { clock, log }: { clock: Clock; log: Logger }) {
-    this.#done = this.#run(work, clock, log);
+  constructor(work: DutyWork, services: { clock: Clock; log: Logger }) {
+    this.#work = work;
+    this.#services = services;
+  }
+
+  start(): this {
+    this.#done = this.#run(this.#work, this.#services.clock, this.#services.log);
+    return this;
   }
 
   /** There is work: take the next step without waiting out the interval. */
@@ -33,7 +41,6 @@ export class Duty {
 
   async #run(work: DutyWork, clock: Clock, log: Logger): Promise<void> {
     let failing = false;
-    await new Promise(setImmediate);
     while (!this.#stopped) {
       const next = clock.now() + work.everyMs;
       this.#nudged = false;
