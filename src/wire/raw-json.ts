@@ -9,6 +9,15 @@ export class RawJson {
   constructor(text: string) {
     this.text = text;
   }
+
+  /** The value as JavaScript has it, in which integers past 2^53 are rounded. */
+  parse<T = unknown>(): T {
+    return JSON.parse(this.text);
+  }
+
+  toJSON(): unknown {
+    return this.parse();
+  }
 }
 
 const UNLIMITED: JsonLimits = { depth: Infinity, bytes: Infinity, items: Infinity };

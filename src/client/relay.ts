@@ -1,0 +1,170 @@
+import { Listing, type Page } from "./listing.ts";
+import { type Connection, call } from "./transport.ts";
+import type { Body, Delivery, Input, NewEvent, Query, Replay, Result, RouteKey } from "./types.ts";
+
+export interface RelayOptions {
+  /** Default: `RELAY_URL`, else `http://127.0.0.1:8420`. */
+  url?: string;
+  /** The admin key, the publish key or a customer's. Default: `RELAY_API_KEY`. */
+  apiKey?: string;
+  /** The account that the admin key acts for. */
+  account?: string;
+  /** How often a call that is safe to repeat is repeated after a fault. Default: 4. */
+  retries?: number;
+  /** For each try. Default: a minute. */
+  timeoutMs?: number;
+  fetch?: typeof fetch;
+}
+
+type ListKey = { [Key in RouteKey]: Result<Key> extends Page<unknown> ? Key : never }[RouteKey];
+type ItemOf<Key extends RouteKey> = Result<Key> extends Page<infer Item> ? Item : never;
+
+const REPLAY_POLL_MS = 200;
+
+/** Relay's API. It needs only `fetch`, so it runs in a browser too. */
+export class Relay {
+  readonly #connection: Connection;
+
+  constructor(options: RelayOptions = {}) {
+    const env = (globalThis as { process?: { env: Record<string, string | undefined> } }).process?.env ?? {};
+    this.#connection = {
+      url: (options.url ?? (env.RELAY_URL?.trim() || "http://127.0.0.1:8420")).replace(/\/+$/, ""),
+      apiKey: options.apiKey ?? env.RELAY_API_KEY?.trim(),
+      account: options.account,
+      retries: options.retries ?? 4,
+      timeoutMs: options.timeoutMs ?? 60_000,
+      fetch: options.fetch ?? fetch,
+    };
+  }
+
+  /** The same client, acting for one account. */
+  forAccount(account: string): Relay {
+    // Without one, the admin key would see every account.
+    if (!account) throw new TypeError("forAccount needs an account id");
+    return new Relay({ ...this.#connection, account });
+  }
+
+  me() {
+    return this.#call("GET /public/v1/me");
+  }
+
+  readonly events = {
+    /** `data` is any JSON value, or a RawJson to send text untouched. Without an idempotency key, one is made. */
+    publish: (event: NewEvent) => this.#call("POST /admin/v1/events", { body: keyed(event) }),
+    /** All or nothing. */
+    publishBatch: async (events: NewEvent[]) =>
+      (await this.#call("POST /admin/v1/events/batch", { body: { events: events.map(keyed) } })).data,
+    list: this.#lister("GET /public/v1/events"),
+    get: this.#byId("GET /public/v1/events/{id}"),
+  };
+
+  readonly endpoints = {
+    create: this.#creator("POST /public/v1/webhook_endpoints"),
+    list: this.#lister("GET /public/v1/webhook_endpoints"),
+    get: this.#byId("GET /public/v1/webhook_endpoints/{id}"),
+    update: this.#changer("PATCH /public/v1/webhook_endpoints/{id}"),
+    delete: this.#byId("DELETE /public/v1/webhook_endpoints/{id}"),
+    secret: this.#byId("GET /public/v1/webhook_endpoints/{id}/secret"),
+    rotateSecret: (id: string, body: Body<"POST /public/v1/webhook_endpoints/{id}/secret/rotate"> = {}) =>
+      this.#call("POST /public/v1/webhook_endpoints/{id}/secret/rotate", { params: { id }, body }),
+    test: this.#byId("POST /public/v1/webhook_endpoints/{id}/test"),
+  };
+
+  readonly deliveries = {
+    list: this.#lister("GET /public/v1/deliveries"),
+    get: this.#byId("GET /public/v1/deliveries/{id}"),
+    attempts: (id: string) => this.#lister("GET /public/v1/deliveries/{id}/attempts", { id })(),
+    resend: ({ id, endpoint_id }: Pick<Delivery, "id" | "endpoint_id">) =>
+      this.#call("POST /public/v1/webhook_endpoints/{id}/deliveries/{delivery_id}/retry", {
+        params: { id: endpoint_id, delivery_id: id },
+      }),
+  };
+
+  readonly replays = {
+    create: this.#creator("POST /public/v1/replays"),
+    get: this.#byId("GET /public/v1/replays/{id}"),
+    cancel: this.#byId("POST /public/v1/replays/{id}/cancel"),
+    /** Resolves when the replay is done or cancelled. */
+    wait: async (id: string, onProgress?: (replay: Replay) => void): Promise<Replay> => {
+      for (;;) {
+        const replay = await this.replays.get(id);
+        onProgress?.(replay);
+        if (replay.state !== "running") return replay;
+        await new Promise((resolve) => setTimeout(resolve, REPLAY_POLL_MS));
+      }
+    },
+  };
+
+  readonly accounts = {
+    put: this.#changer("PUT /admin/v1/accounts/{id}"),
+    list: this.#lister("GET /admin/v1/accounts"),
+    get: this.#byId("GET /admin/v1/accounts/{id}"),
+    /** Erases all its data. */
+    delete: this.#byId("DELETE /admin/v1/accounts/{id}"),
+  };
+
+  readonly members = {
+    put: (account: string, member: string, body: Body<"PUT /admin/v1/accounts/{id}/members/{member}">) =>
+      this.#call("PUT /admin/v1/accounts/{id}/members/{member}", { params: { id: account, member }, body }),
+    list: (account: string, query?: Query<"GET /admin/v1/accounts/{id}/members">) =>
+      this.#lister("GET /admin/v1/accounts/{id}/members", { id: account })(query),
+    remove: (account: string, member: string) =>
+      this.#call("DELETE /admin/v1/accounts/{id}/members/{member}", { params: { id: account, member } }),
+  };
+
+  readonly apiKeys = {
+    create: this.#creator("POST /public/v1/api_keys"),
+    list: this.#lister("GET /public/v1/api_keys"),
+    rotate: this.#changer("POST /public/v1/api_keys/{id}/rotate"),
+    revoke: this.#byId("DELETE /public/v1/api_keys/{id}"),
+  };
+
+  readonly eventTypes = {
+    put: (type: string, body: Body<"PUT /admin/v1/event_types/{type}"> = {}) =>
+      this.#call("PUT /admin/v1/event_types/{type}", { params: { type }, body }),
+    list: this.#lister("GET /public/v1/event_types"),
+    delete: (type: string) => this.#call("DELETE /admin/v1/event_types/{type}", { params: { type } }),
+  };
+
+  readonly profiles = {
+    put: (name: string, body: Body<"PUT /admin/v1/profiles/{name}">) =>
+      this.#call("PUT /admin/v1/profiles/{name}", { params: { name }, body }),
+    list: this.#lister("GET /admin/v1/profiles"),
+    get: (name: string) => this.#call("GET /admin/v1/profiles/{name}", { params: { name } }),
+    delete: (name: string) => this.#call("DELETE /admin/v1/profiles/{name}", { params: { name } }),
+  };
+
+  readonly dashboard = {
+    createLink: this.#creator("POST /admin/v1/dashboard_links"),
+    signIn: (token: string) => this.#call("POST /public/v1/sign_in", { body: { token } }),
+    signOut: () => this.#call("POST /public/v1/sign_out"),
+  };
+
+  #call<Key extends RouteKey>(route: Key, input: Input<Key> = {}): Promise<Result<Key>> {
+    return call(this.#connection, route, input);
+  }
+
+  #creator<Key extends RouteKey>(route: Key) {
+    return (body: Body<Key>) => this.#call(route, { body });
+  }
+
+  #byId<Key extends RouteKey>(route: Key) {
+    return (id: string) => this.#call(route, { params: { id } } as Input<Key>);
+  }
+
+  #changer<Key extends RouteKey>(route: Key) {
+    return (id: string, body: Body<Key>) => this.#call(route, { params: { id }, body } as Input<Key>);
+  }
+
+  #lister<Key extends ListKey>(route: Key, params?: Input<Key>["params"]) {
+    return (query?: Query<Key>) =>
+      new Listing((cursor) => {
+        const input = { params, query: { ...query, ...(cursor && { cursor }) } } as Input<Key>;
+        return this.#call(route, input) as Promise<Page<ItemOf<Key>>>;
+      });
+  }
+}
+
+function keyed(event: NewEvent): NewEvent {
+  return { ...event, idempotency_key: event.idempotency_key ?? crypto.randomUUID() };
+}

@@ -1,0 +1,108 @@
+import { parseJson, stringifyJson } from "../wire/raw-json.ts";
+import { RelayError } from "./errors.ts";
+import type { Input, Result, RouteKey } from "./types.ts";
+
+export interface Connection {
+  url: string;
+  apiKey: string | undefined;
+  account: string | undefined;
+  retries: number;
+  timeoutMs: number;
+  fetch: typeof fetch;
+}
+
+/** Where an answer holds JSON that must stay as it was published. */
+const RAW_AT: Partial<Record<RouteKey, string[]>> = {
+  "GET /public/v1/events": ["data", "*", "data"],
+  "GET /public/v1/events/{id}": ["data"],
+  "GET /public/v1/event_types": ["data", "*", "example"],
+  "PUT /admin/v1/event_types/{type}": ["example"],
+};
+
+const PASSING_FAULTS = new Set([502, 503, 504]);
+const FIRST_WAIT_MS = 250;
+const LONGEST_WAIT_MS = 10_000;
+
+/** Makes one call, and repeats it where that is safe. */
+export async function call<Key extends RouteKey>(
+  connection: Connection,
+  route: Key,
+  input: Input<Key>,
+): Promise<Result<Key>> {
+  const [method = "", path = ""] = route.split(" ");
+  const url = connection.url + filled(path, input.params) + queryString(input.query);
+  const body = input.body === undefined ? undefined : stringifyJson(input.body);
+  const headers = new Headers(body === undefined ? {} : { "Content-Type": "application/json" });
+  if (connection.apiKey) headers.set("Authorization", `Bearer ${connection.apiKey}`);
+  if (connection.account !== undefined) headers.set("Relay-Account", connection.account);
+  // The client gives every event an idempotency key. Any other POST might act twice.
+  const isRepeatable = method !== "POST" || path.startsWith("/admin/v1/events");
+
+  for (let tries = 0; ; tries++) {
+    const answer = await exchange(connection, url, { method, headers, body });
+    if ("text" in answer) return read(answer.text, RAW_AT[route], connection) as Result<Key>;
+
+    const { error, retryAfterMs = 0 } = answer;
+    const isPassing = error.status === undefined || PASSING_FAULTS.has(error.status);
+    if (tries >= connection.retries || !(error.status === 429 || (isPassing && isRepeatable))) throw error;
+    const waitMs = Math.max(retryAfterMs, FIRST_WAIT_MS * 2 ** tries) * (1 + Math.random() / 4);
+    await new Promise((resolve) => setTimeout(resolve, Math.min(waitMs, LONGEST_WAIT_MS)));
+  }
+}
+
+async function exchange(
+  connection: Connection,
+  url: string,
+  request: RequestInit,
+): Promise<{ text: string } | { error: RelayError; retryAfterMs?: number }> {
+  const { fetch, timeoutMs } = connection;
+  try {
+    const response = await fetch(url, { ...request, signal: AbortSignal.timeout(timeoutMs) });
+    const text = await response.text();
+    if (response.ok) return { text };
+    const retryAfterMs = Number(response.headers.get("Retry-After")) * 1000 || 0;
+    return { error: refusal(text, response.status, connection), retryAfterMs };
+  } catch (cause) {
+    const { message, code } = ((cause as Error).cause ?? cause) as Error & { code?: string };
+    const text = `Could not reach Relay at ${connection.url} (${message || code}). Check that it is running there.`;
+    return { error: new RelayError({ code: "connection_failed", message: text }, undefined, cause) };
+  }
+}
+
+function read(text: string, rawAt: string[] | undefined, connection: Connection): unknown {
+  if (text === "") return undefined;
+  try {
+    return rawAt ? parseJson(text, rawAt) : JSON.parse(text);
+  } catch {
+    throw unexpected(200, connection);
+  }
+}
+
+function refusal(text: string, status: number, connection: Connection): RelayError {
+  try {
+    const { error } = JSON.parse(text);
+    return typeof error.message === "string" ? new RelayError(error, status) : unexpected(status, connection);
+  } catch {
+    return unexpected(status, connection);
+  }
+}
+
+function unexpected(status: number, { url }: Connection): RelayError {
+  const message = `${url} answered ${status}, but not as Relay does. Check the URL, and any proxy in front of it.`;
+  return new RelayError({ code: "unexpected_answer", message }, status);
+}
+
+function filled(path: string, params: unknown): string {
+  return path.replace(/\{(\w+)\}/g, (_, name: string) => {
+    const value = (params as Record<string, string | undefined> | undefined)?.[name];
+    // These would vanish from the path, or climb it, and so call another route.
+    if (!value || value === "." || value === "..")
+      throw new TypeError(`${name} cannot be ${JSON.stringify(value)}`);
+    return encodeURIComponent(value);
+  });
+}
+
+function queryString(query: unknown): string {
+  const given = Object.entries(query ?? {}).filter(([, value]) => value !== undefined);
+  return given.length === 0 ? "" : `?${new URLSearchParams(given)}`;
+}

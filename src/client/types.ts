@@ -1,0 +1,43 @@
+// The client's types are inferred from the server's route schemas. Nothing here exists at run time.
+
+import type { z } from "zod";
+import type { PathParams } from "../contract/route.ts";
+import type { ROUTES, RouteKey } from "../contract/routes.ts";
+import type { RawJson } from "../wire/raw-json.ts";
+
+export type { RouteKey };
+
+type Part<Key extends RouteKey, Name extends string> =
+  (typeof ROUTES)[Key] extends Record<Name, infer Schema> ? Schema : undefined;
+
+/** Where the server keeps JSON as text, a caller may give any value, or a RawJson. */
+type Sendable<T> = T extends RawJson
+  ? unknown
+  : T extends object
+    ? { [Field in keyof T]: Sendable<T[Field]> }
+    : T;
+
+export type Body<Key extends RouteKey> = Sendable<z.input<Part<Key, "body">>>;
+export type Query<Key extends RouteKey> = z.input<Part<Key, "query">>;
+export type Result<Key extends RouteKey> =
+  Part<Key, "response"> extends z.ZodType ? z.output<Part<Key, "response">> : undefined;
+
+export interface Input<Key extends RouteKey> {
+  params?: PathParams<Key>;
+  query?: Query<Key>;
+  body?: Body<Key>;
+}
+
+export type NewEvent = Body<"POST /admin/v1/events">;
+export type Receipt = Result<"POST /admin/v1/events">;
+export type Event = Result<"GET /public/v1/events/{id}">;
+export type Endpoint = Result<"GET /public/v1/webhook_endpoints/{id}">;
+export type Delivery = Result<"GET /public/v1/deliveries/{id}">;
+export type Attempt = Result<"POST /public/v1/webhook_endpoints/{id}/test">;
+export type Replay = Result<"GET /public/v1/replays/{id}">;
+export type Account = Result<"GET /admin/v1/accounts/{id}">;
+export type Member = Result<"PUT /admin/v1/accounts/{id}/members/{member}">;
+export type ApiKey = Result<"GET /public/v1/api_keys">["data"][number];
+export type EventType = Result<"PUT /admin/v1/event_types/{type}">;
+export type Profile = Result<"GET /admin/v1/profiles/{name}">;
+export type Me = Result<"GET /public/v1/me">;
