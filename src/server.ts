@@ -17,6 +17,7 @@ import { openStore } from "./store/open.ts";
 import { mail } from "./upkeep/mail.ts";
 import { outbox } from "./upkeep/outbox.ts";
 import { purge } from "./upkeep/purge.ts";
+import { replays } from "./upkeep/replays.ts";
 import { resealSecrets } from "./upkeep/reseal.ts";
 
 export interface ServerOptions {
@@ -43,9 +44,12 @@ export async function startServer(settings: Settings, options: ServerOptions = {
   const mailer =
     settings.smtpUrl && settings.mailFrom ? smtpMailer(settings.smtpUrl, settings.mailFrom) : undefined;
 
+  const replayDuty = new Duty(replays(core, settings.retentionMs), core);
+  const upkeep = [purge(core, settings.retentionMs), outbox(core), mail(core, mailer)];
+  const duties = [replayDuty, ...upkeep.map((work) => new Duty(work, core))];
+
   let stopping = false;
-  const duties: Duty[] = [];
-  const app = buildApp({ ...core, settings, publisher, github }, () => stopping);
+  const app = buildApp({ ...core, settings, publisher, replayDuty, github }, () => stopping);
   const closeApp = closerOf(app);
 
   async function stop(): Promise<void> {
@@ -71,8 +75,7 @@ export async function startServer(settings: Settings, options: ServerOptions = {
     await stop();
     throw error;
   }
-  for (const work of [purge(core, settings.retentionMs), outbox(core), mail(core, mailer)])
-    duties.push(new Duty(work, core));
+  for (const duty of duties) duty.start();
 
   const url = urlOf(settings.host, app.server.address() as AddressInfo);
   log.info({ url }, "Relay is listening");

@@ -5,12 +5,14 @@ import { DELIVERY_ROUTES } from "./deliveries.ts";
 import { ENDPOINT_ROUTES } from "./endpoints.ts";
 import { EVENT_ROUTES } from "./events.ts";
 import { PROFILE_ROUTES } from "./profiles.ts";
+import { REPLAY_ROUTES } from "./replays.ts";
 import { SIGN_IN_ROUTES } from "./sign-ins.ts";
 
 export const ROUTES = {
   ...EVENT_ROUTES,
   ...ENDPOINT_ROUTES,
   ...DELIVERY_ROUTES,
+  ...REPLAY_ROUTES,
   ...PROFILE_ROUTES,
   ...ACCOUNT_ROUTES,
   ...API_KEY_ROUTES,

@@ -4,6 +4,7 @@ import type { ROUTES, RouteKey } from "../contract/routes.ts";
 import type { DispatchServices } from "../dispatch/scheduler.ts";
 import type { Caller } from "../rules/access.ts";
 import { Refusal } from "../rules/refusal.ts";
+import type { Duty } from "../runtime/duty.ts";
 import type { Settings } from "../settings/settings.ts";
 import type { Endpoint } from "../store/config/endpoints.ts";
 import type { View } from "../store/view.ts";
@@ -13,6 +14,7 @@ import type { Publisher } from "./publisher.ts";
 export interface Services extends DispatchServices {
   settings: Settings;
   publisher: Publisher;
+  replayDuty: Pick<Duty, "nudge">;
   /** Undefined unless leak reports are on. */
   github: GithubKeys | undefined;
 }

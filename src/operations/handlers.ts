@@ -7,12 +7,14 @@ import { endpointHandlers } from "./endpoints.ts";
 import { eventHandlers } from "./events.ts";
 import type { Handlers } from "./handler.ts";
 import { profileHandlers } from "./profiles.ts";
+import { replayHandlers } from "./replays.ts";
 import { signInHandlers } from "./sign-ins.ts";
 
 export const HANDLERS: Handlers<typeof ROUTES> = {
   ...eventHandlers,
   ...endpointHandlers,
   ...deliveryHandlers,
+  ...replayHandlers,
   ...profileHandlers,
   ...accountHandlers,
   ...apiKeyHandlers,

@@ -51,3 +51,7 @@ export function notFound(what: string, param?: string): Refusal {
 export function storageUnavailable(cause: unknown): Refusal {
   return new Refusal("unavailable", "Relay cannot use its storage just now. Try again shortly.", null, cause);
 }
+
+export function endpointDisabled(): Refusal {
+  return new Refusal("conflict", "The endpoint is disabled. Re-enable it first.", "status");
+}

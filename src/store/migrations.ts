@@ -56,6 +56,13 @@ function initial({ id, clustered }: SchemaWords): string {
     );
     create index mail_by_due on mail (due_at);
 
+    create table replays (
+      id ${id} primary key, account ${id} not null, scope json not null, state text not null, place json not null,
+      matched bigint not null, queued bigint not null, skipped json not null,
+      created_at bigint not null, updated_at bigint not null
+    );
+    create index replays_by_state on replays (state, updated_at);
+
     create table outbox (
       id ${id} not null, account ${id} not null, type text not null, created_at bigint not null, data text not null
     );
@@ -93,6 +100,7 @@ function initial({ id, clustered }: SchemaWords): string {
     create index queue_by_turn on queue (endpoint_id, epoch, due_at, id);
     create index queue_by_endpoint on queue (endpoint_id, id);
     create index queue_by_account on queue (account, id);
+    create index tried_late on queue (updated_at) where updated_at > created_at + 60000;
 
     create table events (
       id ${id} primary key, account ${id} not null, type text not null, module text not null,
@@ -108,6 +116,11 @@ function initial({ id, clustered }: SchemaWords): string {
     create index failed on deliveries (id) where status = 'failed';
     create index failed_by_endpoint on deliveries (endpoint_id, id) where status = 'failed';
     create index failed_by_account on deliveries (account, id) where status = 'failed';
+    create index unresolved on deliveries (id) where status = 'failed' and not resent;
+    create index unresolved_by_endpoint on deliveries (endpoint_id, id) where status = 'failed' and not resent;
+    create index unresolved_by_account on deliveries (account, id) where status = 'failed' and not resent;
+    create index ended_late on deliveries (updated_at) where updated_at > created_at + 60000;
+    create index ended_late_by_account on deliveries (account, updated_at) where updated_at > created_at + 60000;
 
     create table attempts (
       delivery_id ${id} not null, number integer not null, started_at bigint not null, url text not null,

@@ -33,6 +33,8 @@ import { readLanes } from "./queue/read-lanes.ts";
 import { resend } from "./queue/resend.ts";
 import { settle } from "./queue/settle.ts";
 import { readTarget } from "./queue/targets.ts";
+import { advanceReplays } from "./replays/advance.ts";
+import { cancelReplay, createReplay, findReplay, purgeReplays } from "./replays/replays.ts";
 
 /** Everything that can be asked of storage, by how it is run. */
 export const OPERATIONS = {
@@ -74,6 +76,10 @@ export const OPERATIONS = {
     postponeMail,
     deleteMail,
     drainOutbox,
+    createReplay,
+    cancelReplay,
+    advanceReplays,
+    purgeReplays,
   },
   /** Quick reads, on which deliveries may wait. */
   lookup: {
@@ -89,6 +95,7 @@ export const OPERATIONS = {
     findAccount,
     findMember,
     findApiKey,
+    findReplay,
     catalogModules,
   },
   /** Reads that may be slow, and so run apart from everything else. */

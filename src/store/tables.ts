@@ -4,8 +4,10 @@ import type { JSONColumnType } from "kysely";
 import type { Closure } from "../rules/closures.ts";
 import type { Credentials } from "../rules/credentials.ts";
 import type { Health } from "../rules/health.ts";
+import type { Modules } from "../rules/modules.ts";
 import type { Outcome } from "../rules/outcome.ts";
 import type { ProfileDefinition, Role } from "../rules/profiles.ts";
+import type { ReplayState, ReplayStatus, SkipReason } from "../rules/replays.ts";
 import type { Sealed } from "../runtime/keyring.ts";
 
 export interface Tables {
@@ -18,6 +20,7 @@ export interface Tables {
   sign_ins: SignInRow;
   event_types: EventTypeRow;
   mail: MailRow;
+  replays: ReplayRow;
   /** Events that a transaction left to be published. */
   outbox: Omit<EventRow, "module" | "idempotency_key">;
   profiles: { name: string; definition: JSONColumnType<ProfileDefinition> };
@@ -172,3 +175,31 @@ export interface EventRow {
 
 export type AttemptRow = Omit<Outcome, "timings" | "retry_after"> &
   Outcome["timings"] & { delivery_id: string; number: number; started_at: number; url: string };
+
+/** What a replay was asked to cover. */
+export interface ReplayScope {
+  endpoint_id: string | null;
+  statuses: ReplayStatus[];
+  since: number | null;
+  until: number;
+  event_type: string | null;
+  dry_run: boolean;
+  /** What its creator could read. */
+  modules: Modules;
+  /** A delivery id from when it began, so that it never meets its own resends. */
+  ceiling: string;
+}
+
+interface ReplayRow {
+  id: string;
+  account: string;
+  scope: JSONColumnType<ReplayScope>;
+  state: ReplayState;
+  /** How far it has come. `status` is an index into the scope's statuses. */
+  place: JSONColumnType<{ endpoint_id: string; status: number; after: string }>;
+  matched: number;
+  queued: number;
+  skipped: JSONColumnType<Partial<Record<SkipReason, number>>>;
+  created_at: number;
+  updated_at: number;
+}

@@ -6,7 +6,10 @@ import type { Store } from "../store/store.ts";
 /** The purge trails the API by this much, so that a resend at the last moment still finds its event. */
 export const PURGE_LAG_MS = 5 * SECOND;
 
-type PurgeStore = Pick<Store, "purgeDeliveries" | "purgeEvents" | "eraseDeletedEndpoints" | "purgeSignIns">;
+type PurgeStore = Pick<
+  Store,
+  "purgeDeliveries" | "purgeEvents" | "eraseDeletedEndpoints" | "purgeSignIns" | "purgeReplays"
+>;
 
 /** Deletes, a small batch at a time, what is past retention and what deleted endpoints left. */
 export function purge({ store, clock }: { store: PurgeStore; clock: Clock }, retentionMs: number): DutyWork {
@@ -17,6 +20,7 @@ export function purge({ store, clock }: { store: PurgeStore; clock: Clock }, ret
     async step() {
       const cutoff = clock.now() - retentionMs - PURGE_LAG_MS;
       await store.purgeSignIns(clock.now());
+      await store.purgeReplays(cutoff);
       const moreToErase = await store.eraseDeletedEndpoints();
       const moreDeliveries = await store.purgeDeliveries(cutoff);
       lastEvent = await store.purgeEvents(cutoff, lastEvent ?? "");

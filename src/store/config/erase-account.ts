@@ -9,7 +9,7 @@ import { deleteEndpoint } from "./endpoints.ts";
  */
 export async function eraseAccount(db: Db, account: string): Promise<boolean> {
   await lockAccount(db, account);
-  for (const table of ["sign_ins", "key_secrets", "api_keys", "members"] as const) {
+  for (const table of ["replays", "sign_ins", "key_secrets", "api_keys", "members"] as const) {
     await db.sql.deleteFrom(table).where("account", "=", account).execute();
   }
   for (const lane of await reviseAccountLanes(db, account)) await deleteEndpoint(db, lane.endpoint_id);

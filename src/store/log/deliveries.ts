@@ -1,7 +1,7 @@
 // A delivery is in `queue` while pending and in `deliveries` once it has ended. Each read here asks
 // both in one statement, so that a delivery on the move is seen exactly once.
 
-import { sql } from "kysely";
+import { type Expression, type SqlBool, sql } from "kysely";
 import type { Closure } from "../../rules/closures.ts";
 import { firstIdAt } from "../../rules/ids.ts";
 import type { Db } from "../db.ts";
@@ -23,6 +23,11 @@ export interface DeliveryFilter extends PageRequest {
 
 export type StoredDelivery = Awaited<ReturnType<typeof readDeliveries>>[number];
 
+/** As in the definitions of the indexes on `updated_at`. */
+const LATE_MS = 60_000;
+
+type Narrowing = (table: "queue" | "deliveries") => Expression<SqlBool>;
+
 const COLUMNS = [
   "id",
   "account",
@@ -41,7 +46,23 @@ export async function listDeliveries(
   view: View,
   filter: DeliveryFilter,
 ): Promise<Page<StoredDelivery>> {
-  return pageOf(await readDeliveries(db, view, filter), "id", filter);
+  if (filter.updated_after === undefined) return pageOf(await readDeliveries(db, view, filter), "id", filter);
+
+  // An index on every `updated_at` would be dear. Most deliveries change only within moments of being
+  // created, so their ids find them; the few that change later have an index of their own.
+  const boundary = firstIdAt("dlv", filter.updated_after - LATE_MS);
+  const recent = await readDeliveries(db, view, filter, () => sql`id > ${boundary}`);
+  if (recent.length > filter.limit) return pageOf(recent, "id", filter);
+  const older = await readDeliveries(db, view, filter, (table) => {
+    const late = db.sql
+      .selectFrom(table)
+      .select("id")
+      .where(sql<boolean>`updated_at > created_at + ${sql.lit(LATE_MS)} and id < ${boundary}`)
+      .where(inAccount(view))
+      .where(updatedWithin(filter));
+    return sql`id in ${late}`;
+  });
+  return pageOf([...recent, ...older], "id", filter);
 }
 
 export async function findDelivery(db: Db, view: View, id: string): Promise<StoredDelivery | undefined> {
@@ -61,9 +82,13 @@ export async function listAttempts(
   return pageOf(await paged(attempts, "number", request).execute(), "number", request);
 }
 
-function readDeliveries(db: Db, view: View, filter: DeliveryFilter) {
-  const pending = db.sql.selectFrom(pendingDeliveries(db, view, filter).as("pending")).selectAll();
-  const finished = db.sql.selectFrom(finishedDeliveries(db, view, filter).as("finished")).selectAll();
+function readDeliveries(db: Db, view: View, filter: DeliveryFilter, narrow: Narrowing = () => sql`true`) {
+  const pending = db.sql
+    .selectFrom(pendingDeliveries(db, view, filter).where(narrow("queue")).as("pending"))
+    .selectAll();
+  const finished = db.sql
+    .selectFrom(finishedDeliveries(db, view, filter).where(narrow("deliveries")).as("finished"))
+    .selectAll();
   const wanted =
     filter.status === undefined
       ? pending.unionAll(finished)

@@ -1,6 +1,6 @@
 import { firstIdAt } from "../../rules/ids.ts";
 import { reads } from "../../rules/modules.ts";
-import { notFound, Refusal } from "../../rules/refusal.ts";
+import { endpointDisabled, notFound, Refusal } from "../../rules/refusal.ts";
 import type { Db } from "../db.ts";
 import type { LaneRow, QueueRow } from "../tables.ts";
 import { enqueue } from "./enqueue.ts";
@@ -25,7 +25,7 @@ export async function resend(
   if (eventId < firstIdAt("evt", keptSince)) {
     throw new Refusal("resource_not_found", "The event is past retention, and can no longer be resent.");
   }
-  if (!lane.enabled) throw new Refusal("conflict", "The endpoint is disabled. Re-enable it first.", "status");
+  if (!lane.enabled) throw endpointDisabled();
   if (!reads((await readTarget(db, endpointId))?.modules ?? [], module)) {
     const message = `The endpoint's subscriber no longer reads the module "${module}". Give the access back, or edit the endpoint as someone who has it.`;
     throw new Refusal("conflict", message);

@@ -13,6 +13,7 @@ export interface Target extends Health, Standing {
   account: string;
   version: number;
   url: string;
+  event_types: string[];
   credentials: Sealed<Credentials>;
   max_concurrency: number;
   profile: Profile;
@@ -39,7 +40,15 @@ export async function readTargets(db: Db, endpointIds: string[]): Promise<Map<st
       "credentials",
       "max_concurrency",
     ])
-    .select(["profile", "failing_since", "warned", "disabled_reason", "lost_module", "api_access"])
+    .select([
+      "event_types",
+      "profile",
+      "failing_since",
+      "warned",
+      "disabled_reason",
+      "lost_module",
+      "api_access",
+    ])
     .select(["subscriber_member", "subscriber_key", "modules", "scopes"])
     .where(db.oneOf("endpoints.id", endpointIds))
     .execute();

@@ -1,0 +1,59 @@
+import { z } from "zod";
+import { DURATION_HINT } from "../rules/duration.ts";
+import { REPLAY_STATES, REPLAY_STATUSES, SKIP_REASONS } from "../rules/replays.ts";
+import { duration, eventType, text, timeIn, timeOut } from "./fields.ts";
+import type { Routes } from "./route.ts";
+
+const status = z.enum(REPLAY_STATUSES);
+
+/** The handler sees Unix milliseconds, or a duration back from now. */
+const moment = z.union(
+  [timeIn, duration],
+  `must be an ISO 8601 time with a zone, or a duration back from now: ${DURATION_HINT}`,
+);
+
+export const NewReplay = z.strictObject({
+  endpoint_id: text(200).optional(),
+  status: z
+    .union([status, z.array(status).min(1)], `must be one or a list of: ${REPLAY_STATUSES.join(", ")}`)
+    .default("failed"),
+  since: moment.optional(),
+  until: moment.optional(),
+  event_type: eventType.optional(),
+  dry_run: z.boolean().default(false),
+});
+
+export const Replay = z.object({
+  id: z.string(),
+  account: z.string(),
+  endpoint_id: z.string().nullable(),
+  dry_run: z.boolean(),
+  state: z.enum(REPLAY_STATES),
+  matched: z.int(),
+  queued: z.int().meta({ description: "Resent or brought forward. Always 0 in a dry run" }),
+  skipped: z.partialRecord(z.enum(SKIP_REASONS), z.int()),
+  created_at: timeOut,
+  updated_at: timeOut,
+});
+
+export const REPLAY_ROUTES = {
+  "POST /public/v1/replays": {
+    summary: "Start a replay: resend deliveries in bulk, or bring pending ones forward",
+    permission: "webhooks:write",
+    body: NewReplay,
+    status: 202,
+    response: Replay,
+  },
+  "GET /public/v1/replays/{id}": {
+    summary: "Get a replay's progress",
+    permission: "webhooks:read",
+    status: 200,
+    response: Replay,
+  },
+  "POST /public/v1/replays/{id}/cancel": {
+    summary: "Stop a replay; what it has queued stays queued",
+    permission: "webhooks:write",
+    status: 200,
+    response: Replay,
+  },
+} as const satisfies Routes;

@@ -1,0 +1,57 @@
+import { sql } from "kysely";
+import { firstIdAt } from "../../rules/ids.ts";
+import type { ReplayStatus } from "../../rules/replays.ts";
+import type { Db } from "../db.ts";
+import type { ReplayScope } from "../tables.ts";
+
+/** A delivery that a replay comes across. Only a pending one has a due time. */
+export interface Candidate {
+  id: string;
+  event_id: string;
+  event_type: string;
+  module: string;
+  updated_at: number;
+  due_at?: number;
+}
+
+export interface Stretch {
+  endpoint_id: string;
+  status: ReplayStatus;
+  /** The id at which the last stretch ended. */
+  after: string;
+  limit: number;
+}
+
+const COLUMNS = ["id", "event_id", "event_type", "module", "updated_at"] as const;
+
+/**
+ * The next of an endpoint's latest deliveries with a status, oldest first. The rest of the replay's
+ * scope is applied afterwards, so that a narrow one cannot turn a short transaction into a long scan.
+ */
+export function readCandidates(
+  db: Db,
+  stretch: Stretch,
+  { ceiling }: ReplayScope,
+  keptSince: number,
+): Promise<Candidate[]> {
+  const { endpoint_id, status, after, limit } = stretch;
+  const next = sql<boolean>`endpoint_id = ${endpoint_id} and id > ${after} and id < ${ceiling}`;
+  if (status === "pending") {
+    return db.sql
+      .selectFrom("queue")
+      .select([...COLUMNS, "due_at"])
+      .where(next)
+      .orderBy("id")
+      .limit(limit)
+      .execute();
+  }
+  return db.sql
+    .selectFrom("deliveries")
+    .select(COLUMNS)
+    .where(next)
+    .where("id", ">", firstIdAt("dlv", keptSince))
+    .where(sql<boolean>`status = ${sql.lit(status)} and not resent`)
+    .orderBy("id")
+    .limit(limit)
+    .execute();
+}
