@@ -29,3 +29,9 @@ export function secretProblem(secret: string, format: Format): string | undefine
   const { length } = decodeSecret(secret);
   return length >= 24 && length <= 64 ? undefined : `${rule}; this one has ${length}.`;
 }
+
+/** Without the white space that a file or a paste adds. Only a secret of the user's own can hold spaces. */
+export function tidySecret(secret: string): string {
+  const trimmed = secret.trim();
+  return trimmed === "" || trimmed.startsWith(PREFIX) ? trimmed : secret.replace(/[\r\n]+$/, "");
+}

@@ -1,5 +1,4 @@
-import { createHmac } from "node:crypto";
-import { decodeSecret } from "./secret.ts";
+import { SIGN } from "./signature.ts";
 
 export const FORMATS = ["standard", "relay"] as const;
 export type Format = (typeof FORMATS)[number];
@@ -23,14 +22,14 @@ export interface Webhook {
 const BUILDERS: Record<Format, (input: WebhookInput) => Webhook> = {
   standard({ secrets, event, now }) {
     const body = envelope(event, `"timestamp":"${new Date(event.created_at).toISOString()}"`);
-    const timestamp = unixSeconds(now);
+    const timestamp = String(unixSeconds(now));
     const signatures = secrets.map(
-      (secret) => `v1,${hmac(decodeSecret(secret), `${event.id}.${timestamp}.`, body, "base64")}`,
+      (secret) => `v1,${SIGN.standard(secret, { id: event.id, timestamp, body })}`,
     );
     const headers = {
       "Content-Type": "application/json",
       "webhook-id": event.id,
-      "webhook-timestamp": String(timestamp),
+      "webhook-timestamp": timestamp,
       "webhook-signature": signatures.join(" "),
     };
     return { headers, body };
@@ -38,8 +37,8 @@ const BUILDERS: Record<Format, (input: WebhookInput) => Webhook> = {
 
   relay({ secrets, event, deliveryId, now }) {
     const body = envelope(event, `"created":${unixSeconds(event.created_at)}`);
-    const timestamp = unixSeconds(now);
-    const signatures = secrets.map((secret) => `v1=${hmac(secret, `${timestamp}.`, body, "hex")}`);
+    const timestamp = String(unixSeconds(now));
+    const signatures = secrets.map((secret) => `v1=${SIGN.relay(secret, { id: event.id, timestamp, body })}`);
     const headers = {
       "Content-Type": "application/json",
       "Relay-Event-Id": event.id,
@@ -59,10 +58,6 @@ function envelope({ id, type, data }: WebhookInput["event"], timeField: string):
   return Buffer.from(
     `{"id":${JSON.stringify(id)},"type":${JSON.stringify(type)},${timeField},"data":${data}}`,
   );
-}
-
-function hmac(key: Buffer | string, prefix: string, body: Buffer, encoding: "base64" | "hex"): string {
-  return createHmac("sha256", key).update(prefix).update(body).digest(encoding);
 }
 
 function unixSeconds(ms: number): number {

@@ -1,0 +1,136 @@
+import { timingSafeEqual } from "node:crypto";
+import { isUint8Array } from "node:util/types";
+import { secretProblem, tidySecret } from "../wire/secret.ts";
+import { SIGN } from "../wire/signature.ts";
+import type { Format } from "../wire/webhook.ts";
+
+/** The webhook must not be trusted. The message says why, and never quotes a secret or a signature. */
+export class VerificationError extends Error {
+  override readonly name = "VerificationError";
+}
+
+export interface WebhookEvent<Data = unknown> {
+  /** The same on every retry and resend. */
+  id: string;
+  type: string;
+  /** The event's creation in ISO 8601, in the `standard` format. */
+  timestamp?: string;
+  /** The event's creation in Unix seconds, in the `relay` format. */
+  created?: number;
+  data: Data;
+}
+
+/** Fetch's `Headers`, or an object such as Node's with names in any letter case. */
+export type WebhookHeaders =
+  { get(name: string): string | null } | Record<string, string | readonly string[] | undefined>;
+
+export interface VerifyOptions {
+  /** How far the webhook's timestamp may be from now, either way. Default: 300. */
+  toleranceSeconds?: number;
+  /** In Unix milliseconds. Default: `Date.now()`. */
+  now?: number;
+}
+
+/** What the headers say about the body. */
+interface Claim {
+  format: Format;
+  id: string;
+  timestamp: string;
+  signatures: string[];
+}
+
+/** Five minutes, as in Standard Webhooks: room for a drifting clock, little for a captured request. */
+const TOLERANCE_SECONDS = 300;
+
+/**
+ * Returns the event if the raw `body` was signed just now with the secret, or with one of several.
+ * Otherwise throws a `VerificationError`. The headers tell which format it is in.
+ */
+export function verify<Data = unknown>(
+  body: string | Uint8Array,
+  headers: WebhookHeaders,
+  secret: string | readonly string[],
+  { toleranceSeconds = TOLERANCE_SECONDS, now = Date.now() }: VerifyOptions = {},
+): WebhookEvent<Data> {
+  if (typeof body !== "string" && !isUint8Array(body)) {
+    throw new VerificationError(
+      "The body must be the raw request, as a string or a Uint8Array. Read it before any JSON parser does.",
+    );
+  }
+  const { format, id, timestamp, signatures } = readClaim(headers);
+  const expected = secretsFor(format, secret).map((key) => SIGN[format](key, { id, timestamp, body }));
+  if (!expected.some((ours) => signatures.some((theirs) => isSame(ours, theirs)))) {
+    throw new VerificationError(
+      "No signature matches. Check that the secret is this endpoint's, and that the body is the raw request.",
+    );
+  }
+  checkAge(Math.floor(now / 1000) - Number(timestamp), toleranceSeconds);
+  try {
+    return JSON.parse(typeof body === "string" ? body : new TextDecoder().decode(body));
+  } catch (cause) {
+    throw new VerificationError("The signature matches, but the body is not JSON.", { cause });
+  }
+}
+
+function readClaim(headers: WebhookHeaders): Claim {
+  const standard = header(headers, "webhook-signature");
+  if (standard) {
+    const id = header(headers, "webhook-id");
+    if (!id) throw new VerificationError("The webhook-id header is missing.");
+    const timestamp = header(headers, "webhook-timestamp");
+    return complete({ format: "standard", id, timestamp, signatures: valuesOf("v1,", standard.split(" ")) });
+  }
+  const relay = header(headers, "relay-signature");
+  if (!relay) throw new VerificationError("There is no webhook-signature or Relay-Signature header.");
+  const parts = relay.split(/, */);
+  const [timestamp = ""] = valuesOf("t=", parts);
+  return complete({ format: "relay", id: "", timestamp, signatures: valuesOf("v1=", parts) });
+}
+
+function complete(claim: Claim): Claim {
+  if (claim.signatures.length === 0) throw new VerificationError("The header holds no v1 signature.");
+  if (!/^\d{1,15}$/.test(claim.timestamp)) {
+    const where = claim.format === "standard" ? "The webhook-timestamp header" : "The t= in Relay-Signature";
+    throw new VerificationError(`${where} is missing, or is not Unix seconds.`);
+  }
+  return claim;
+}
+
+/** Empty if it is missing. */
+function header(headers: WebhookHeaders, name: string): string {
+  if (typeof headers.get === "function") return headers.get(name) ?? "";
+  const [, value = ""] = Object.entries(headers).find(([key]) => key.toLowerCase() === name) ?? [];
+  return [value].flat().join(" ");
+}
+
+function valuesOf(prefix: string, parts: string[]): string[] {
+  return parts
+    .filter((part) => part.startsWith(prefix) && part !== prefix)
+    .map((part) => part.slice(prefix.length));
+}
+
+function secretsFor(format: Format, given: string | readonly string[]): string[] {
+  // An unset environment variable arrives as undefined, whatever the types say.
+  const secrets = [given].flat().map((secret) => (typeof secret === "string" ? tidySecret(secret) : ""));
+  if (secrets.length === 0 || secrets.includes("")) {
+    throw new VerificationError("The secret is empty. Pass the endpoint's signing secret.");
+  }
+  // A list may serve endpoints of both formats, so one secret that suits this format is enough.
+  const problems = secrets.map((secret) => secretProblem(secret, format));
+  if (!problems.includes(undefined)) throw new VerificationError(problems[0]);
+  return secrets.filter((_, index) => problems[index] === undefined);
+}
+
+/** In constant time. A signature's length is no secret. */
+function isSame(ours: string, theirs: string): boolean {
+  const [a, b] = [Buffer.from(ours), Buffer.from(theirs)];
+  return a.length === b.length && timingSafeEqual(a, b);
+}
+
+function checkAge(seconds: number, tolerance: number): void {
+  if (Math.abs(seconds) <= tolerance) return;
+  const age = seconds < 0 ? `${-seconds} s in the future` : `${seconds} s old`;
+  throw new VerificationError(
+    `The timestamp is ${age}, and ${tolerance} s is allowed. If the webhook is new, check this machine's clock.`,
+  );
+}
