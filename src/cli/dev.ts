@@ -2,6 +2,7 @@ import { BlockList, isIPv6 } from "node:net";
 import type { Command } from "commander";
 import { SettingError } from "../settings/setting-error.ts";
 import { type Environment, loadSettings, readSetting, SETTINGS } from "../settings/settings.ts";
+import { announce } from "./local-server.ts";
 import { serviceCommand } from "./service.ts";
 
 export function devCommand(): Command {
@@ -35,8 +36,10 @@ async function runDev(env: Environment, stopRequested: Promise<void>): Promise<v
     const [adminKey = ""] = settings.adminKeys;
     const demo = { relayUrl: server.url, receiverUrl: receiver.url, adminKey };
     await repointEndpoint(demo);
+    const withdraw = await announce(server.url, settings, env);
     console.log(tour(demo));
     await stopRequested;
+    withdraw();
   } finally {
     await server.stop();
     receiver.close();

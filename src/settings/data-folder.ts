@@ -4,6 +4,18 @@ import { dirname, join } from "node:path";
 import { adminKey, encryptionKey, listOf, type Parser } from "./parsers.ts";
 import { SettingError } from "./setting-error.ts";
 
+const ADMIN_KEY_FILE = "admin-key";
+const SERVER_FILE = "server.json";
+
+/** What a running server leaves in its folder, for the client commands beside it. */
+export interface ServerRecord {
+  url: string;
+  /** False when its admin key came from the environment, so that one in the folder is stale. */
+  uses_folder_key: boolean;
+  witness_port: number;
+  witness_secret: string;
+}
+
 /** The folder that holds the SQLite file and the keys that Relay made for itself. */
 export class DataFolder {
   readonly #path: string;
@@ -17,7 +29,7 @@ export class DataFolder {
   }
 
   adminKeys(): string[] {
-    const file = join(this.#path, "admin-key");
+    const file = join(this.#path, ADMIN_KEY_FILE);
     return keysIn(file, "RELAY_ADMIN_KEY", adminKey, randomBytes(24).toString("hex"));
   }
 
@@ -30,6 +42,35 @@ export class DataFolder {
       );
     }
     return keysIn(file, "RELAY_ENCRYPTION_KEY", encryptionKey, randomBytes(32).toString("base64"));
+  }
+}
+
+/** Returns a function that removes the record. */
+export function recordServer(folder: string, record: ServerRecord): () => void {
+  const file = join(folder, SERVER_FILE);
+  onDisk(() => {
+    fs.writeFileSync(`${file}.tmp`, `${JSON.stringify(record)}\n`, { mode: 0o600, flush: true });
+    fs.renameSync(`${file}.tmp`, file);
+  });
+  return () => fs.rmSync(file, { force: true });
+}
+
+export function readServerRecord(folder: string): ServerRecord | undefined {
+  return onDisk(() => JSON.parse(readIfThere(join(folder, SERVER_FILE)) ?? "null") ?? undefined);
+}
+
+/** Unlike a starting server, this makes no key where there is none. */
+export function readAdminKey(folder: string): string | undefined {
+  const file = join(folder, ADMIN_KEY_FILE);
+  return listOf(adminKey)(onDisk(() => readIfThere(file)) ?? "", `RELAY_ADMIN_KEY in ${file}`)[0];
+}
+
+function readIfThere(file: string): string | undefined {
+  try {
+    return fs.readFileSync(file, "utf8");
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code === "ENOENT") return undefined;
+    throw error;
   }
 }
 

@@ -1,0 +1,77 @@
+import { Command, Option } from "commander";
+import { Relay } from "../client/index.ts";
+import { readAdminKey } from "../settings/data-folder.ts";
+import { readSetting, SETTINGS } from "../settings/settings.ts";
+import { CliError } from "./cli-error.ts";
+import { findLocalServer } from "./local-server.ts";
+
+export interface ClientOptions {
+  account?: string;
+  dataDir?: string;
+  json?: boolean;
+}
+
+/** A command that calls the API, with the options that all of them share. */
+export function clientCommand(name: string): Command {
+  const shared = [
+    new Option("--account <id>", "the account to act for").env("RELAY_ACCOUNT"),
+    new Option("--data-dir <folder>", "a local server's folder (default: ./relay-data, env: RELAY_DATA_DIR)"),
+    new Option("--json", "print JSON, for scripts"),
+  ];
+  const command = new Command(name);
+  for (const option of shared) command.addOption(option.helpGroup("Shared options:"));
+  return command;
+}
+
+/** `RELAY_URL` and `RELAY_API_KEY`; for either that is unset, the data folder's server or admin key. */
+export async function connect({ account, dataDir }: Omit<ClientOptions, "json">): Promise<Relay> {
+  const url = process.env.RELAY_URL?.trim();
+  const apiKey = process.env.RELAY_API_KEY?.trim();
+  if (url && !(/^https?:\/\//i.test(url) && URL.canParse(url))) {
+    throw new CliError("RELAY_URL must be an http or https URL, such as https://relay.example.com.");
+  }
+  if (apiKey && /[^!-~]/.test(apiKey)) {
+    throw new CliError("RELAY_API_KEY holds a space or another character that no key has. Copy it again.");
+  }
+  // An unset shell variable must not widen a command to every account.
+  if (account !== undefined && !/^[!-~]+$/.test(account)) {
+    throw new CliError(`--account (or RELAY_ACCOUNT) must be an account's id, not "${account}".`);
+  }
+  if (url && apiKey) return new Relay({ url, apiKey, account });
+
+  const folder = readSetting(SETTINGS.dataDir, { RELAY_DATA_DIR: dataDir ?? process.env.RELAY_DATA_DIR });
+  const server = await findLocalServer(folder);
+  if (url && !(server && isSameServer(url, server.url))) {
+    throw new CliError(
+      `Set RELAY_API_KEY to a key for ${url}. A data folder's key goes only to its own server.`,
+    );
+  }
+  if (!server) {
+    throw new CliError(
+      `No Relay is running on the data folder ${folder}. Start one with relay dev, name another folder with --data-dir, or set RELAY_URL and RELAY_API_KEY.`,
+    );
+  }
+  const key =
+    apiKey ||
+    (server.uses_folder_key ? readAdminKey(folder) : readSetting(SETTINGS.adminKeys, process.env)[0]);
+  if (!key) {
+    throw new CliError(
+      `The admin key of the server at ${server.url} is not in ${folder}. Set RELAY_API_KEY to it.`,
+    );
+  }
+  return new Relay({ url: server.url, apiKey: key, account, fetch: fetchFromFolder(folder, server.url) });
+}
+
+/** Finds the server anew for each call, because it may die, or move to another port, during a long command. */
+function fetchFromFolder(folder: string, firstUrl: string): typeof fetch {
+  return async (target, request) => {
+    const server = await findLocalServer(folder);
+    if (!server) throw new Error("it has stopped");
+    return fetch(server.url + String(target).slice(firstUrl.length), request);
+  };
+}
+
+function isSameServer(given: string, recorded: string): boolean {
+  const normal = (url: string) => new URL(url).href.replace("//localhost:", "//127.0.0.1:");
+  return normal(given) === normal(recorded);
+}
