@@ -8,14 +8,14 @@ export type Mailer = (id: string, recipient: string, message: Message) => Promis
 /** For each step of the conversation. Nodemailer's own are minutes long, and a stop would wait them out. */
 const TIMEOUT_MS = 10 * SECOND;
 
-export function smtpMailer(url: string, from: string): Mailer {
+export function smtpMailer(url: string, from: { name: string; address: string }): Mailer {
   const timeouts = {
     connectionTimeout: TIMEOUT_MS,
     greetingTimeout: TIMEOUT_MS,
     socketTimeout: 2 * TIMEOUT_MS,
   };
   const transport = createTransport({ url, ...timeouts });
-  const domain = /@([^@>]+)>?$/.exec(from)?.[1];
+  const domain = from.address.split("@")[1];
   return async (id, address, message) => {
     await transport.sendMail({
       ...message,

@@ -15,7 +15,7 @@ const WORDINGS: Record<MailedNotice["reason"], (notice: MailedNotice) => Wording
   warning: ({ domain, at, failing_since, disabled_from }) => ({
     subject: `Webhooks to ${domain} are failing`,
     paragraphs: [
-      `As of ${date(at)}, every webhook to your endpoint at ${domain} has failed since ${date(failing_since ?? at)}.`,
+      `Every webhook to your endpoint at ${domain} has failed since ${date(failing_since ?? at)}, most recently on ${date(at)}.`,
       `If it is still failing on ${date(disabled_from ?? at)}, it will be disabled.`,
     ],
     steps: [
@@ -51,6 +51,7 @@ const WORDINGS: Record<MailedNotice["reason"], (notice: MailedNotice) => Wording
     steps: [
       "Check the endpoint's URL, since anyone with the key could have set it. Delete the endpoint if it is not yours.",
       "Rotate the signing secrets of all the endpoints that the key could read.",
+      "If the key was revoked, edit the endpoint's URL or event types as a member or with another key, to take it over. Until then nothing is sent.",
       RECOVER,
     ],
   }),

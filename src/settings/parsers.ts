@@ -100,17 +100,20 @@ export const databaseUrl: Parser<string | undefined> = (text, name) => {
 };
 
 export const smtpUrl: Parser<string> = (text, name) =>
-  /^smtps?:\/\//.test(text) && URL.canParse(text)
+  /^smtps?:\/\//.test(text) && URL.canParse(text) && new URL(text).hostname !== ""
     ? text
     : refuse(
         name,
         "a URL such as smtp://user:password@host:587, with any @ / # ? in the password percent-encoded",
       );
 
-export const mailbox: Parser<string> = (text, name) =>
-  /^([^\s<>@]+@[^\s<>@]+|[^\r\n<>]*<[^\s<>@]+@[^\s<>@]+>)$/.test(text)
-    ? text
+/** The name is kept apart, since a header's syntax would give its commas, colons and brackets a meaning. */
+export const mailbox: Parser<{ name: string; address: string }> = (text, name) => {
+  const [, shown = "", address = text] = /^([^\r\n<>]*)<(.*)>$/.exec(text) ?? [];
+  return /^[^\s<>@]+@[^\s<>@]+$/.test(address)
+    ? { name: shown.trim().replace(/^"(.*)"$/, "$1"), address }
     : refuse(name, "an email address, alone or as Name <address>", text);
+};
 
 export const webUrl: Parser<string> = (text, name) =>
   /^https?:\/\//i.test(text) && URL.canParse(text)

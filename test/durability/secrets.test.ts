@@ -65,8 +65,8 @@ describe.each(databases)("on %s", (database) => {
     // More endpoints than are re-encrypted in one batch.
     await relay.query(
       `with recursive numbers (n) as (select 1 union all select n + 1 from numbers where n < 600)
-       insert into endpoints (id, account, url, event_types, profile, credentials, max_concurrency, created_at, updated_at)
-       select id || n, account, url, event_types, profile, credentials, 1, 0, 0 from endpoints, numbers`,
+       insert into endpoints (id, account, url, event_types, profile, credentials, max_concurrency, warned, created_at, updated_at)
+       select id || n, account, url, event_types, profile, credentials, 1, warned, 0, 0 from endpoints, numbers`,
     );
 
     await (await startWith(relay.storage, `${NEW_KEY},${ENCRYPTION_KEY}`)).stop();

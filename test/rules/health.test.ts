@@ -4,8 +4,9 @@ import { type Health, judge } from "../../src/rules/health.ts";
 import { internalError } from "../../src/rules/outcome.ts";
 import { answered, NOW, relay, standard } from "./fixtures.ts";
 
-const healthy: Health = { failing_since: null, disabled_reason: null };
-const failing: Health = { failing_since: NOW, disabled_reason: null };
+const healthy: Health = { failing_since: null, warned: false, disabled_reason: null };
+const failing: Health = { failing_since: NOW, warned: false, disabled_reason: null };
+const warned: Health = { ...failing, warned: true };
 
 test("the first failure starts the count, and a success ends it however late", () => {
   expect(judge(healthy, standard, answered(500), NOW)).toEqual(failing);
@@ -16,11 +17,17 @@ test.each([
   [3, standard],
   [5, relay],
 ])("a failure disables after exactly %i days", (days, profile) => {
-  expect(judge(failing, profile, answered(500), NOW + days * DAY - 1)).toBe(failing);
+  expect(judge(warned, profile, answered(500), NOW + days * DAY - 1)).toBe(warned);
   expect(judge(failing, profile, answered(500), NOW + days * DAY)).toEqual({
     ...failing,
     disabled_reason: "failing",
   });
+});
+
+test("the first failure past a third of the time warns, and a success clears the warning", () => {
+  expect(judge(failing, standard, answered(500), NOW + DAY - 1)).toBe(failing);
+  expect(judge(failing, standard, answered(500), NOW + DAY)).toEqual(warned);
+  expect(judge(warned, standard, answered(200), NOW + DAY)).toEqual(healthy);
 });
 
 test("a 410 disables only where the profile says so", () => {

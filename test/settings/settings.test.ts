@@ -46,6 +46,8 @@ test("the defaults are the safe ones", () => {
     retentionMs: 30 * 86_400_000,
     policy: { allowHttp: false, allowedNetworks: [], allowedPorts: DEFAULT_PORTS },
     dnsServers: [],
+    githubSecretScanning: false,
+    githubKeysUrl: "https://api.github.com/meta/public_keys/secret_scanning",
     logLevel: "info",
   });
 });
@@ -61,6 +63,14 @@ test.each([
   ["RELAY_DATA_DIR", "~/relay", { dataDir: join(homedir(), "relay") }],
   ["RELAY_ADMIN_KEY", `${ADMIN_KEY} , ${ADMIN_KEY}2,\n`, { adminKeys: [ADMIN_KEY, `${ADMIN_KEY}2`] }],
   ["RELAY_RETENTION", "1.5h", { retentionMs: 5_400_000 }],
+  ["RELAY_PUBLIC_URL", "https://Hooks.example.com/relay/", { publicUrl: "https://hooks.example.com/relay" }],
+  [
+    "RELAY_MAIL_FROM",
+    "Acme <hooks@example.com>",
+    { mailFrom: { name: "Acme", address: "hooks@example.com" } },
+  ],
+  ["RELAY_MAIL_FROM", '"Acme, Inc." <hooks@example.com>', { mailFrom: { name: "Acme, Inc." } }],
+  ["RELAY_MAIL_FROM", "hooks@example.com", { mailFrom: { name: "", address: "hooks@example.com" } }],
   ["RELAY_LOG_LEVEL", "WARN", { logLevel: "warn" }],
   ["RELAY_ALLOW_HTTP", "TRUE", { policy: { allowHttp: true } }],
   ["RELAY_ALLOW_HTTP", "1", { policy: { allowHttp: true } }],
@@ -98,6 +108,10 @@ describe("a refusal", () => {
       RELAY_ALLOWED_NETWORKS: ["10/8", "10.0.0.0/33", "10.0.0.0/", "::/129", "localhost", "010.0.0.0/8"],
       RELAY_ALLOWED_PORTS: ["0", "9000-8000", "1-2-3", "80-", ","],
       RELAY_DNS_SERVERS: ["localhost:53", "127.0.0.1:0", "[127.0.0.1]:53"],
+      RELAY_SMTP_URL: ["mail.example.com:587", "smtp://"],
+      RELAY_MAIL_FROM: ["Acme", "a@example.com, b@example.com"],
+      RELAY_PUBLIC_URL: ["example.com", "https://example.com/?a"],
+      RELAY_GITHUB_KEYS_URL: ["keys.json"],
       RELAY_LOG_LEVEL: ["loud"],
       RELAY_ADMIN_KEY: [""],
       RELAY_ENCRYPTION_KEY: [""],
@@ -111,11 +125,16 @@ describe("a refusal", () => {
     ["RELAY_ADMIN_KEY", `${ADMIN_KEY},hunter2`],
     ["RELAY_PUBLISH_KEY", "hunter2 with spaces"],
     ["RELAY_ENCRYPTION_KEY", "hunter2"],
+    ["RELAY_SMTP_URL", "smtp://relay:hunter2/x@127.0.0.1"],
     ["RELAY_DATABASE_URL", "mysql://relay:hunter2@127.0.0.1/relay"],
   ])("of %s=%j keeps the secret", (variable, value) => {
     const message = refusal({ [variable]: value });
     expect(message).toContain(variable);
     expect(message).not.toContain("hunter2");
+  });
+
+  test("meets a mail server without a sender", () => {
+    expect(refusal({ RELAY_SMTP_URL: "smtp://127.0.0.1" })).toMatch(/^RELAY_MAIL_FROM .* required/);
   });
 
   test("meets a publish key that is also an admin key", () => {
@@ -131,7 +150,10 @@ test("with PostgreSQL the data folder is not touched", () => {
 
 test.each(table)("the manual has $variable with its flag and default", (setting) => {
   const manual = readFileSync(new URL("../../docs/configuration.md", import.meta.url), "utf8");
-  const row = manual.split("\n").find((line) => line.startsWith(`| \`${setting.variable}\` |`));
+  const row = manual
+    .replace(/ +/g, " ")
+    .split("\n")
+    .find((line) => line.startsWith(`| \`${setting.variable}\` |`));
   expect(row).toContain(setting.secret ? "| none |" : `\`${flagOf(setting)}\``);
   if (setting.default) expect(row).toContain(`\`${setting.default}\``);
 });

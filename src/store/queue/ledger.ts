@@ -1,4 +1,4 @@
-import type { Closure } from "../../rules/closures.ts";
+import { type Closure, closureFor } from "../../rules/closures.ts";
 import { judge } from "../../rules/health.ts";
 import { noticeOf } from "../../rules/notices.ts";
 import type { Attempt } from "../../rules/outcome.ts";
@@ -22,18 +22,19 @@ export class Ledger {
     this.#targets = targets;
   }
 
-  close(row: QueueRow, closure: Closure, now: number): void {
-    this.#finish(row, "failed", closure, now);
+  /** Access may have come back since the node decided to close. The delivery then stays in the queue. */
+  close(row: QueueRow, reported: Closure, now: number): void {
     const target = this.#target(row);
-    if (
-      closure !== "subscriber_access_lost" ||
-      !target ||
-      target.lost_module !== null ||
-      target.disabled_reason
-    )
+    const closure = target ? closureFor(target, row) : reported;
+    if (!closure) {
+      this.pending.set(row.id, row);
       return;
-    this.changed.set(target.id, { ...target, lost_module: row.module });
-    this.notices.push({ target, notice: { type: "endpoint.access_lost", reason: closure, ...idsOf(row) } });
+    }
+    this.#finish(row, "failed", closure, now);
+    if (closure === "subscriber_access_lost" && target?.lost_module === null && !target.disabled_reason) {
+      this.changed.set(target.id, { ...target, lost_module: row.module });
+      this.notices.push({ target, notice: { type: "endpoint.access_lost", reason: closure, ...idsOf(row) } });
+    }
   }
 
   record(before: QueueRow, attempt: Attempt): void {
@@ -62,7 +63,7 @@ export class Ledger {
       const target = this.#target(row);
       if (!target || isCurrent(target, row)) continue;
       this.pending.delete(row.id);
-      this.close(row, "endpoint_disabled", now);
+      this.#finish(row, "failed", "endpoint_disabled", now);
     }
   }
 

@@ -1,0 +1,113 @@
+import { generateKeyPairSync, sign } from "node:crypto";
+import { describe, expect, test } from "vitest";
+import { HOUR, MINUTE } from "../../src/rules/duration.ts";
+import { newToken } from "../../src/rules/tokens.ts";
+import { pathOf } from "../delivery/harness.ts";
+import { type Reply, startReceiver } from "../support/receiver.ts";
+import { type Database, databases, startRelay, type TestRelay } from "../support/relay.ts";
+import { createKey, expectNotice, type Key, newMail, setUp, subscribe } from "./harness.ts";
+
+const signer = (id: string) => ({ id, ...generateKeyPairSync("ec", { namedCurve: "P-256" }) });
+type Signer = ReturnType<typeof signer>;
+
+const current = signer("current");
+const next = signer("next");
+
+function listing({ id, publicKey }: Signer): Reply {
+  const key = publicKey.export({ type: "spki", format: "pem" });
+  return {
+    status: 200,
+    body: JSON.stringify({ public_keys: [{ key_identifier: id, key, is_current: true }] }),
+  };
+}
+
+async function setUpScanning(database: Database) {
+  const github = await startReceiver(listing(current));
+  const env = { RELAY_GITHUB_SECRET_SCANNING: "true", RELAY_GITHUB_KEYS_URL: github.url };
+  const { relay, smtp } = await setUp(database, env);
+  const key = await createKey(relay);
+  return { github, relay, smtp, key, ...(await subscribe(relay, [], key)) };
+}
+
+function report(relay: TestRelay, tokens: string[], { id, privateKey }: Signer = current) {
+  // Indented, so that only the raw bytes verify.
+  const matches = tokens.map((token) => ({ token, type: "relay_api_key", url: "", source: "content" }));
+  const body = JSON.stringify(matches, null, 2);
+  const headers = {
+    "Github-Public-Key-Identifier": id,
+    "Github-Public-Key-Signature": sign("sha256", Buffer.from(body), privateKey).toString("base64"),
+  };
+  return relay.request("POST", "/hooks/github/secret-scanning", { key: null, body, headers });
+}
+
+async function works(relay: TestRelay, { secret }: Key): Promise<boolean> {
+  return (await relay.request("GET", "/public/v1/webhook_endpoints", { key: secret })).status === 200;
+}
+
+describe.each(databases)("on %s", (database) => {
+  test("a signed report revokes the key and stops its endpoints once, and the mail's steps bring them back", async () => {
+    const { relay, smtp, key, endpoint, receiver } = await setUpScanning(database);
+    const spared = await createKey(relay);
+    const other = await subscribe(relay, [], spared);
+
+    const answer = await report(relay, [newToken("api_key"), "rly_nonsense", key.secret]);
+    expect(answer).toMatchObject({
+      status: 200,
+      body: [{ label: "false_positive" }, { label: "false_positive" }, { label: "true_positive" }],
+    });
+    expect([await works(relay, key), await works(relay, spared)]).toEqual([false, true]);
+    expect((await relay.endpoint(endpoint.id)).disabled_reason).toBe("emergency_key_rotation");
+    expect((await relay.endpoint(other.endpoint.id)).status).toBe("enabled");
+    expect((await report(relay, [key.secret])).status).toBe(200);
+    expectNotice(await newMail(relay, smtp), endpoint, ["found in public", "If the key was revoked, edit"]);
+    expect(answer.text + JSON.stringify(relay.logs)).not.toContain(key.secret);
+
+    const body = { event_types: ["invoice.*"], status: "enabled" };
+    await relay.request("PATCH", pathOf(endpoint), { key: spared.secret, body });
+    await relay.publish();
+    expect(await receiver.received(1)).toHaveLength(1);
+  });
+
+  test("wrong signatures and unknown key ids change nothing, and share one fetch", async () => {
+    const { github, relay, smtp, key, endpoint } = await setUpScanning(database);
+    const unknown = Array.from({ length: 10 }, (_, index) => ({ ...current, id: `unknown-${index}` }));
+    const signers = [{ ...next, id: current.id }, ...unknown];
+    const answers = await Promise.all(signers.map((each) => report(relay, [key.secret], each)));
+    for (const each of signers) answers.push(await report(relay, [key.secret], each));
+    const garbled = { "Github-Public-Key-Identifier": current.id, "Github-Public-Key-Signature": "!!" };
+    for (const headers of [{}, garbled]) {
+      const body = [{ token: key.secret }];
+      answers.push(
+        await relay.request("POST", "/hooks/github/secret-scanning", { key: null, body, headers }),
+      );
+    }
+
+    expect(new Set(answers.map((answer) => answer.status))).toEqual(new Set([401]));
+    expect(github.requests).toHaveLength(1);
+    expect(await works(relay, key)).toBe(true);
+    expect((await relay.endpoint(endpoint.id)).status).toBe("enabled");
+    expect(await newMail(relay, smtp)).toEqual([]);
+  });
+});
+
+test("an outage of the key list is a 503, a new key is learnt, and a withdrawn one is forgotten", async () => {
+  const { github, relay } = await setUpScanning("sqlite");
+  const statusOf = async (each: Signer) => (await report(relay, [], each)).status;
+  github.answer(500, listing(current), listing(next), listing(current));
+
+  expect([await statusOf(current), await statusOf(current)]).toEqual([503, 503]);
+  relay.clock.advance(2 * MINUTE);
+  expect(await statusOf(current)).toBe(200);
+  relay.clock.advance(2 * MINUTE);
+  expect(await statusOf(next)).toBe(200);
+  relay.clock.advance(HOUR);
+  expect(await statusOf(next)).toBe(401);
+  expect(github.requests).toHaveLength(4);
+});
+
+test("reports are off by default", async () => {
+  const github = await startReceiver(listing(current));
+  const relay = await startRelay({ env: { RELAY_GITHUB_KEYS_URL: github.url } });
+  expect((await report(relay, [])).status).toBe(404);
+  expect(github.requests).toEqual([]);
+});
