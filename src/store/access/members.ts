@@ -2,7 +2,7 @@ import type { Selectable } from "kysely";
 import { newId } from "../../rules/ids.ts";
 import { ALL_MODULES, firstUnread, reads } from "../../rules/modules.ts";
 import { notFound, Refusal } from "../../rules/refusal.ts";
-import { ensureAccounts, lockAccount, reviseAccountLanes } from "../config/accounts.ts";
+import { lockAccount, openAccount, reviseAccountLanes } from "../config/accounts.ts";
 import type { Db } from "../db.ts";
 import { type Page, type PageRequest, paged, pageOf } from "../page.ts";
 import type { Tables } from "../tables.ts";
@@ -23,8 +23,7 @@ export function findMember(db: Db, account: string, id: string): Promise<Member 
 }
 
 export async function putMember(db: Db, account: string, id: string, changes: MemberChanges, now: number) {
-  await ensureAccounts(db, [account], now);
-  await lockAccount(db, account);
+  await openAccount(db, account, now);
   const before = await findMember(db, account, id);
   const { email, role, modules = ALL_MODULES } = { ...before, ...changes };
   if (email === undefined || role === undefined) {

@@ -1,13 +1,12 @@
 import { notFound } from "../../rules/refusal.ts";
-import { ensureAccounts, lockAccount } from "../config/accounts.ts";
+import { openAccount } from "../config/accounts.ts";
 import type { Db } from "../db.ts";
 import type { SignInRow } from "../tables.ts";
 import { findMember } from "./members.ts";
 
 export async function createLink(db: Db, link: Omit<SignInRow, "redeemed">, now: number): Promise<void> {
   if (link.account !== null) {
-    await ensureAccounts(db, [link.account], now);
-    await lockAccount(db, link.account);
+    await openAccount(db, link.account, now);
     if (link.member !== null && !(await findMember(db, link.account, link.member)))
       throw notFound("member", "member");
   }

@@ -33,6 +33,12 @@ export function lockAccount(db: Db, id: string): Promise<Account | undefined> {
     .executeTakeFirst();
 }
 
+/** Locks an account, creating it if need be: also when it is erased while this waits for the lock. */
+export async function openAccount(db: Db, id: string, now: number): Promise<Account> {
+  await ensureAccounts(db, [id], now);
+  return (await lockAccount(db, id)) ?? openAccount(db, id, now);
+}
+
 /** After a change to who reads what, or to the plan: every lane of the locked account checks again. */
 export async function reviseAccountLanes(db: Db, account: string): Promise<LaneRow[]> {
   const endpoints = await db.sql
@@ -53,9 +59,8 @@ export async function reviseAccountLanes(db: Db, account: string): Promise<LaneR
 
 export async function putAccount(db: Db, id: string, changes: AccountChanges, now: number): Promise<Account> {
   const { notify_emails, ...fields } = changes;
-  await ensureAccounts(db, [id], now);
-  const before = await lockAccount(db, id);
-  if (fields.api_access === !before?.api_access) await reviseAccountLanes(db, id);
+  const before = await openAccount(db, id, now);
+  if (fields.api_access === !before.api_access) await reviseAccountLanes(db, id);
   return db.sql
     .updateTable("accounts")
     .set({ ...fields, notify_emails: notify_emails && JSON.stringify(notify_emails), updated_at: now })

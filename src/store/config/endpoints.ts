@@ -9,7 +9,7 @@ import { lockLane, reviseLanes } from "../queue/lanes.ts";
 import { subscribe } from "../queue/subscriptions.ts";
 import type { Tables } from "../tables.ts";
 import { inAccount, type View } from "../view.ts";
-import { ensureAccounts, lockAccount } from "./accounts.ts";
+import { openAccount } from "./accounts.ts";
 import { disableEndpoint, enableEndpoint } from "./health.ts";
 import { holdProfile } from "./profiles.ts";
 
@@ -39,8 +39,7 @@ export async function createEndpoint(
   now: number,
 ): Promise<Endpoint> {
   const { id, account, external_id, event_types } = fresh;
-  await ensureAccounts(db, [account], now);
-  await lockAccount(db, account);
+  await openAccount(db, account, now);
   await checkKeyStillValid(db, subscriber.keyHash);
   const siblings = db.sql.selectFrom("endpoints").where("account", "=", account);
   const existing = await siblings.selectAll().where("external_id", "=", external_id).executeTakeFirst();
