@@ -53,6 +53,7 @@ function operation(path: string, route: Route): object {
     summary: route.summary,
     description: `Permission: ${route.permission}`,
     tags: [path.split("/")[3]],
+    security: route.permission === "none" ? [] : undefined,
     parameters: [
       ...pathNames.map((name) => ({ name, in: "path", required: true, schema: { type: "string" } })),
       ...query.map(([name, schema]) => ({ name, in: "query", schema })),
