@@ -1,4 +1,5 @@
 import { describe, expect, test } from "vitest";
+import type { Route } from "../../src/contract/route.ts";
 import { ROUTES } from "../../src/contract/routes.ts";
 import { databases, PUBLISH_KEY, startRelay } from "../support/relay.ts";
 import {
@@ -14,7 +15,9 @@ import {
   UNUSED_URL,
 } from "./helpers.ts";
 
-const routes = Object.keys(ROUTES).map((key) => key.split(" ") as [method: string, path: string]);
+const routes = Object.entries<Route>(ROUTES).map(
+  ([key, route]) => [...(key.split(" ") as [method: string, path: string]), route] as const,
+);
 const withIds = (path: string, id: string) => path.replace(/\{\w+\}/g, id);
 
 describe.each(databases)("bad input on %s", (database) => {
@@ -109,7 +112,8 @@ describe.each(databases)("bad input on %s", (database) => {
       "x".repeat(3000),
     ];
     for (const [method, path] of routes.filter(([method, path]) => method !== "PUT" && path.includes("{"))) {
-      const answers = await Promise.all(ids.map((id) => relay.request(method, withIds(path, id))));
+      const body = path.endsWith("/api_keys/{id}/rotate") ? { mode: "grace" } : undefined;
+      const answers = await Promise.all(ids.map((id) => relay.request(method, withIds(path, id), { body })));
       for (const answer of answers) expectRefusal(answer, "resource_not_found");
     }
   });
@@ -130,10 +134,12 @@ test("unknown routes, filters and fields are refused everywhere", async () => {
     null,
     "16 KiB",
   );
+  const { id } = await relay.createEndpoint({ url: UNUSED_URL });
   for (const [method, template] of routes) {
-    const path = withIds(template, "x");
+    const path = withIds(template, id);
     expectRefusal(await relay.request(method, `${path}?typo=1`), "invalid_request", "typo");
-    if (method === "GET") continue;
+    // GitHub decides what its reports hold.
+    if (method === "GET" || path.startsWith("/hooks/")) continue;
     expectRefusal(await relay.request(method, path, { body: { typo: 1 } }), "invalid_request", "typo");
   }
 });
@@ -175,9 +181,9 @@ test("a body is read as JSON whatever its Content-Type", async () => {
   }
 });
 
-test("every route needs a key, and the publish key only publishes", async () => {
+test("every guarded route needs a key, and the publish key only publishes", async () => {
   const relay = await startRelay();
-  for (const [method, template] of routes) {
+  for (const [method, template] of routes.filter(([, , route]) => route.permission !== "none")) {
     const path = withIds(template, "x");
     const anonymous = await relay.request(method, path, { key: null });
     expectRefusal(anonymous, "unauthorized", null, "Authorization: Bearer");

@@ -14,6 +14,7 @@ export const UNUSED_URL = "http://127.0.0.1:9000/hooks";
 const STATUSES: Record<string, number> = {
   unauthorized: 401,
   permission_missing: 403,
+  plan_feature_unavailable: 403,
   resource_not_found: 404,
   conflict: 409,
   payload_too_large: 413,

@@ -82,7 +82,7 @@ describe.each(databases)("limits on %s", (database) => {
 
     // Copies stand in for most of them, because a thousand durable writes take seconds.
     const columns =
-      "account, url, event_types, profile, max_concurrency, credentials, created_at, updated_at";
+      "account, url, event_types, profile, max_concurrency, credentials, warned, created_at, updated_at";
     await relay.query(`
       with recursive copies(n) as (select 1 union all select n + 1 from copies where n < 997)
       insert into endpoints (id, ${columns}) select 'ep_' || n, ${columns} from endpoints, copies`);

@@ -1,0 +1,77 @@
+import { describe, expect, test } from "vitest";
+import { HOUR, MINUTE } from "../../src/rules/duration.ts";
+import { expectRefusal, times } from "../api/helpers.ts";
+import { ACCOUNT, databases } from "../support/relay.ts";
+import { LINKS, ME, SIGN_IN, startAccess } from "./harness.ts";
+
+describe.each(databases)("dashboard links on %s", (database) => {
+  test("a link works once, within 10 minutes, and its sign-in for 8 hours", async () => {
+    const relay = await startAccess({ database, env: { RELAY_PUBLIC_URL: "https://relay.example.com/" } });
+    const body = { account: ACCOUNT };
+    const redeem = (token: string) =>
+      relay.request<{ token: string }>("POST", SIGN_IN, { key: null, body: { token } });
+    expect(await relay.ok("POST", LINKS, { body })).toEqual({
+      url: expect.stringMatching(/^https:\/\/relay\.example\.com\/#token=\w+$/),
+      expires_at: new Date(relay.clock.now() + 10 * MINUTE).toISOString(),
+    });
+    const [link, late] = [await relay.link(body), await relay.link(body)];
+    expect(await relay.statusOf(link)).toBe(401);
+
+    relay.clock.advance(10 * MINUTE - 1);
+    const answers = await Promise.all(times(5, () => redeem(link)));
+    expect(answers.map(({ status }) => status).sort()).toEqual([201, 401, 401, 401, 401]);
+    expect(answers.filter(({ headers }) => "set-cookie" in headers)).toEqual([]);
+    const token = answers.find(({ status }) => status === 201)?.body.token ?? "";
+    expectRefusal(await redeem(token), "unauthorized");
+    relay.clock.advance(1);
+    expectRefusal(await redeem(late), "unauthorized");
+
+    const leaving = await relay.signIn(body);
+    await relay.ok("POST", "/public/v1/sign_out", { key: leaving });
+    expect(await relay.statusOf(leaving)).toBe(401);
+    relay.clock.advance(8 * HOUR - 2);
+    expect(await relay.statusOf(token)).toBe(200);
+    relay.clock.advance(1);
+    expect(await relay.statusOf(token)).toBe(401);
+  });
+
+  test("a link signs in whom it names, and a missing, null or empty field widens nothing", async () => {
+    const relay = await startAccess({ database });
+    const account = ACCOUNT;
+    await relay.putMember("ana", { modules: ["invoice"] });
+    for (const [body, me] of [
+      [{ operator: true }, { kind: "operator", account: null, read_only: false }],
+      [
+        { account, operator: false },
+        { kind: "account", account, modules: ["*"] },
+      ],
+      [
+        { account, member: "ana", read_only: true },
+        { kind: "member", modules: ["invoice"], read_only: true },
+      ],
+    ] as const) {
+      expect(await relay.ok("GET", ME, { key: await relay.signIn(body) })).toMatchObject(me);
+    }
+
+    for (const [body, param] of [
+      [undefined, "account"],
+      [{ account: null }, "account"],
+      [{ account: "" }, "account"],
+      [{ member: "ana" }, "account"],
+      [{ operator: false }, "account"],
+      [{ operator: "true" }, "operator"],
+      [{ operator: true, account }, "account"],
+      [{ operator: true, member: "ana" }, "account"],
+      [{ account, member: null }, "member"],
+      [{ account, member: "" }, "member"],
+      [{ account, read_only: null }, "read_only"],
+      [{ account, readonly: true }, "readonly"],
+    ] as const) {
+      expectRefusal(await relay.request("POST", LINKS, { body }), "invalid_request", param);
+    }
+    const unknown = { body: { account, member: "bo" } };
+    expectRefusal(await relay.request("POST", LINKS, unknown), "resource_not_found", "member");
+    const renewal = { key: await relay.signIn({ operator: true }), body: { operator: true } };
+    expectRefusal(await relay.request("POST", LINKS, renewal), "permission_missing", "operator");
+  });
+});

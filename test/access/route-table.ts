@@ -1,0 +1,179 @@
+// Who may call what. A new route is one more row in ROWS.
+
+import { event, UNUSED_URL } from "../api/helpers.ts";
+import { ACCOUNT, type RequestOptions } from "../support/api.ts";
+import { ACCOUNTS, type AccessRelay, CATALOG } from "./harness.ts";
+
+export type CallerName =
+  | "nobody"
+  | "publishKey"
+  | "adminKey"
+  | "operatorLink"
+  | "readOnlyOperatorLink"
+  | "accountLink"
+  | "memberLink"
+  | "readOnlyLink"
+  | "rightKey"
+  | "readKey"
+  | "keyWithoutWebhooks"
+  | "keyWithoutModule"
+  | "linkWithoutModule"
+  | "strangerKey"
+  | "strangerLink"
+  | "keyWithoutPlan"
+  | "removedMemberKey"
+  | "removedMemberLink";
+
+/** The status for each caller who is refused. All others succeed. */
+type Refusals = Partial<Record<CallerName, 401 | 403 | 404>>;
+
+/** What requests are made against. All of it is in ACCOUNT, and in the module `invoice`. */
+export interface World {
+  relay: AccessRelay;
+  receiverUrl: string;
+  member: string;
+  signedReport: RequestOptions;
+}
+
+export interface Row {
+  refuses: Refusals;
+  /** Makes what the request needs, afresh for each caller who succeeds. `ids` fill the path in order. */
+  prepare?(world: World): Promise<RequestOptions & { ids?: string[] }>;
+}
+
+const all = (status: 401 | 403 | 404, ...callers: CallerName[]): Refusals =>
+  Object.fromEntries(callers.map((caller) => [caller, status]));
+
+const ANYONE: Refusals = {};
+const SIGNED_IN = {
+  ...all(401, "nobody", "removedMemberKey", "removedMemberLink"),
+  ...all(403, "publishKey", "keyWithoutPlan"),
+};
+const NO_KEYS = all(403, "rightKey", "readKey", "keyWithoutWebhooks", "keyWithoutModule", "strangerKey");
+const NO_LINKS = all(403, "accountLink", "memberLink", "readOnlyLink", "linkWithoutModule", "strangerLink");
+const NO_READ_ONLY = all(403, "readOnlyLink", "readOnlyOperatorLink");
+const NO_STRANGERS = all(404, "strangerKey", "strangerLink");
+
+const OPERATOR_READ = { ...SIGNED_IN, ...NO_KEYS, ...NO_LINKS };
+const OPERATOR_WRITE = { ...OPERATOR_READ, ...NO_READ_ONLY };
+const PUBLISH = { ...OPERATOR_WRITE, publishKey: undefined };
+const LIST = { ...SIGNED_IN, ...all(403, "keyWithoutWebhooks") };
+const CREATE = { ...LIST, ...NO_READ_ONLY, ...all(403, "readKey", "keyWithoutModule", "linkWithoutModule") };
+const ENDPOINT_READ = { ...LIST, ...NO_STRANGERS };
+const ENDPOINT_WRITE = { ...CREATE, ...NO_STRANGERS };
+const LOG_READ = { ...ENDPOINT_READ, ...all(404, "keyWithoutModule", "linkWithoutModule") };
+const KEY_READ = { ...SIGNED_IN, ...NO_KEYS };
+const KEY_WRITE = { ...KEY_READ, ...NO_READ_ONLY, ...all(404, "strangerLink", "linkWithoutModule") };
+
+const NEW_ENDPOINT = { url: UNUSED_URL, event_types: ["invoice.unused"] };
+
+type Prepare = NonNullable<Row["prepare"]>;
+
+const just =
+  (ids: string[], body?: object): Prepare =>
+  async () => ({ ids, body });
+
+/** Has the admin key put something at `path`, whose last part ends the request's path too. */
+const put =
+  (path: string, ids: string[], body: object = {}): Prepare =>
+  async ({ relay }) => {
+    await relay.ok("PUT", path, { body });
+    return { ids };
+  };
+
+const anEndpoint =
+  (body?: object): Prepare =>
+  async ({ relay, receiverUrl: url }) => ({
+    ids: [(await relay.createEndpoint({ ...NEW_ENDPOINT, url })).id],
+    body,
+  });
+
+const aKey =
+  (body?: object): Prepare =>
+  async ({ relay, member }) => ({ ids: [(await relay.createKey(member)).id], body });
+
+const aDelivery =
+  (...fields: ("id" | "endpoint_id" | "event_id")[]): Prepare =>
+  async ({ relay }) => {
+    const { id } = await relay.publish();
+    const delivery = await relay.waitForDelivery({ event_id: id, status: "succeeded" });
+    return { ids: fields.map((field) => delivery[field]) };
+  };
+
+const MEMBER = { email: "spare@example.com", role: "member" };
+
+export const ROWS: Record<string, Row> = {
+  "GET /healthz": { refuses: ANYONE },
+  "GET /readyz": { refuses: ANYONE },
+  "POST /hooks/github/secret-scanning": { refuses: ANYONE, prepare: async (world) => world.signedReport },
+
+  "POST /admin/v1/events": { refuses: PUBLISH, prepare: just([], event()) },
+  "POST /admin/v1/events/batch": { refuses: PUBLISH, prepare: just([], { events: [event()] }) },
+  "GET /admin/v1/profiles": { refuses: OPERATOR_READ },
+  "GET /admin/v1/profiles/{name}": { refuses: OPERATOR_READ, prepare: just(["standard"]) },
+  "PUT /admin/v1/profiles/{name}": { refuses: OPERATOR_WRITE, prepare: just(["quick"], { timeout: "1s" }) },
+  "DELETE /admin/v1/profiles/{name}": {
+    refuses: OPERATOR_WRITE,
+    prepare: put("/admin/v1/profiles/spare", ["spare"]),
+  },
+  "GET /admin/v1/accounts": { refuses: OPERATOR_READ },
+  "GET /admin/v1/accounts/{id}": { refuses: OPERATOR_READ, prepare: just([ACCOUNT]) },
+  "PUT /admin/v1/accounts/{id}": { refuses: OPERATOR_WRITE, prepare: just([ACCOUNT], { name: "Acme" }) },
+  "DELETE /admin/v1/accounts/{id}": { refuses: OPERATOR_WRITE, prepare: put(`${ACCOUNTS}/spare`, ["spare"]) },
+  "GET /admin/v1/accounts/{id}/members": { refuses: OPERATOR_READ, prepare: just([ACCOUNT]) },
+  "PUT /admin/v1/accounts/{id}/members/{member}": {
+    refuses: OPERATOR_WRITE,
+    prepare: just([ACCOUNT, "newcomer"], MEMBER),
+  },
+  "DELETE /admin/v1/accounts/{id}/members/{member}": {
+    refuses: OPERATOR_WRITE,
+    prepare: put(`${ACCOUNTS}/${ACCOUNT}/members/spare`, [ACCOUNT, "spare"], MEMBER),
+  },
+  "POST /admin/v1/dashboard_links": { refuses: OPERATOR_WRITE, prepare: just([], { account: ACCOUNT }) },
+  "PUT /admin/v1/event_types/{type}": { refuses: OPERATOR_WRITE, prepare: just(["invoice.sent"], {}) },
+  "DELETE /admin/v1/event_types/{type}": {
+    refuses: OPERATOR_WRITE,
+    prepare: put(`${CATALOG}/spare`, ["spare"]),
+  },
+
+  "POST /public/v1/sign_in": {
+    refuses: ANYONE,
+    prepare: async ({ relay }) => ({ body: { token: await relay.link({ account: ACCOUNT }) } }),
+  },
+  "POST /public/v1/sign_out": { refuses: SIGNED_IN },
+  "GET /public/v1/me": { refuses: SIGNED_IN },
+  "GET /public/v1/event_types": { refuses: LIST },
+  "GET /public/v1/events": { refuses: LIST },
+  "GET /public/v1/events/{id}": { refuses: LOG_READ, prepare: aDelivery("event_id") },
+  "GET /public/v1/deliveries": { refuses: LIST },
+  "GET /public/v1/deliveries/{id}": { refuses: LOG_READ, prepare: aDelivery("id") },
+  "GET /public/v1/deliveries/{id}/attempts": { refuses: LOG_READ, prepare: aDelivery("id") },
+
+  "POST /public/v1/webhook_endpoints": { refuses: CREATE, prepare: just([], NEW_ENDPOINT) },
+  "GET /public/v1/webhook_endpoints": { refuses: LIST },
+  "GET /public/v1/webhook_endpoints/{id}": { refuses: ENDPOINT_READ, prepare: anEndpoint() },
+  "PATCH /public/v1/webhook_endpoints/{id}": {
+    refuses: ENDPOINT_WRITE,
+    prepare: anEndpoint({ status: "disabled" }),
+  },
+  "DELETE /public/v1/webhook_endpoints/{id}": { refuses: ENDPOINT_WRITE, prepare: anEndpoint() },
+  "GET /public/v1/webhook_endpoints/{id}/secret": { refuses: ENDPOINT_WRITE, prepare: anEndpoint() },
+  "POST /public/v1/webhook_endpoints/{id}/secret/rotate": { refuses: ENDPOINT_WRITE, prepare: anEndpoint() },
+  "POST /public/v1/webhook_endpoints/{id}/test": { refuses: ENDPOINT_WRITE, prepare: anEndpoint() },
+  "GET /public/v1/webhook_endpoints/{id}/deliveries": {
+    refuses: ENDPOINT_READ,
+    prepare: aDelivery("endpoint_id"),
+  },
+  "POST /public/v1/webhook_endpoints/{id}/deliveries/{delivery_id}/retry": {
+    refuses: ENDPOINT_WRITE,
+    prepare: aDelivery("endpoint_id", "id"),
+  },
+
+  "POST /public/v1/api_keys": {
+    refuses: { ...KEY_WRITE, linkWithoutModule: 403 },
+    prepare: async ({ member }) => ({ body: { member, scopes: ["webhooks:read"] } }),
+  },
+  "GET /public/v1/api_keys": { refuses: KEY_READ },
+  "POST /public/v1/api_keys/{id}/rotate": { refuses: KEY_WRITE, prepare: aKey({ mode: "stop_now" }) },
+  "DELETE /public/v1/api_keys/{id}": { refuses: KEY_WRITE, prepare: aKey() },
+};
