@@ -19,6 +19,7 @@ import { outbox } from "./upkeep/outbox.ts";
 import { purge } from "./upkeep/purge.ts";
 import { replays } from "./upkeep/replays.ts";
 import { resealSecrets } from "./upkeep/reseal.ts";
+import { rollups } from "./upkeep/rollups.ts";
 
 export interface ServerOptions {
   clock?: Clock;
@@ -45,7 +46,7 @@ export async function startServer(settings: Settings, options: ServerOptions = {
     settings.smtpUrl && settings.mailFrom ? smtpMailer(settings.smtpUrl, settings.mailFrom) : undefined;
 
   const replayDuty = new Duty(replays(core, settings.retentionMs), core);
-  const upkeep = [purge(core, settings.retentionMs), outbox(core), mail(core, mailer)];
+  const upkeep = [purge(core, settings.retentionMs), outbox(core), rollups(core), mail(core, mailer)];
   const duties = [replayDuty, ...upkeep.map((work) => new Duty(work, core))];
 
   let stopping = false;

@@ -48,6 +48,10 @@ export class Relay {
     return this.#call("GET /public/v1/me");
   }
 
+  stats(query?: Query<"GET /public/v1/stats">) {
+    return this.#call("GET /public/v1/stats", { query });
+  }
+
   readonly events = {
     /** `data` is any JSON value, or a RawJson to send text untouched. Without an idempotency key, one is made. */
     publish: (event: NewEvent) => this.#call("POST /admin/v1/events", { body: keyed(event) }),

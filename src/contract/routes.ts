@@ -7,6 +7,7 @@ import { EVENT_ROUTES } from "./events.ts";
 import { PROFILE_ROUTES } from "./profiles.ts";
 import { REPLAY_ROUTES } from "./replays.ts";
 import { SIGN_IN_ROUTES } from "./sign-ins.ts";
+import { STATS_ROUTES } from "./stats.ts";
 
 export const ROUTES = {
   ...EVENT_ROUTES,
@@ -18,6 +19,7 @@ export const ROUTES = {
   ...API_KEY_ROUTES,
   ...SIGN_IN_ROUTES,
   ...CATALOG_ROUTES,
+  ...STATS_ROUTES,
 };
 
 export type RouteKey = keyof typeof ROUTES;

@@ -9,6 +9,7 @@ import type { Handlers } from "./handler.ts";
 import { profileHandlers } from "./profiles.ts";
 import { replayHandlers } from "./replays.ts";
 import { signInHandlers } from "./sign-ins.ts";
+import { statsHandlers } from "./stats.ts";
 
 export const HANDLERS: Handlers<typeof ROUTES> = {
   ...eventHandlers,
@@ -20,4 +21,5 @@ export const HANDLERS: Handlers<typeof ROUTES> = {
   ...apiKeyHandlers,
   ...signInHandlers,
   ...catalogHandlers,
+  ...statsHandlers,
 };

@@ -31,3 +31,11 @@ export function judge(health: Health, profile: Profile, outcome: Outcome, now: n
   if (failedFor >= limit / 3 && !health.warned) return { ...failing, warned: true };
   return health.failing_since === null ? failing : health;
 }
+
+/** The time from which a failure disables the endpoint, if it is failing. */
+export function disablesAt(
+  { failing_since }: Pick<Health, "failing_since">,
+  profile: Profile,
+): number | null {
+  return failing_since === null ? null : failing_since + milliseconds(profile.disable_after);
+}

@@ -47,8 +47,12 @@ export interface Db {
 
   /** `column in (...)` with a single parameter, however long the list. */
   oneOf(column: string, values: readonly string[]): Expression<SqlBool>;
-  /** Inserts any number of rows that have the same fields. */
-  insertAll<T extends keyof Tables>(table: T, rows: Insertable<Tables[T]>[]): Promise<void>;
+  /** Inserts any number of rows that have the same fields. `onConflict` is a clause that both understand. */
+  insertAll<T extends keyof Tables>(
+    table: T,
+    rows: Insertable<Tables[T]>[],
+    onConflict?: string,
+  ): Promise<void>;
   /** Locks the rows of `table` that the query selects. SQLite has one writer, and needs no lock. */
   lock<D, T extends keyof D, O>(
     query: SelectQueryBuilder<D, T, O>,

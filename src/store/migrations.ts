@@ -107,12 +107,14 @@ function initial({ id, clustered }: SchemaWords): string {
       idempotency_key ${id}, created_at bigint not null, data text not null
     );
     create index events_by_account on events (account, id);
+    create index events_by_type on events (account, type, id);
     create unique index events_by_key on events (idempotency_key) where idempotency_key is not null;
 
     create table deliveries (${delivery}, status text not null, closure text, resent boolean not null) ${clustered};
     create index deliveries_by_event on deliveries (event_id, endpoint_id);
     create index deliveries_by_endpoint on deliveries (endpoint_id, id);
     create index deliveries_by_account on deliveries (account, id);
+    create index deliveries_by_type on deliveries (account, event_type, id);
     create index failed on deliveries (id) where status = 'failed';
     create index failed_by_endpoint on deliveries (endpoint_id, id) where status = 'failed';
     create index failed_by_account on deliveries (account, id) where status = 'failed';
@@ -121,6 +123,15 @@ function initial({ id, clustered }: SchemaWords): string {
     create index unresolved_by_account on deliveries (account, id) where status = 'failed' and not resent;
     create index ended_late on deliveries (updated_at) where updated_at > created_at + 60000;
     create index ended_late_by_account on deliveries (account, updated_at) where updated_at > created_at + 60000;
+
+    create table tallies (id ${id} primary key, attempts json not null);
+
+    create table rollups (
+      span integer not null, account ${id} not null, at bigint not null, endpoint_id ${id} not null,
+      module ${id} not null, succeeded bigint not null, failed bigint not null, total_ms bigint not null,
+      max_ms integer not null, primary key (span, account, at, endpoint_id, module)
+    ) ${clustered};
+    create index rollups_by_time on rollups (span, at);
 
     create table attempts (
       delivery_id ${id} not null, number integer not null, started_at bigint not null, url text not null,

@@ -35,6 +35,8 @@ import { settle } from "./queue/settle.ts";
 import { readTarget } from "./queue/targets.ts";
 import { advanceReplays } from "./replays/advance.ts";
 import { cancelReplay, createReplay, findReplay, purgeReplays } from "./replays/replays.ts";
+import { foldTallies, purgeRollups } from "./stats/rollups.ts";
+import { readStats } from "./stats/stats.ts";
 
 /** Everything that can be asked of storage, by how it is run. */
 export const OPERATIONS = {
@@ -76,6 +78,8 @@ export const OPERATIONS = {
     postponeMail,
     deleteMail,
     drainOutbox,
+    foldTallies,
+    purgeRollups,
     createReplay,
     cancelReplay,
     advanceReplays,
@@ -111,6 +115,7 @@ export const OPERATIONS = {
     listMembers,
     listApiKeys,
     listEventTypes,
+    readStats,
   },
   /** Writes that must not wait for a connection. */
   lease: { joinNodes, renewLease },

@@ -35,6 +35,8 @@ export interface Tables {
   events: EventRow;
   deliveries: DeliveryRow;
   attempts: AttemptRow;
+  tallies: { id: string; attempts: JSONColumnType<Tally[]> };
+  rollups: RollupRow;
 }
 
 /** For rows whose ids are chosen, and so do not sort by time: `position` is what lists page by. */
@@ -202,4 +204,30 @@ interface ReplayRow {
   skipped: JSONColumnType<Partial<Record<SkipReason, number>>>;
   created_at: number;
   updated_at: number;
+}
+
+/** One attempt, as briefly as stats allow. */
+export type Tally = [
+  account: string,
+  endpoint: string,
+  module: string,
+  startedAt: number,
+  succeeded: boolean,
+  ms: number,
+];
+
+export interface RollupSums {
+  succeeded: number;
+  failed: number;
+  total_ms: number;
+  max_ms: number;
+}
+
+/** The attempts that started in the `span` milliseconds from `at`. */
+export interface RollupRow extends RollupSums {
+  span: number;
+  account: string;
+  at: number;
+  endpoint_id: string;
+  module: string;
 }

@@ -8,7 +8,12 @@ export const PURGE_LAG_MS = 5 * SECOND;
 
 type PurgeStore = Pick<
   Store,
-  "purgeDeliveries" | "purgeEvents" | "eraseDeletedEndpoints" | "purgeSignIns" | "purgeReplays"
+  | "purgeDeliveries"
+  | "purgeEvents"
+  | "eraseDeletedEndpoints"
+  | "purgeSignIns"
+  | "purgeRollups"
+  | "purgeReplays"
 >;
 
 /** Deletes, a small batch at a time, what is past retention and what deleted endpoints left. */
@@ -24,7 +29,8 @@ export function purge({ store, clock }: { store: PurgeStore; clock: Clock }, ret
       const moreToErase = await store.eraseDeletedEndpoints();
       const moreDeliveries = await store.purgeDeliveries(cutoff);
       lastEvent = await store.purgeEvents(cutoff, lastEvent ?? "");
-      return moreToErase || moreDeliveries || lastEvent !== undefined;
+      const moreRollups = await store.purgeRollups(cutoff, clock.now());
+      return moreRollups || moreToErase || moreDeliveries || lastEvent !== undefined;
     },
   };
 }

@@ -1,5 +1,6 @@
 import type { Db } from "../db.ts";
 import { eraseDeletedEndpoints, PURGE_BATCH } from "../log/purge.ts";
+import { foldTallies } from "../stats/rollups.ts";
 import { lockAccount, reviseAccountLanes } from "./accounts.ts";
 import { deleteEndpoint } from "./endpoints.ts";
 
@@ -19,6 +20,8 @@ export async function eraseAccount(db: Db, account: string): Promise<boolean> {
   const erased = await db.sql.deleteFrom("events").where("id", "in", events).returning("id").execute();
   if (erased.length === PURGE_BATCH) return true;
 
+  // Folding drops the tallies of endpoints that no longer exist.
+  await foldTallies(db);
   for (const table of ["mail", "outbox"] as const) {
     await db.sql.deleteFrom(table).where("account", "=", account).execute();
   }

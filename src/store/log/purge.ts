@@ -1,4 +1,5 @@
 import { type Expression, type SqlBool, sql } from "kysely";
+import { HOUR, MINUTE } from "../../rules/duration.ts";
 import { firstIdAt } from "../../rules/ids.ts";
 import type { Db } from "../db.ts";
 import { inAccount } from "../view.ts";
@@ -43,7 +44,7 @@ export async function purgeEvents(db: Db, cutoff: number, after: string): Promis
 export async function eraseDeletedEndpoints(db: Db, account: string | null = null): Promise<boolean> {
   const endpoint = await db.sql
     .selectFrom("deleted_endpoints")
-    .select("id")
+    .selectAll()
     .where(inAccount({ account }))
     .limit(1)
     .executeTakeFirst();
@@ -51,7 +52,14 @@ export async function eraseDeletedEndpoints(db: Db, account: string | null = nul
   const left = sql<boolean>`endpoint_id = ${endpoint.id}`;
   const erased =
     (await deleteDeliveries(db, "queue", left)) || (await deleteDeliveries(db, "deliveries", left));
-  if (erased === 0) await db.sql.deleteFrom("deleted_endpoints").where("id", "=", endpoint.id).execute();
+  if (erased > 0) return true;
+  await db.sql
+    .deleteFrom("rollups")
+    .where("span", "in", [MINUTE, HOUR])
+    .where("account", "=", endpoint.account)
+    .where(left)
+    .execute();
+  await db.sql.deleteFrom("deleted_endpoints").where("id", "=", endpoint.id).execute();
   return true;
 }
 

@@ -1,4 +1,4 @@
-import { milliseconds } from "../../rules/duration.ts";
+import { disablesAt } from "../../rules/health.ts";
 import { newId } from "../../rules/ids.ts";
 import { type MailedNotice, mailReason, type Notice, OPERATOR_ACCOUNT } from "../../rules/notices.ts";
 import { indexBy } from "../../runtime/collections.ts";
@@ -29,7 +29,7 @@ export async function raiseNotices(db: Db, raised: RaisedNotice[], now: number):
     const reason = mailReason(notice);
     if (!reason) continue;
     const { failing_since, profile, account } = target;
-    const disabled_from = failing_since && failing_since + milliseconds(profile.disable_after);
+    const disabled_from = disablesAt(target, profile);
     const mailed: MailedNotice = { ...subject(target), reason, at: now, failing_since, disabled_from };
     const recipients = await recipientsOf(db, target);
     // A mail to nobody is queued too, so that the log can say it was not sent.

@@ -48,11 +48,12 @@ function postgresDb(query: Connection["query"]): Db {
 
     oneOf: (column, values) => sql`${sql.ref(column)} = any(${values})`,
 
-    async insertAll(table, rows) {
+    async insertAll(table, rows, onConflict = "") {
       if (!rows[0]) return;
       const columns = Object.keys(rows[0]);
       await query(
-        `insert into relay.${table} (${columns}) select ${columns} from json_populate_recordset(null::relay.${table}, $1)`,
+        `insert into relay.${table} (${columns})
+         select ${columns} from json_populate_recordset(null::relay.${table}, $1) ${onConflict}`,
         [JSON.stringify(rows)],
       );
     },

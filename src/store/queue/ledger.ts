@@ -1,10 +1,10 @@
 import { type Closure, closureFor } from "../../rules/closures.ts";
 import { judge } from "../../rules/health.ts";
 import { noticeOf } from "../../rules/notices.ts";
-import type { Attempt } from "../../rules/outcome.ts";
+import { type Attempt, succeeded } from "../../rules/outcome.ts";
 import { type Decision, decide, isGone } from "../../rules/retry.ts";
 import type { RaisedNotice } from "../notices/raise.ts";
-import type { AttemptRow, DeliveryRow, QueueRow } from "../tables.ts";
+import type { AttemptRow, DeliveryRow, QueueRow, Tally } from "../tables.ts";
 import type { Target } from "./targets.ts";
 
 /** The rows that a group of reports comes to. */
@@ -12,6 +12,7 @@ export class Ledger {
   readonly pending = new Map<string, QueueRow>();
   readonly finished: DeliveryRow[] = [];
   readonly attempts: AttemptRow[] = [];
+  readonly tallies: Tally[] = [];
   readonly notices: RaisedNotice[] = [];
   /** The endpoints whose health has changed, as they are now. */
   readonly changed = new Map<string, Target>();
@@ -49,6 +50,15 @@ export class Ledger {
       ...outcome,
       ...timings,
     });
+    const { account, endpoint_id, module } = row;
+    this.tallies.push([
+      account,
+      endpoint_id,
+      module,
+      started_at,
+      succeeded(attempt.outcome),
+      outcome.duration_ms,
+    ]);
 
     const target = this.#target(row);
     const decision: Decision = target ? this.#decide(target, row, attempt) : { kind: "succeeded" };

@@ -4,6 +4,7 @@ import { distinct, indexBy } from "../../runtime/collections.ts";
 import { recordHealth } from "../config/health.ts";
 import type { Db } from "../db.ts";
 import { raiseNotices } from "../notices/raise.ts";
+import { appendTallies } from "../stats/rollups.ts";
 import type { QueueRow } from "../tables.ts";
 import { endpointIds } from "./lanes.ts";
 import { Ledger } from "./ledger.ts";
@@ -68,6 +69,7 @@ export async function settle(
   await db.insertAll("queue", [...ledger.pending.values()]);
   await db.insertAll("deliveries", ledger.finished);
   await db.insertAll("attempts", ledger.attempts);
+  await appendTallies(db, ledger.tallies, now);
   for (const target of ledger.changed.values()) await recordHealth(db, target, now);
   await raiseNotices(db, ledger.notices, now);
 

@@ -54,10 +54,12 @@ export function sqliteDb(database: Database.Database): Db {
     oneOf: (column, values) =>
       sql`${sql.ref(column)} in (select value from json_each(${JSON.stringify(values)}))`,
 
-    async insertAll(table, rows: Row[]) {
+    async insertAll(table, rows: Row[], onConflict = "") {
       if (!rows[0]) return;
       const columns = Object.keys(rows[0]);
-      const insert = prepared(`insert into ${table} (${columns}) values (${columns.map(() => "?")})`);
+      const insert = prepared(
+        `insert into ${table} (${columns}) values (${columns.map(() => "?")}) ${onConflict}`,
+      );
       for (const row of rows) insert(columns.map((column) => row[column]));
     },
 

@@ -1,0 +1,57 @@
+import type { STATS_ROUTES } from "../contract/stats.ts";
+import { DAY, HOUR, MINUTE, milliseconds } from "../rules/duration.ts";
+import { disablesAt } from "../rules/health.ts";
+import { LIMITS } from "../rules/limits.ts";
+import { resolveProfile } from "../rules/profiles.ts";
+import { notFound } from "../rules/refusal.ts";
+import type { RollupSums } from "../store/tables.ts";
+import type { Handlers } from "./handler.ts";
+
+const STEPS = { "1h": MINUTE, "24h": HOUR, "7d": 6 * HOUR, "30d": DAY };
+
+const WORST_ACROSS_ACCOUNTS = 20;
+
+/** One fold is enough unless the duty is behind, and then a request should not do its work. */
+const MOST_FOLDS = 4;
+
+export const statsHandlers: Handlers<typeof STATS_ROUTES> = {
+  async "GET /public/v1/stats"({ store, view, now }, { query: { range, endpoint_id: endpointId } }) {
+    const endpoint = endpointId === undefined ? undefined : await store.findEndpoint(view, endpointId);
+    if (endpointId !== undefined && !endpoint) throw notFound("endpoint", "endpoint_id");
+    for (let folds = 0; folds < MOST_FOLDS && (await store.foldTallies()); folds++);
+
+    const stepMs = STEPS[range];
+    const steps = milliseconds(range) / stepMs;
+    const from = now - (now % stepMs) - (steps - 1) * stepMs;
+    const account = endpoint?.account ?? view.account;
+    const mostEndpoints = account === null ? WORST_ACROSS_ACCOUNTS : LIMITS.endpointsPerAccount;
+    const stats = await store.readStats(
+      { ...view, account },
+      { from, stepMs, endpointId, mostEndpoints, now },
+    );
+    const profiles = await store.readProfiles();
+
+    return {
+      ...stats,
+      step_ms: stepMs,
+      totals: countsOf(stats.series),
+      series: Array.from({ length: steps }, (_, index) => {
+        const at = from + index * stepMs;
+        return { at, ...countsOf(stats.series.filter((row) => row.step === at)) };
+      }),
+      endpoints: stats.endpoints.map((row) => {
+        const profile = resolveProfile(row.profile, profiles);
+        const disables_at = profile && !row.disabled_reason ? disablesAt(row, profile) : null;
+        return { ...row, ...countsOf([row]), id: row.endpoint_id, disables_at };
+      }),
+    };
+  },
+};
+
+function countsOf(rows: RollupSums[]) {
+  const sum = (field: keyof RollupSums) => rows.reduce((total, row) => total + row[field], 0);
+  const [succeeded, failed] = [sum("succeeded"), sum("failed")];
+  if (succeeded + failed === 0) return { succeeded, failed, mean_ms: null, max_ms: null };
+  const mean_ms = Math.round(sum("total_ms") / (succeeded + failed));
+  return { succeeded, failed, mean_ms, max_ms: Math.max(...rows.map((row) => row.max_ms)) };
+}
