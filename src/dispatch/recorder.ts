@@ -11,6 +11,9 @@ export const STORAGE_RETRY_MS = 500;
 /** Keeps a settle to some tens of milliseconds, since on SQLite a publish may be waiting behind it. */
 const REPORTS_PER_SETTLE = 500;
 
+/** Much of a settle's cost is the same for five reports as for fifty, and no webhook waits for one. */
+const REST_MS = 25;
+
 /** Writes down what happened, in groups, and keeps trying: an outcome that is dropped becomes a duplicate. */
 export class Recorder {
   readonly #settles: Grouper<Report, Settlement | undefined>;
@@ -21,6 +24,7 @@ export class Recorder {
     this.#settles = new Grouper({
       capacity: REPORTS_PER_SETTLE,
       weigh: () => 1,
+      restMs: REST_MS,
       run: async (reports) => {
         for (let failures = 0; ; failures++) {
           try {

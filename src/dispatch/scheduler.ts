@@ -176,6 +176,7 @@ export class Scheduler {
   #logged(job: Job, made: Attempt): Attempt {
     const { response_status_code: status, error, error_detail, duration_ms } = made.outcome;
     const level = error === "internal_error" ? "error" : "debug";
+    if (!this.#services.log.isLevelEnabled(level)) return made;
     const ids = { delivery_id: job.id, endpoint_id: job.endpoint_id, event_id: job.event_id };
     this.#services.log[level]({ ...ids, status, error, error_detail, duration_ms }, "Attempt made");
     return made;

@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { FairQueue } from "./fair-queue.ts";
 
 export interface GroupWork<In, Out> {
@@ -6,6 +7,8 @@ export interface GroupWork<In, Out> {
   /** A group stops growing once its weights add up to this. */
   capacity: number;
   weigh(input: In): number;
+  /** A pause after a group that was not full, for work that nobody is waiting on. */
+  restMs?: number;
 }
 
 interface Call<In, Out> {
@@ -41,6 +44,7 @@ export class Grouper<In, Out> {
     // Calls from the same turn of the event loop travel together.
     await new Promise(setImmediate);
     for (let group = this.#fill([]); group.length > 0; group = this.#fill(group)) {
+      const isFull = !this.#waiting.isEmpty;
       try {
         const outputs = await this.#work.run(group.map((call) => call.input));
         for (const output of outputs) group.shift()?.resolve(output);
@@ -48,6 +52,7 @@ export class Grouper<In, Out> {
         // Storage is failing. Those who wait would each sit through a timeout to learn the same.
         for (const call of this.#fill(group.splice(0), Infinity)) call.reject(error);
       }
+      if (this.#work.restMs && !isFull) await sleep(this.#work.restMs);
     }
     this.#draining = undefined;
   }

@@ -47,7 +47,10 @@ export interface Db {
 
   /** `column in (...)` with a single parameter, however long the list. */
   oneOf(column: string, values: readonly string[]): Expression<SqlBool>;
-  /** Inserts any number of rows that have the same fields. `onConflict` is a clause that both understand. */
+  /**
+   * Inserts any number of rows that have the same fields. A failure may show only later in the
+   * transaction. `onConflict` is a clause that both databases understand.
+   */
   insertAll<T extends keyof Tables>(
     table: T,
     rows: Insertable<Tables[T]>[],

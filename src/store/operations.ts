@@ -40,10 +40,10 @@ import { readStats } from "./stats/stats.ts";
 
 /** Everything that can be asked of storage, by how it is run. */
 export const OPERATIONS = {
+  /** The two writes that every event goes through. They have connections of their own. */
+  group: { publish, settle },
   /** Each is one durable transaction. */
   write: {
-    publish,
-    settle,
     resend,
     claimLanes,
     releaseLanes,

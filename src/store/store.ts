@@ -3,7 +3,8 @@ import { OPERATIONS } from "./operations.ts";
 
 export type OperationKind = keyof typeof OPERATIONS;
 
-type AllOperations = (typeof OPERATIONS)["write"] &
+type AllOperations = (typeof OPERATIONS)["group"] &
+  (typeof OPERATIONS)["write"] &
   (typeof OPERATIONS)["lookup"] &
   (typeof OPERATIONS)["list"] &
   (typeof OPERATIONS)["lease"];
@@ -57,7 +58,7 @@ export function storeOn(backend: Backend): Store {
 }
 
 export function needsTransaction({ kind }: Call): boolean {
-  return kind === "write" || kind === "lease";
+  return kind !== "lookup" && kind !== "list";
 }
 
 /** For a backend: runs the operation that a call names. */

@@ -1,4 +1,5 @@
 import { HOUR, SECOND } from "../../rules/duration.ts";
+import { distinct } from "../../runtime/collections.ts";
 import { migrate } from "../migrations.ts";
 import { type Backend, needsTransaction, type OperationKind, perform } from "../store.ts";
 import type { Connection } from "./connection.ts";
@@ -12,8 +13,9 @@ export async function openPostgres(url: string): Promise<Backend> {
   const migrations = new Pool(url, 1, HOUR);
   await migrations.transaction(prepareSchema).finally(() => migrations.close());
 
-  const engine = new Pool(url, 8, 10 * SECOND);
+  const engine = new Pool(url, 6, 10 * SECOND);
   const pools: Record<OperationKind, Pool> = {
+    group: new Pool(url, 2, 10 * SECOND, { planOnce: true }),
     write: engine,
     lookup: engine,
     list: new Pool(url, 4, 30 * SECOND),
@@ -32,7 +34,7 @@ export async function openPostgres(url: string): Promise<Backend> {
     onForeignWakeups: (listener) => channel.listen(listener),
     async close() {
       await channel.close();
-      await Promise.all([engine, pools.list, pools.lease].map((pool) => pool.close()));
+      await Promise.all(distinct(Object.values(pools)).map((pool) => pool.close()));
     },
   };
 }

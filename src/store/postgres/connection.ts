@@ -1,73 +1,100 @@
-import { PostgresAdapter, PostgresIntrospector, PostgresQueryCompiler, sql } from "kysely";
 import pg from "pg";
+import { SECOND } from "../../rules/duration.ts";
 import { storageUnavailable } from "../../rules/refusal.ts";
-import { type Db, queryBuilder, WINDOW_COLUMNS, type WindowRow } from "../db.ts";
+import type { Db } from "../db.ts";
+import { postgresDb } from "./db.ts";
 
 /** Connection, resource, operator and system errors, a lock or session timeout, and a read-only standby. */
 const STORAGE_FAULT = /^(08|53|57|58|55P03|25P03|25006)/;
 
-/** One client of a pool, as store operations use it. */
+// The idle timeout frees the locks of a frozen node before its lease ends and others want them.
+const BEGIN = `begin isolation level read committed;
+  set local lock_timeout = '5s'; set local idle_in_transaction_session_timeout = '8s'`;
+
+// Publishing and settling look every row up by key, whatever size the statistics claim for the queue.
+const PLAN_ONCE = `set local plan_cache_mode = force_generic_plan; set local jit = off;
+  set local enable_seqscan = off; set local enable_hashjoin = off; set local enable_mergejoin = off`;
+
+/** The queue can grow a thousandfold before its statistics say so, and a fresh plan sees its true size. */
+const PLAN_LIFE_MS = SECOND;
+
+/** Publishing and settling have fewer shapes than this. */
+const MOST_PREPARED = 100;
+
+/** One client of a pool, as store operations use it. Statements are pipelined. */
 export class Connection {
-  readonly db: Db;
+  readonly db: Db = postgresDb(this);
   /** The link failed or timed out, and its state is unknown: it must not go back to the pool. */
   broken = false;
-  readonly #client: pg.ClientBase;
+  readonly #client: pg.PoolClient;
+  /** Settles once everything sent has been answered, and rejects with the first failure. */
+  #answered: Promise<unknown> = Promise.resolve();
+  #begin = BEGIN;
+  /** Names of prepared statements by their text, if this connection prepares them. */
+  #prepared: Map<string, string> | undefined;
+  #plannedAt = 0;
 
-  constructor(client: pg.ClientBase) {
+  private constructor(client: pg.PoolClient) {
     this.#client = client;
-    this.db = postgresDb((text, values) => this.query(text, values));
     client.on("error", () => {
       this.broken = true;
     });
   }
 
-  /** Statements are unnamed and nothing is set for the session, so a transaction pooler can sit in between. */
+  /** With `planOnce`, statements are prepared, unless a pooler may hand each transaction to another server. */
+  static async open(client: pg.PoolClient, planOnce: boolean): Promise<Connection> {
+    const connection = new Connection(client);
+    const [server] = (await connection.query(
+      "select pg_backend_pid() as pid, current_setting('synchronous_commit') as commit",
+    )) as [{ pid: number; commit: string }];
+    // A 202 promises that the event is on disk.
+    if (server.commit === "off") connection.#begin += "; set local synchronous_commit = on";
+    // A pooler greets its clients with a process id of its own making.
+    if (planOnce && server.pid === (client as { processID?: number }).processID) {
+      connection.#prepared = new Map();
+      connection.#begin += `; ${PLAN_ONCE}`;
+    }
+    return connection;
+  }
+
   async query(text: string, values?: readonly unknown[]): Promise<unknown[]> {
+    const earlier = this.#answered;
+    const result = this.#transmit(text, values);
+    this.#answered = Promise.all([earlier, result]);
     try {
-      return (await this.#client.query(text, values as unknown[])).rows;
+      await this.#answered;
+      return (await result).rows;
     } catch (error) {
       if (error instanceof pg.DatabaseError && !STORAGE_FAULT.test(error.code ?? "")) throw error;
       this.broken = true;
       throw storageUnavailable(error);
     }
   }
-}
 
-function postgresDb(query: Connection["query"]): Db {
-  return {
-    sql: queryBuilder(
-      {
-        createAdapter: () => new PostgresAdapter(),
-        createQueryCompiler: () => new PostgresQueryCompiler(),
-        createIntrospector: (db) => new PostgresIntrospector(db),
-      },
-      (compiled) => query(compiled.sql, compiled.parameters),
-    ).withSchema("relay"),
-    time: sql`(extract(epoch from clock_timestamp()) * 1000)::bigint`,
-    wakeups: [],
+  /** In a transaction, sends a statement without waiting. If it fails, so do the later ones and the commit. */
+  send(text: string, values?: readonly unknown[]): void {
+    this.query(text, values).catch(() => {});
+  }
 
-    oneOf: (column, values) => sql`${sql.ref(column)} = any(${values})`,
+  begin(): void {
+    const isStale = this.#prepared && performance.now() - this.#plannedAt > PLAN_LIFE_MS;
+    if (isStale) this.#plannedAt = performance.now();
+    this.send(isStale ? `${this.#begin}; discard plans` : this.#begin);
+  }
 
-    async insertAll(table, rows, onConflict = "") {
-      if (!rows[0]) return;
-      const columns = Object.keys(rows[0]);
-      await query(
-        `insert into relay.${table} (${columns})
-         select ${columns} from json_populate_recordset(null::relay.${table}, $1) ${onConflict}`,
-        [JSON.stringify(rows)],
-      );
-    },
+  /** Forgets a failure, so that the connection can be used again. */
+  recover(): void {
+    this.#answered = Promise.resolve();
+  }
 
-    lock: (select, table, mode, options) =>
-      select.modifyEnd(sql.raw(`for ${mode} of ${table}${options?.skipLocked ? " skip locked" : ""}`)),
-
-    readWindows: (requests) =>
-      query(
-        `select head.* from unnest($1::text[], $2::integer[]) as asked (endpoint_id, size), lateral (
-           select ${WINDOW_COLUMNS} from relay.queue where endpoint_id = asked.endpoint_id
-           order by epoch, due_at, id limit asked.size
-         ) as head`,
-        [requests.map((request) => request.endpoint_id), requests.map((request) => request.limit)],
-      ) as Promise<WindowRow[]>,
-  };
+  #transmit(text: string, values: readonly unknown[] | undefined): Promise<pg.QueryResult> {
+    // Statements that follow each other at once leave in one packet.
+    const { stream } = (this.#client as pg.PoolClient & Pick<pg.Client, "connection">).connection;
+    stream.cork();
+    process.nextTick(() => stream.uncork());
+    if (values && this.#prepared && this.#prepared.size < MOST_PREPARED && !this.#prepared.has(text)) {
+      this.#prepared.set(text, `relay_${this.#prepared.size}`);
+    }
+    return this.#client.query({ text, values: values as unknown[], name: this.#prepared?.get(text) });
+  }
 }

@@ -3,12 +3,6 @@ import { SECOND } from "../../rules/duration.ts";
 import { storageUnavailable } from "../../rules/refusal.ts";
 import { Connection } from "./connection.ts";
 
-// The idle timeout frees the locks of a frozen node before its lease ends and others want them.
-// A server that acknowledges commits before they are on disk is overruled.
-const BEGIN = `begin isolation level read committed;
-  select set_config('lock_timeout', '5s', true), set_config('idle_in_transaction_session_timeout', '8s', true),
-    case current_setting('synchronous_commit') when 'off' then set_config('synchronous_commit', 'on', true) end`;
-
 /** A deadlock, or a unique key that another transaction took after this one looked. A rerun sees what won. */
 const LOST_A_RACE = new Set(["40P01", "23505"]);
 const MOST_RERUNS = 10;
@@ -30,10 +24,12 @@ export function clientConfig(url: string, queryTimeoutMs: number): pg.ClientConf
 
 export class Pool {
   readonly #pool: pg.Pool;
+  readonly #planOnce: boolean;
   readonly #connections = new WeakMap<pg.PoolClient, Connection>();
 
-  constructor(url: string, size: number, queryTimeoutMs: number) {
-    this.#pool = new pg.Pool({ ...clientConfig(url, queryTimeoutMs), max: size });
+  constructor(url: string, size: number, queryTimeoutMs: number, { planOnce = false } = {}) {
+    this.#planOnce = planOnce;
+    this.#pool = new pg.Pool({ ...clientConfig(url, queryTimeoutMs), max: size, pipeline: true });
     // The pool drops an idle client that fails, and the next query reports the trouble.
     this.#pool.on("error", () => {});
   }
@@ -42,12 +38,14 @@ export class Pool {
     const client = await this.#pool.connect().catch((error) => {
       throw storageUnavailable(error);
     });
-    const connection = this.#connections.get(client) ?? new Connection(client);
-    this.#connections.set(client, connection);
+    let connection = this.#connections.get(client);
     try {
+      connection ??= await Connection.open(client, this.#planOnce);
+      this.#connections.set(client, connection);
       return await work(connection);
     } finally {
-      client.release(connection.broken);
+      connection?.recover();
+      client.release(connection?.broken ?? true);
     }
   }
 
@@ -55,11 +53,12 @@ export class Pool {
     return this.use(async (connection) => {
       for (let reruns = 0; ; reruns++) {
         try {
-          await connection.query(BEGIN);
+          connection.begin();
           const result = await work(connection);
           await connection.query("commit");
           return result;
         } catch (error) {
+          connection.recover();
           if (!connection.broken) await connection.query("rollback");
           if (!(error instanceof pg.DatabaseError && LOST_A_RACE.has(error.code ?? ""))) throw error;
           if (reruns === MOST_RERUNS) throw storageUnavailable(error);

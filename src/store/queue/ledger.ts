@@ -107,8 +107,34 @@ export class Ledger {
   }
 
   #finish(row: QueueRow, status: DeliveryRow["status"], closure: Closure | null, now: number): void {
-    const { epoch: _epoch, due_at: _due, ...delivery } = row;
-    this.finished.push({ ...delivery, status, closure, resent: false, updated_at: now });
+    const {
+      id,
+      account,
+      endpoint_id,
+      event_id,
+      event_type,
+      module,
+      size,
+      retry_number,
+      attempts,
+      created_at,
+    } = row;
+    this.finished.push({
+      id,
+      account,
+      endpoint_id,
+      event_id,
+      event_type,
+      module,
+      size,
+      retry_number,
+      attempts,
+      created_at,
+      updated_at: now,
+      status,
+      closure,
+      resent: false,
+    });
   }
 }
 

@@ -42,14 +42,15 @@ export async function publish(
   { requests, now, keptSince, node, claim }: PublishGroup,
 ): Promise<{ answers: (Receipt[] | Reason)[]; handoffs: Handoff[] }> {
   const all = requests.flat();
-  const lanesOf = await lockSubscribedLanes(db, all);
-  const keyed = await eventsByKey(
-    db,
-    all.flatMap((event) => event.idempotency_key ?? []),
-    keptSince,
-  );
-
-  const catalog = await catalogModules(db, distinct(all.map((event) => event.type)));
+  const [lanesOf, keyed, catalog] = await Promise.all([
+    lockSubscribedLanes(db, all),
+    eventsByKey(
+      db,
+      all.flatMap((event) => event.idempotency_key ?? []),
+      keptSince,
+    ),
+    catalogModules(db, distinct(all.map((event) => event.type))),
+  ]);
 
   const answers: (Receipt[] | Reason)[] = [];
   const events: EventRow[] = [];

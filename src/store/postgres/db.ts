@@ -1,0 +1,42 @@
+import { PostgresAdapter, PostgresIntrospector, PostgresQueryCompiler, sql } from "kysely";
+import { type Db, queryBuilder, WINDOW_COLUMNS, type WindowRow } from "../db.ts";
+import type { Connection } from "./connection.ts";
+
+export function postgresDb(connection: Pick<Connection, "query" | "send">): Db {
+  return {
+    sql: queryBuilder(
+      {
+        createAdapter: () => new PostgresAdapter(),
+        createQueryCompiler: () => new PostgresQueryCompiler(),
+        createIntrospector: (db) => new PostgresIntrospector(db),
+      },
+      (compiled) => connection.query(compiled.sql, compiled.parameters),
+    ).withSchema("relay"),
+    time: sql`(extract(epoch from clock_timestamp()) * 1000)::bigint`,
+    wakeups: [],
+
+    oneOf: (column, values) => sql`${sql.ref(column)} = any(${values})`,
+
+    async insertAll(table, rows, onConflict = "") {
+      if (!rows[0]) return;
+      const columns = Object.keys(rows[0]);
+      connection.send(
+        `insert into relay.${table} (${columns})
+         select ${columns} from json_populate_recordset(null::relay.${table}, $1) ${onConflict}`,
+        [JSON.stringify(rows)],
+      );
+    },
+
+    lock: (select, table, mode, options) =>
+      select.modifyEnd(sql.raw(`for ${mode} of ${table}${options?.skipLocked ? " skip locked" : ""}`)),
+
+    readWindows: (requests) =>
+      connection.query(
+        `select head.* from unnest($1::text[], $2::integer[]) as asked (endpoint_id, size), lateral (
+           select ${WINDOW_COLUMNS} from relay.queue where endpoint_id = asked.endpoint_id
+           order by epoch, due_at, id limit asked.size
+         ) as head`,
+        [requests.map((request) => request.endpoint_id), requests.map((request) => request.limit)],
+      ) as Promise<WindowRow[]>,
+  };
+}
