@@ -1,12 +1,15 @@
 // Decides which lanes this node owns. It claims lanes as they fall due, keeps them while they are
-// busy, and releases them once they have been idle for a while. The scheduler does the sending.
+// busy, releases them once they have been idle for a while, and passes some on if it has more than
+// its share. The scheduler does the sending.
 
+import { setTimeout as sleep } from "node:timers/promises";
 import { SECOND } from "../rules/duration.ts";
 import { Duty } from "../runtime/duty.ts";
 import type { Wakeup } from "../store/db.ts";
 import type { Handoff } from "../store/queue/enqueue.ts";
 import type { OwnedLane } from "../store/queue/ownership.ts";
-import { Lane } from "./lane.ts";
+import { surplusOf } from "./balance.ts";
+import { Lane, QUICK_MS } from "./lane.ts";
 import { Lease } from "./lease.ts";
 import type { Payload } from "./payloads.ts";
 import { type DispatchServices, Scheduler } from "./scheduler.ts";
@@ -16,6 +19,9 @@ const POLL_MS = SECOND;
 
 const LANES_PER_CLAIM = 250;
 const LANES_PER_RELEASE = 1000;
+
+/** How often a lane that is leaving is checked for having drained. */
+const DRAIN_POLL_MS = 50;
 
 export interface Claimant {
   node: string;
@@ -29,6 +35,7 @@ export class Dispatcher {
   readonly #lanes = new Map<string, Lane>();
   readonly #claims: Duty;
   readonly #reviews: Duty;
+  readonly #balancing: Duty;
   #stopping = false;
 
   constructor(services: DispatchServices, leaseMs?: number) {
@@ -37,6 +44,10 @@ export class Dispatcher {
     this.#scheduler = new Scheduler(services, this.#lease);
     this.#claims = new Duty({ name: "claim", everyMs: POLL_MS, step: () => this.#claim() }, services);
     this.#reviews = new Duty({ name: "review", everyMs: POLL_MS, step: () => this.#review() }, services);
+    this.#balancing = new Duty(
+      { name: "balance", everyMs: 2 * POLL_MS, step: () => this.#balance() },
+      services,
+    );
   }
 
   async start(): Promise<void> {
@@ -51,12 +62,21 @@ export class Dispatcher {
     this.#services.store.onWakeups((wakeups) => this.#wake(wakeups));
     this.#claims.start();
     this.#reviews.start();
+    this.#balancing.start();
   }
 
   /** Finishes the attempts in flight, and hands the rest over. */
   async stop(): Promise<void> {
     this.#stopping = true;
-    await Promise.all([this.#claims.stop(), this.#reviews.stop(), this.#scheduler.stop()]);
+    const drained = this.#scheduler.stop().then(() => true);
+    await Promise.all([this.#claims.stop(), this.#reviews.stop(), this.#balancing.stop()]);
+    // One slow attempt must not keep every other lane waiting. What fails here, the lease's end makes good.
+    await this.#services.store.markStopping(this.#lease.node).catch(() => {});
+    while (!(await Promise.race([drained, sleep(DRAIN_POLL_MS, false)]))) {
+      const lanes = [...this.#lanes.values()].filter((lane) => lane.isOwned);
+      for (const lane of lanes) lane.leave();
+      await this.#pass(lanes, null).catch(() => {});
+    }
     await this.#lease.stop();
   }
 
@@ -96,10 +116,9 @@ export class Dispatcher {
   }
 
   #wake(wakeups: Wakeup[]): void {
-    for (const { endpoint_id, version, owner } of wakeups) {
-      const lane = this.#lanes.get(endpoint_id);
-      if (lane && owner === this.#lease.node) this.#lookAt(lane, version);
-      else if (owner === null) this.#claims.nudge();
+    for (const wakeup of wakeups) {
+      if (wakeup.owner === this.#lease.node) this.#lookAt(this.#lane(wakeup), wakeup.version);
+      else if (wakeup.owner === null) this.#claims.nudge();
     }
   }
 
@@ -127,6 +146,7 @@ export class Dispatcher {
         resting.push(lane);
       } else {
         lane.active = false;
+        lane.age++;
         lane.checkUnlessReadSince(now - POLL_MS);
         this.#scheduler.advance(lane);
       }
@@ -148,6 +168,39 @@ export class Dispatcher {
     }
     // A slow release may free lanes that the last claim would have taken.
     this.#claims.nudge();
+  }
+
+  /** Publishers claim lanes, and busy lanes are never released, so a node that gets no publishes must be given some. */
+  async #balance(): Promise<void> {
+    const movable = [...this.#lanes.values()].filter((lane) => lane.isMovable);
+    if (movable.length === 0) return;
+    const surplus = surplusOf(this.#lease.node, await this.#lease.loads());
+    if (!surplus) return;
+
+    let leaving = movable.slice(0, Math.min(surplus.count, LANES_PER_CLAIM));
+    const chosen = leaving;
+    for (const lane of leaving) lane.leave();
+    try {
+      for (let waited = 0; leaving.length > 0 && waited < QUICK_MS; waited += DRAIN_POLL_MS) {
+        await sleep(DRAIN_POLL_MS);
+        leaving = await this.#pass(leaving, surplus.to);
+      }
+    } finally {
+      for (const lane of chosen) {
+        lane.stay();
+        if (lane.isOwned) this.#lookAt(lane);
+      }
+    }
+  }
+
+  /** Passes on those of the leaving lanes that have drained. Returns the others. */
+  async #pass(leaving: Lane[], to: string | null): Promise<Lane[]> {
+    const [drained, busy] = [leaving.filter((lane) => lane.isIdle), leaving.filter((lane) => !lane.isIdle)];
+    // First, since the write may commit even if it seems to fail. A review takes back what did not go.
+    for (const lane of drained) this.#scheduler.forget(lane);
+    const ids = drained.map((lane) => lane.endpointId);
+    if (ids.length > 0) await this.#services.store.passLanes(this.#lease.node, ids, to);
+    return busy;
   }
 
   #lookAt(lane: Lane, version = 0): void {

@@ -24,6 +24,9 @@ const LARGEST_WINDOW = 256;
 /** Outcomes that storage has not taken yet count too, so sending stops when recording does. */
 const MOST_HELD = 1000;
 
+/** A lane whose attempts take longer would pause noticeably if it were drained to be moved. */
+export const QUICK_MS = 500;
+
 export class Lane {
   readonly endpointId: string;
   readonly account: string;
@@ -32,11 +35,16 @@ export class Lane {
   /** Something has happened since the last review. */
   active = true;
   inFlight = 0;
+  /** Reviews that it has stayed busy through. */
+  age = 0;
 
   #target: OpenTarget | undefined;
   /** The newest version that anything has told of. */
   #version = 0;
   #owned = true;
+  /** On its way to another node: it finishes what is on the wire, and starts nothing. */
+  #leaving = false;
+  #lastDurationMs = Infinity;
   #waiting: Job[] = [];
   readonly #held = new Set<string>();
   /** Set while a read runs. */
@@ -65,6 +73,11 @@ export class Lane {
     return this.#held.size === 0 && !this.#letGo;
   }
 
+  /** Worth moving to another node, and quick to drain. */
+  get isMovable(): boolean {
+    return this.#owned && this.age >= 2 && this.#lastDurationMs < QUICK_MS;
+  }
+
   /** The delivery to start next, if the endpoint's own limits allow one. */
   get next(): Job | undefined {
     const limit = Math.min(this.#concurrency, this.target?.max_concurrency ?? 0);
@@ -81,10 +94,21 @@ export class Lane {
 
   /** Another node may have the lane now, or the endpoint is deleted. */
   disown(): void {
-    for (const job of this.#waiting.splice(0)) this.letGo(job);
+    this.#dropWaiting();
     this.#target = undefined;
     this.#owned = false;
     this.dueAt = Infinity;
+  }
+
+  leave(): void {
+    this.#leaving = true;
+    this.#dropWaiting();
+  }
+
+  /** Ends `leave`, whether or not the lane went. */
+  stay(): void {
+    this.#leaving = false;
+    this.age = 0;
   }
 
   /** Takes a fresh delivery from a publish, unless older ones in storage should go first or there is no room. */
@@ -101,7 +125,7 @@ export class Lane {
 
   /** Starts a read of the stored queue, if one is called for. `endRead` must follow. */
   beginRead(now: number): LaneRequest | undefined {
-    if (this.#letGo || !this.#owned) return undefined;
+    if (this.#letGo || !this.#owned || this.#leaving) return undefined;
     const hasRoom = this.#waiting.length <= this.#window / 2 && this.#held.size < MOST_HELD;
     const needsTarget = !this.target && this.#waiting.length > 0;
     if (!(hasRoom && this.dueAt <= now) && !needsTarget && !this.#checkWanted) return undefined;
@@ -159,6 +183,7 @@ export class Lane {
   endAttempt(outcome: Outcome | undefined): void {
     if (outcome?.error === "timeout") this.#slowDown(this.#target);
     else if (outcome) this.#concurrency++;
+    this.#lastDurationMs = outcome?.duration_ms ?? Infinity;
     this.inFlight--;
   }
 
@@ -172,7 +197,12 @@ export class Lane {
     this.#window = SMALLEST_WINDOW;
   }
 
+  #dropWaiting(): void {
+    for (const job of this.#waiting.splice(0)) this.letGo(job);
+  }
+
   #hold(job: Job): void {
+    if (this.#leaving) return;
     this.#held.add(job.id);
     this.#waiting.push(job);
   }

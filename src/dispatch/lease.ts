@@ -8,7 +8,7 @@ import type { Store } from "../store/store.ts";
 /** With a renewal and a look for dead nodes every fifth of it, lanes are taken over within 20 s. */
 export const LEASE_MS = 15 * SECOND;
 
-type LeaseStore = Pick<Store, "joinNodes" | "renewLease" | "reapNodes" | "leaveNodes">;
+type LeaseStore = Pick<Store, "joinNodes" | "renewLease" | "reapNodes" | "leaveNodes" | "nodeLoads">;
 
 /** This node's right to its lanes. It runs on real time, whatever clock the rest of Relay has. */
 export class Lease {
@@ -58,6 +58,11 @@ export class Lease {
       new Duty({ name: "lease", everyMs, step: renew }, context).start(),
       new Duty({ name: "takeover", everyMs, step: reap }, context).start(),
     ];
+  }
+
+  /** The lane count of each node that has not missed a renewal. */
+  loads(): Promise<Map<string, number>> {
+    return this.#store.nodeLoads(this.#leaseMs * 0.7);
   }
 
   /** Hands every lane over at once. */

@@ -44,6 +44,13 @@ export const SETTINGS = {
     argument: "<url>",
     parse: parse.databaseUrl,
   },
+  databaseListenUrl: {
+    variable: "RELAY_DATABASE_LISTEN_URL",
+    description:
+      "the same database without its pooler, for one connection that hears from other nodes at once",
+    argument: "<url>",
+    parse: parse.databaseUrl,
+  },
   adminKeys: {
     variable: "RELAY_ADMIN_KEY",
     description: "keys that can do everything; generated on SQLite",

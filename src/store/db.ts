@@ -14,7 +14,11 @@ import {
 import type { LaneRow, QueueRow, Tables } from "./tables.ts";
 
 /** Tells a lane's owner, or any node if it has none, to look at it. A hint: polling makes up for a lost one. */
-export type Wakeup = Pick<LaneRow, "endpoint_id" | "version" | "owner">;
+export type Wakeup = Pick<LaneRow, "endpoint_id" | "account" | "version" | "owner">;
+
+export function wakeupOf({ endpoint_id, account, version, owner }: Wakeup): Wakeup {
+  return { endpoint_id, account, version, owner };
+}
 
 export type RowLock = "key share" | "no key update" | "update";
 

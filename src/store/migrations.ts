@@ -87,7 +87,7 @@ function initial({ id, clustered }: SchemaWords): string {
 
     create table deleted_endpoints (id ${id} primary key, account ${id} not null);
 
-    create table nodes (id ${id} primary key, expires_at bigint not null);
+    create table nodes (id ${id} primary key, stopping boolean not null, expires_at bigint not null);
 
     create table lanes (
       endpoint_id ${id} primary key, account ${id} not null, enabled boolean not null,

@@ -25,9 +25,17 @@ import { findDelivery, listAttempts, listDeliveries } from "./log/deliveries.ts"
 import { findEvent, listEvents, readEvents } from "./log/events.ts";
 import { eraseDeletedEndpoints, purgeDeliveries, purgeEvents } from "./log/purge.ts";
 import { deleteMail, postponeMail, takeMail } from "./notices/mail.ts";
-import { joinNodes, leaveNodes, ping, reapNodes, renewLease } from "./queue/nodes.ts";
+import {
+  joinNodes,
+  leaveNodes,
+  markStopping,
+  nodeLoads,
+  ping,
+  reapNodes,
+  renewLease,
+} from "./queue/nodes.ts";
 import { drainOutbox } from "./queue/outbox.ts";
-import { claimLanes, ownedLanes, releaseLanes } from "./queue/ownership.ts";
+import { claimLanes, ownedLanes, passLanes, releaseLanes } from "./queue/ownership.ts";
 import { publish } from "./queue/publish.ts";
 import { readLanes } from "./queue/read-lanes.ts";
 import { resend } from "./queue/resend.ts";
@@ -47,6 +55,8 @@ export const OPERATIONS = {
     resend,
     claimLanes,
     releaseLanes,
+    passLanes,
+    markStopping,
     reapNodes,
     leaveNodes,
     createEndpoint,
@@ -89,6 +99,7 @@ export const OPERATIONS = {
   lookup: {
     ping,
     ownedLanes,
+    nodeLoads,
     readLanes,
     readEvents,
     findEndpoint,

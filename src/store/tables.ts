@@ -29,7 +29,7 @@ export interface Tables {
   subscriptions: { topic: string; endpoint_id: string };
   /** Endpoints whose deliveries are still being erased. */
   deleted_endpoints: { id: string; account: string };
-  nodes: { id: string; expires_at: number };
+  nodes: { id: string; stopping: boolean; expires_at: number };
   lanes: LaneRow;
   queue: QueueRow;
   events: EventRow;

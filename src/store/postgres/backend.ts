@@ -9,7 +9,7 @@ import { WakeupChannel } from "./wakeups.ts";
 /** "relay" in ASCII, as the key of an advisory lock. */
 const MIGRATION_LOCK = 0x72656c6179;
 
-export async function openPostgres(url: string): Promise<Backend> {
+export async function openPostgres(url: string, listenUrl = url): Promise<Backend> {
   const migrations = new Pool(url, 1, HOUR);
   await migrations.transaction(prepareSchema).finally(() => migrations.close());
 
@@ -21,7 +21,7 @@ export async function openPostgres(url: string): Promise<Backend> {
     list: new Pool(url, 4, 30 * SECOND),
     lease: new Pool(url, 1, 3 * SECOND),
   };
-  const channel = new WakeupChannel(url, engine);
+  const channel = new WakeupChannel(listenUrl, engine);
 
   return {
     async run(call) {

@@ -49,8 +49,7 @@ export class Connection {
     )) as [{ pid: number; commit: string }];
     // A 202 promises that the event is on disk.
     if (server.commit === "off") connection.#begin += "; set local synchronous_commit = on";
-    // A pooler greets its clients with a process id of its own making.
-    if (planOnce && server.pid === (client as { processID?: number }).processID) {
+    if (planOnce && isDirect(client, server.pid)) {
       connection.#prepared = new Map();
       connection.#begin += `; ${PLAN_ONCE}`;
     }
@@ -97,4 +96,9 @@ export class Connection {
     }
     return this.#client.query({ text, values: values as unknown[], name: this.#prepared?.get(text) });
   }
+}
+
+/** A pooler greets its clients with a process id of its own making, and not the server's. */
+export function isDirect(client: pg.ClientBase, serverPid: number): boolean {
+  return (client as { processID?: number }).processID === serverPid;
 }

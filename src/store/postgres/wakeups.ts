@@ -3,12 +3,13 @@ import pg from "pg";
 import { SECOND } from "../../rules/duration.ts";
 import { Grouper } from "../../runtime/grouper.ts";
 import type { Wakeup } from "../db.ts";
+import { isDirect } from "./connection.ts";
 import { clientConfig, type Pool } from "./pool.ts";
 
 const CHANNEL = "relay_wakeups";
 
-/** A notification holds 8,000 bytes, and a wake-up takes about 100. */
-const WAKEUPS_PER_NOTIFICATION = 70;
+/** A notification holds 8,000 bytes, and the last wake-up to join one may overshoot. */
+const NOTIFICATION_BYTES = 7500;
 
 /** Carries wake-ups between nodes with LISTEN and NOTIFY. Any may be lost, so failures here are ignored. */
 export class WakeupChannel {
@@ -21,8 +22,8 @@ export class WakeupChannel {
   constructor(url: string, pool: Pool) {
     this.#url = url;
     this.#outgoing = new Grouper({
-      capacity: WAKEUPS_PER_NOTIFICATION,
-      weigh: () => 1,
+      capacity: NOTIFICATION_BYTES,
+      weigh: (wakeup) => JSON.stringify(wakeup).length + 1,
       run: async (wakeups) => {
         const payload = JSON.stringify({ from: this.#self, wakeups });
         await pool.use((connection) => connection.query("select pg_notify($1, $2)", [CHANNEL, payload]));
@@ -41,7 +42,10 @@ export class WakeupChannel {
     const check = async () => {
       try {
         const client = this.#client ?? (await this.#connect(listener));
-        await client.query(`listen ${CHANNEL}`);
+        const { rows } = await client.query("select pg_backend_pid() as pid");
+        // Behind a pooler, notifications would go to other clients, or make it drop server connections.
+        if (isDirect(client, rows[0].pid)) await client.query(`listen ${CHANNEL}`);
+        else this.#stopListening();
       } catch {
         this.#disconnect();
       }
@@ -52,8 +56,12 @@ export class WakeupChannel {
 
   /** Lets what is waiting go out first, since a stopping node's last wake-ups hand its lanes over. */
   async close(): Promise<void> {
-    clearInterval(this.#check);
     await this.#outgoing.idle();
+    this.#stopListening();
+  }
+
+  #stopListening(): void {
+    clearInterval(this.#check);
     this.#disconnect();
   }
 

@@ -43,11 +43,11 @@ export async function enqueue(
     (lane) => lane.endpoint_id,
   );
   const owners = await makeDue(db, [...lanes.values()], now, claim ? node : undefined);
-  for (const { endpoint_id, version, owner } of lanes.values()) {
+  for (const { endpoint_id, account, version, owner } of lanes.values()) {
     const current = owners.get(endpoint_id) ?? owner;
     if (current === node) continue;
     lanes.delete(endpoint_id);
-    db.wakeups.push({ endpoint_id, version, owner: current });
+    db.wakeups.push({ endpoint_id, account, version, owner: current });
   }
 
   const handoffs = rows.flatMap(

@@ -3,7 +3,7 @@
 // (a change of settings, a resend, a release, a takeover) takes `update`.
 
 import type { Expression, SqlBool, UpdateObject } from "kysely";
-import type { Db } from "../db.ts";
+import { type Db, wakeupOf } from "../db.ts";
 import type { LaneRow, Tables } from "../tables.ts";
 
 /** Locks the lanes against everyone, until the transaction ends. */
@@ -29,9 +29,9 @@ export async function reviseLanes(
     .updateTable("lanes")
     .set((eb) => ({ ...changes, version: eb("version", "+", 1) }))
     .where(db.oneOf("endpoint_id", endpointIds(lanes)))
-    .returning(["endpoint_id", "version", "owner", "due_at"])
+    .returningAll()
     .execute();
-  for (const { due_at, ...wakeup } of revised) if (due_at !== null) db.wakeups.push(wakeup);
+  for (const lane of revised) if (lane.due_at !== null) db.wakeups.push(wakeupOf(lane));
 }
 
 export function endpointIds(rows: { endpoint_id: string }[]): string[] {

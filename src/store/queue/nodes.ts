@@ -1,7 +1,7 @@
 // A node holds one lease, which covers all its lanes: renewing each lane would rewrite thousands of rows.
 
 import { sql } from "kysely";
-import type { Db } from "../db.ts";
+import { type Db, wakeupOf } from "../db.ts";
 import { endpointIds, lockLanes } from "./lanes.ts";
 
 const expiry = (db: Db, leaseMs: number) => sql<number>`${db.time} + ${leaseMs}`;
@@ -9,7 +9,7 @@ const expiry = (db: Db, leaseMs: number) => sql<number>`${db.time} + ${leaseMs}`
 export async function joinNodes(db: Db, node: string, leaseMs: number): Promise<void> {
   await db.sql
     .insertInto("nodes")
-    .values({ id: node, expires_at: expiry(db, leaseMs) })
+    .values({ id: node, stopping: false, expires_at: expiry(db, leaseMs) })
     .execute();
 }
 
@@ -22,6 +22,27 @@ export async function renewLease(db: Db, node: string, leaseMs: number): Promise
     .returning("id")
     .execute();
   return renewed.length > 0;
+}
+
+/** Other nodes pass no more lanes to this one. */
+export async function markStopping(db: Db, node: string): Promise<void> {
+  await db.sql.updateTable("nodes").set({ stopping: true }).where("id", "=", node).execute();
+}
+
+/** The number of lanes of each node that can take more: it is not stopping, and has `leftMs` of its lease left. */
+export async function nodeLoads(db: Db, leftMs: number): Promise<Map<string, number>> {
+  const lanes = db.sql
+    .selectFrom("lanes")
+    .select(sql`count(*)`.as("count"))
+    .where("owner", "=", sql.ref<string>("nodes.id"))
+    .where("due_at", "is not", null);
+  const nodes = await db.sql
+    .selectFrom("nodes")
+    .select(["id", sql<number>`${lanes}`.as("load")])
+    .where("stopping", "=", false)
+    .where("expires_at", ">", expiry(db, leftMs))
+    .execute();
+  return new Map(nodes.map((node) => [node.id, node.load]));
 }
 
 export async function leaveNodes(db: Db, node: string): Promise<void> {
@@ -41,7 +62,7 @@ export async function reapNodes(db: Db): Promise<void> {
     .where(db.oneOf("endpoint_id", endpointIds(orphans)))
     .execute();
   // One is enough to make every node look for lanes to claim.
-  db.wakeups.push({ endpoint_id: orphans[0].endpoint_id, version: orphans[0].version, owner: null });
+  db.wakeups.push(wakeupOf({ ...orphans[0], owner: null }));
 }
 
 export async function ping(db: Db): Promise<void> {

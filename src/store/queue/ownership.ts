@@ -1,7 +1,7 @@
 import { sql } from "kysely";
-import type { Db } from "../db.ts";
+import { type Db, wakeupOf } from "../db.ts";
 import type { LaneRow } from "../tables.ts";
-import { endpointIds } from "./lanes.ts";
+import { endpointIds, lockLanes } from "./lanes.ts";
 
 export type OwnedLane = Pick<LaneRow, "endpoint_id" | "account">;
 
@@ -54,4 +54,15 @@ export async function releaseLanes(db: Db, node: string, ids: string[], horizon:
     .where(sql<boolean>`coalesce(${nextDue} > ${horizon}, true)`)
     .execute();
   return endpointIds(await asked.execute());
+}
+
+/** Passes lanes, whatever is due in them, to another node; or with null, to whichever claims them. */
+export async function passLanes(db: Db, node: string, ids: string[], to: string | null): Promise<void> {
+  const lanes = await lockLanes(db, sql`${db.oneOf("endpoint_id", ids)} and owner = ${node}`);
+  await db.sql
+    .updateTable("lanes")
+    .set({ owner: to })
+    .where(db.oneOf("endpoint_id", endpointIds(lanes)))
+    .execute();
+  for (const lane of lanes) db.wakeups.push(wakeupOf({ ...lane, owner: to }));
 }

@@ -5,7 +5,7 @@ import { firstIdAt } from "../../rules/ids.ts";
 import { firstUnread, modulesReached, reads } from "../../rules/modules.ts";
 import type { SkipReason } from "../../rules/replays.ts";
 import { catalogModules } from "../config/catalog.ts";
-import type { Db } from "../db.ts";
+import { type Db, wakeupOf } from "../db.ts";
 import { makeDue } from "../queue/enqueue.ts";
 import { lockLane } from "../queue/lanes.ts";
 import { resendEvents } from "../queue/resend.ts";
@@ -127,5 +127,5 @@ async function bringForward(db: Db, lane: LaneRow, pending: Candidate[], now: nu
     )
     .execute();
   await makeDue(db, [lane], now);
-  db.wakeups.push({ endpoint_id: lane.endpoint_id, version: lane.version, owner: lane.owner });
+  db.wakeups.push(wakeupOf(lane));
 }
