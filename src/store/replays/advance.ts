@@ -101,7 +101,7 @@ function isInScope({ event_type, module, updated_at }: Candidate, scope: ReplayS
 }
 
 function skipReason(
-  { event_id, module, due_at }: Candidate,
+  { event_id, module, due_at, epoch }: Candidate,
   target: Target,
   isPermitted: boolean,
   now: number,
@@ -110,7 +110,8 @@ function skipReason(
   if (!target.api_access) return "plan_feature_unavailable";
   if (!isPermitted) return "permission_missing";
   if (due_at === undefined && event_id < firstIdAt("evt", keptSince)) return "event_expired";
-  if (target.disabled_reason) return "endpoint_disabled";
+  // What was queued before a disabling is being closed, even if the endpoint is enabled again.
+  if (target.disabled_reason || (epoch !== undefined && epoch < target.epoch)) return "endpoint_disabled";
   if (!reads(target.modules, module)) return "subscriber_access_lost";
   return due_at !== undefined && due_at <= now ? "already_due" : undefined;
 }

@@ -4,7 +4,7 @@ import type { ReplayStatus } from "../../rules/replays.ts";
 import type { Db } from "../db.ts";
 import type { ReplayScope } from "../tables.ts";
 
-/** A delivery that a replay comes across. Only a pending one has a due time. */
+/** A delivery that a replay comes across. Only a pending one has a due time and an epoch. */
 export interface Candidate {
   id: string;
   event_id: string;
@@ -12,6 +12,7 @@ export interface Candidate {
   module: string;
   updated_at: number;
   due_at?: number;
+  epoch?: number;
 }
 
 export interface Stretch {
@@ -39,7 +40,7 @@ export function readCandidates(
   if (status === "pending") {
     return db.sql
       .selectFrom("queue")
-      .select([...COLUMNS, "due_at"])
+      .select([...COLUMNS, "due_at", "epoch"])
       .where(next)
       .orderBy("id")
       .limit(limit)
