@@ -1,3 +1,5 @@
+import { RawJson, stringifyJson } from "../wire/raw-json.ts";
+import { RelayError } from "./errors.ts";
 import { Listing, type Page } from "./listing.ts";
 import { type Connection, call } from "./transport.ts";
 import type { Body, Delivery, Input, NewEvent, Query, Replay, Result, RouteKey } from "./types.ts";
@@ -50,10 +52,10 @@ export class Relay {
 
   readonly events = {
     /** `data` is any JSON value, or a RawJson to send text untouched. Without an idempotency key, one is made. */
-    publish: (event: NewEvent) => this.#call("POST /admin/v1/events", { body: keyed(event) }),
+    publish: async (event: NewEvent) => this.#call("POST /admin/v1/events", { body: prepared(event) }),
     /** All or nothing. */
     publishBatch: async (events: NewEvent[]) =>
-      (await this.#call("POST /admin/v1/events/batch", { body: { events: events.map(keyed) } })).data,
+      (await this.#call("POST /admin/v1/events/batch", { body: { events: events.map(prepared) } })).data,
     list: this.#lister("GET /public/v1/events"),
     get: this.#byId("GET /public/v1/events/{id}"),
   };
@@ -165,6 +167,19 @@ export class Relay {
   }
 }
 
-function keyed(event: NewEvent): NewEvent {
-  return { ...event, idempotency_key: event.idempotency_key ?? crypto.randomUUID() };
+function prepared(event: NewEvent): NewEvent {
+  const data = event.data === undefined ? undefined : oneValue(event.data);
+  return { ...event, data, idempotency_key: event.idempotency_key ?? crypto.randomUUID() };
+}
+
+/** Raw text that is not one JSON value could spill into the request around it, and name another account. */
+function oneValue(data: unknown): RawJson {
+  const raw = new RawJson(stringifyJson(data));
+  try {
+    raw.parse();
+    return raw;
+  } catch (cause) {
+    const message = `data must be one JSON value: ${(cause as Error).message}`;
+    throw new RelayError({ code: "invalid_request", message, param: "data" }, undefined, cause);
+  }
 }

@@ -11,6 +11,11 @@ export interface Connection {
   fetch: typeof fetch;
 }
 
+interface Success {
+  status: number;
+  text: string;
+}
+
 /** Where an answer holds JSON that must stay as it was published. */
 const RAW_AT: Partial<Record<RouteKey, string[]>> = {
   "GET /public/v1/events": ["data", "*", "data"],
@@ -40,7 +45,7 @@ export async function call<Key extends RouteKey>(
 
   for (let tries = 0; ; tries++) {
     const answer = await exchange(connection, url, { method, headers, body });
-    if ("text" in answer) return read(answer.text, RAW_AT[route], connection) as Result<Key>;
+    if ("text" in answer) return read(answer, RAW_AT[route], connection) as Result<Key>;
 
     const { error, retryAfterMs = 0 } = answer;
     const isPassing = error.status === undefined || PASSING_FAULTS.has(error.status);
@@ -54,12 +59,17 @@ async function exchange(
   connection: Connection,
   url: string,
   request: RequestInit,
-): Promise<{ text: string } | { error: RelayError; retryAfterMs?: number }> {
+): Promise<Success | { error: RelayError; retryAfterMs?: number }> {
   const { fetch, timeoutMs } = connection;
   try {
-    const response = await fetch(url, { ...request, signal: AbortSignal.timeout(timeoutMs) });
+    // Following a redirect would turn a POST into a GET, and its answer would pass for a success.
+    const response = await fetch(url, {
+      ...request,
+      redirect: "manual",
+      signal: AbortSignal.timeout(timeoutMs),
+    });
     const text = await response.text();
-    if (response.ok) return { text };
+    if (response.ok) return { status: response.status, text };
     const retryAfterMs = Number(response.headers.get("Retry-After")) * 1000 || 0;
     return { error: refusal(text, response.status, connection), retryAfterMs };
   } catch (cause) {
@@ -69,12 +79,12 @@ async function exchange(
   }
 }
 
-function read(text: string, rawAt: string[] | undefined, connection: Connection): unknown {
-  if (text === "") return undefined;
+function read({ status, text }: Success, rawAt: string[] | undefined, connection: Connection): unknown {
+  if (status === 204) return undefined;
   try {
     return rawAt ? parseJson(text, rawAt) : JSON.parse(text);
   } catch {
-    throw unexpected(200, connection);
+    throw unexpected(status, connection);
   }
 }
 
