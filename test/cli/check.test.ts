@@ -1,0 +1,100 @@
+import { fileURLToPath } from "node:url";
+import { expect, test } from "vitest";
+import { type Grade, grade } from "../../src/cli/check/grade.ts";
+import { verify } from "../../src/client/verify.ts";
+import { generateSecret } from "../../src/wire/secret.ts";
+import { FORMATS } from "../../src/wire/webhook.ts";
+import { runProgram, runRelay } from "../support/process.ts";
+import { type Received, type Reply, type Step, startReceiver } from "../support/receiver.ts";
+
+const EXAMPLE = fileURLToPath(new URL("../../examples/receiver.mjs", import.meta.url));
+const secret = generateSecret();
+
+function verifying({ body, headers }: Received, refusal: Reply = 400, toleranceSeconds?: number): Reply {
+  try {
+    verify(body, headers, secret, { toleranceSeconds });
+    return 200;
+  } catch {
+    return refusal;
+  }
+}
+
+const gradeAt = (url: string, timeoutMs = 10_000) =>
+  grade({ url: new URL(url), format: "standard", secret, timeoutMs });
+const named = (grades: Grade[], result: Grade["result"]) =>
+  grades.filter((one) => one.result === result).map(({ name }) => name);
+
+test("passes the example receiver in both formats", async () => {
+  const example = runProgram(process.execPath, [EXAMPLE], { RELAY_WEBHOOK_SECRET: secret, PORT: "0" });
+  const url = (await example.printed(/Listening/)).replace("Listening on ", "");
+  for (const format of FORMATS) {
+    const check = runRelay(["check", url, "--format", format], { RELAY_WEBHOOK_SECRET: secret });
+    expect((await check.exited).code).toBe(0);
+    expect(check.stdout.at(-1)).toContain("passed 6 of 6");
+  }
+});
+
+test("fails a receiver that skips verification, having sent only relay.test", async () => {
+  const receiver = await startReceiver(200);
+  const check = runRelay(["check", receiver.url, "--secret", secret, "--json"]);
+  expect((await check.exited).code).toBe(1);
+  const { passed, checks } = JSON.parse(check.stdout.join(""));
+  expect(passed).toBe(false);
+  expect(named(checks, "failed")).toEqual(["wrong_signature", "old_timestamp"]);
+  expect(new Set(receiver.requests.map(({ text }) => JSON.parse(text).type))).toEqual(
+    new Set(["relay.test"]),
+  );
+});
+
+const REJECTIONS = ["wrong_signature", "old_timestamp"];
+const firstSignature = ({ headers }: Received) => headers["webhook-signature"]?.split(" ")[0] ?? "";
+
+test.each<[string, Step[], string[], RegExp]>([
+  ["throws on a bad webhook", [(request) => verifying(request, 500)], REJECTIONS, /Catch the error/],
+  ["hangs up on a bad webhook", [(request) => verifying(request, "reset")], REJECTIONS, /Catch the error/],
+  ["starts to reject everything", [200, 200, 200, 200, 400], REJECTIONS, /must not stop good ones/],
+  ["ignores the time", [(request) => verifying(request, 400, Infinity)], ["old_timestamp"], /five minutes/],
+  ["refuses a duplicate", [200, 409, (request) => verifying(request)], ["duplicate"], /already have/],
+  [
+    "reads one signature",
+    [
+      (sent) =>
+        verifying({ ...sent, headers: { ...sent.headers, "webhook-signature": firstSignature(sent) } }),
+    ],
+    ["rotation"],
+    /any one of them/,
+  ],
+  [
+    "verifies JSON that it wrote again",
+    [(request) => verifying({ ...request, body: Buffer.from(JSON.stringify(JSON.parse(request.text))) })],
+    ["good_webhook"],
+    /raw body/,
+  ],
+])("fails a receiver that %s", async (_, script, failures, fix) => {
+  const grades = await gradeAt((await startReceiver(...script)).url);
+  expect(named(grades, "failed")).toEqual(failures);
+  expect(grades.find(({ result }) => result === "failed")?.fix).toMatch(fix);
+});
+
+test("gives no rejection to a receiver that rejects everything, is slow, redirects or is down", async () => {
+  const elsewhere = await startReceiver();
+  const receiver = await startReceiver(400, { status: 307, headers: { location: elsewhere.url } }, "hang");
+  expect(named(await gradeAt(receiver.url), "passed")).toEqual(["in_time"]);
+  expect((await gradeAt(receiver.url))[0]?.fix).toMatch(/follows no redirect/);
+  expect(elsewhere.connections).toBe(0);
+  expect(named(await gradeAt(receiver.url, 500), "failed")).toEqual(["good_webhook", "in_time"]);
+  await receiver.close();
+  const grades = await gradeAt(receiver.url);
+  expect(grades[0]).toMatchObject({ result: "failed", detail: "connection refused" });
+  expect(named(grades, "skipped")).toHaveLength(5);
+});
+
+test("escapes what the receiver says, and asks for a missing secret", async () => {
+  const receiver = await startReceiver({ status: 400, body: "\x1b[2J\u009bno" });
+  const check = runRelay(["check", receiver.url, "--secret", secret]);
+  const bare = runRelay(["check", receiver.url]);
+  expect((await Promise.all([check.exited, bare.exited])).map(({ code }) => code)).toEqual([1, 1]);
+  expect(check.stdout[0]).toContain("\\u001b[2J\\u009bno");
+  expect(check.stdout[1]).toContain("Fix: ");
+  expect(bare.stderr.join()).toContain("--secret or RELAY_WEBHOOK_SECRET");
+});
