@@ -54,6 +54,12 @@ test.each<[string, Step[], string[], RegExp]>([
   ["hangs up on a bad webhook", [(request) => verifying(request, "reset")], REJECTIONS, /Catch the error/],
   ["starts to reject everything", [200, 200, 200, 200, 400], REJECTIONS, /must not stop good ones/],
   ["ignores the time", [(request) => verifying(request, 400, Infinity)], ["old_timestamp"], /five minutes/],
+  [
+    "switches protocols",
+    [{ status: 101, headers: { connection: "upgrade", upgrade: "websocket" } }],
+    ["good_webhook"],
+    /hung up/,
+  ],
   ["refuses a duplicate", [200, 409, (request) => verifying(request)], ["duplicate"], /already have/],
   [
     "reads one signature",

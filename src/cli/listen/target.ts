@@ -66,6 +66,11 @@ export function send(
       if (phase === "connecting") resolve({ kind: "unreachable", reason });
       else resolve({ kind: signal.aborted ? "timeout" : "dropped", reason });
     });
+    // Without a listener, Node ends such a request with neither a response nor an error.
+    request.on("upgrade", (_response, socket) => {
+      socket.destroy();
+      resolve({ kind: "dropped", reason: "it switched protocols instead of answering" });
+    });
     request.end(body);
   });
 }
