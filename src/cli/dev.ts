@@ -2,13 +2,15 @@ import { BlockList, isIPv6 } from "node:net";
 import type { Command } from "commander";
 import { SettingError } from "../settings/setting-error.ts";
 import { type Environment, loadSettings, readSetting, SETTINGS } from "../settings/settings.ts";
+import { withExamples } from "./command.ts";
 import { announce } from "./local-server.ts";
 import { serviceCommand } from "./service.ts";
 
 export function devCommand(): Command {
-  return serviceCommand("dev", runDev).description(
+  const command = serviceCommand("dev", runDev).description(
     "run the service on a laptop: loopback only, with a local receiver and commands to try",
   );
+  return withExamples(command, ["relay dev", "relay dev --port 9000"]);
 }
 
 async function runDev(env: Environment, stopRequested: Promise<void>): Promise<void> {

@@ -1,10 +1,11 @@
 import type { Command } from "commander";
 import { loadSettings } from "../settings/settings.ts";
+import { withExamples } from "./command.ts";
 import { announce } from "./local-server.ts";
 import { serviceCommand } from "./service.ts";
 
 export function serveCommand(): Command {
-  return serviceCommand("serve", async (env, stopRequested) => {
+  const command = serviceCommand("serve", async (env, stopRequested) => {
     const settings = loadSettings(env);
     const { startServer } = await import("../server.ts");
     const server = await startServer(settings);
@@ -16,4 +17,5 @@ export function serveCommand(): Command {
       await server.stop();
     }
   }).description("run the service");
+  return withExamples(command, ["relay serve --host 0.0.0.0 --data-dir /var/lib/relay"]);
 }

@@ -1,0 +1,114 @@
+// Client commands are declared as data: a usage line, examples, a flag for each field, and what to run.
+
+import { createInterface } from "node:readline/promises";
+import { Command, Option } from "commander";
+import { type Relay, RelayError } from "../client/index.ts";
+import { CliError } from "./cli-error.ts";
+import { type ClientOptions, clientCommand, connect } from "./connection.ts";
+import { printable } from "./terminal.ts";
+
+/** `parse` also gets the value so far, where the flag is repeated. */
+export type Flag = [flags: string, help: string, parse?: (text: string, earlier: never) => unknown];
+
+/** By the name that each value has in the API. */
+export type Flags<Values> = { [Name in keyof Values]?: Flag };
+
+export interface Call<Values = object> extends ClientOptions {
+  relay: Relay;
+  /** The first argument, or "" if there is none. */
+  id: string;
+  args: string[];
+  /** Only those that were given. */
+  values: Values;
+}
+
+export interface Verb<Values> {
+  /** Such as `show <id>`. */
+  usage: string;
+  summary: string;
+  examples: string[];
+  flags?: Flags<Values>;
+  run(call: Call<Values>): Promise<void>;
+}
+
+export function verb<Values = object>({ usage, summary, examples, flags, run }: Verb<Values>): Command {
+  const [name = "", ...parameters] = usage.split(" ");
+  const command = clientCommand(name).description(summary);
+  for (const parameter of parameters) command.argument(parameter);
+
+  const options = new Map<string, Option>();
+  for (const [field, [spelling, help, parse]] of Object.entries((flags ?? {}) as Record<string, Flag>)) {
+    const option = new Option(spelling, help);
+    command.addOption(parse ? option.argParser(parse as (text: string) => unknown) : option);
+    options.set(field, option);
+  }
+
+  return withExamples(command, examples).action(async () => {
+    const { args } = command;
+    const blank = args.findIndex((arg) => /^\.{0,2}$/.test(arg));
+    if (blank !== -1) throw new CliError(`${parameters[blank]} cannot be "${args[blank]}".`);
+
+    const { account, dataDir, json, ...given } = command.opts<ClientOptions & Record<string, unknown>>();
+    const entries = [...options].map(([field, option]) => [field, given[option.attributeName()]]);
+    const values = Object.fromEntries(entries.filter(([, value]) => value !== undefined));
+    const relay = await connect({ account, dataDir });
+    try {
+      await run({ relay, id: args[0] ?? "", args, values, account, dataDir, json });
+    } catch (error) {
+      throw error instanceof RelayError ? inOwnTerms(error, options) : error;
+    }
+  });
+}
+
+/** A group of verbs. Its help shows the first example of each. */
+export function noun(name: string, summary: string, verbs: Command[]): Command {
+  const command = new Command(name).description(summary);
+  for (const each of verbs) command.addCommand(each);
+  return withExamples(
+    command,
+    verbs.flatMap((each) => firstExamples.get(each) ?? []),
+  );
+}
+
+const firstExamples = new WeakMap<Command, string | undefined>();
+
+export function withExamples(command: Command, examples: string[]): Command {
+  firstExamples.set(command, examples[0]);
+  return command.addHelpText("after", ["", "Examples:", ...examples.map((line) => `  ${line}`)].join("\n"));
+}
+
+/** The API speaks of fields and headers, where this user typed flags. */
+export function inOwnTerms(
+  { message, code, param }: RelayError,
+  options = new Map<string, Option>(),
+): CliError {
+  if (code === "unauthorized")
+    return new CliError(`${message} The key is in RELAY_API_KEY, or else the data folder.`);
+  if (code === "conflict" && param === "status") {
+    return new CliError("The endpoint is disabled. Enable it first, with relay endpoints enable.");
+  }
+  const flag = options.get(param?.split(".")[0] ?? "")?.long;
+  return new CliError(
+    (flag && param && message.startsWith(`${param} `) ? flag + message.slice(param.length) : message)
+      .replace("in the Relay-Account header", "with --account or RELAY_ACCOUNT")
+      .replace("the Relay-Account header", "--account and RELAY_ACCOUNT")
+      .replace(/^Relay-Account/, "--account"),
+  );
+}
+
+export function accountOf({ account }: ClientOptions): string {
+  if (account === undefined) throw new CliError("Name the account with --account or RELAY_ACCOUNT.");
+  return account;
+}
+
+export const YES: Flag = ["-y, --yes", "do not ask for confirmation"];
+
+/** `action` is something that cannot be undone, and completes "This will …". */
+export async function confirm({ values }: Call<{ yes?: boolean }>, action: string): Promise<void> {
+  if (values.yes) return;
+  if (!process.stdin.isTTY) throw new CliError(`This would ${action}. Add --yes to go ahead.`);
+  const terminal = createInterface({ input: process.stdin, output: process.stderr });
+  const answer = await terminal.question(`This will ${printable(action)}. Go ahead? [y/N] `).catch(() => "");
+  terminal.close();
+  if (!/^y(es)?$/i.test(answer.trim())) throw new CliError("Nothing was changed.");
+}

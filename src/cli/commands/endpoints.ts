@@ -1,0 +1,137 @@
+import type { Endpoint } from "../../client/index.ts";
+import type { Body } from "../../client/types.ts";
+import { CliError } from "../cli-error.ts";
+import { confirm, type Flags, noun, verb, YES } from "../command.ts";
+import { listVerb, note, report, show } from "../output.ts";
+import { ago } from "../table.ts";
+import { clearable, count, list } from "../values.ts";
+
+type NewEndpoint = Body<"POST /public/v1/webhook_endpoints">;
+type Changes = Body<"PATCH /public/v1/webhook_endpoints/{id}">;
+
+const EDITABLE: Flags<Changes> = {
+  url: ["--url <url>", "where webhooks go"],
+  event_types: ["--events <list>", "event types, prefixes such as 'invoice.*', or '*' for all", list],
+  description: ["--description <text>", "a note for people", clearable],
+  max_concurrency: ["--max-concurrency <count>", "the most attempts in flight", count],
+  profile: ["--profile <name>", "the wire format and retry rules"],
+};
+
+export const endpoints = noun("endpoints", "manage where webhooks go", [
+  verb<NewEndpoint>({
+    usage: "create",
+    summary: "create an endpoint, and print its signing secret",
+    examples: ["relay endpoints create --account acme --url https://example.com/hooks --events 'invoice.*'"],
+    flags: {
+      ...EDITABLE,
+      secret: ["--secret <secret>", "an existing receiver's secret, instead of a new one"],
+      external_id: [
+        "--external-id <id>",
+        "your own id; repeating it finds the endpoint instead of adding one",
+      ],
+    },
+    async run(call) {
+      const endpoint = await call.relay.endpoints.create(call.values);
+      show(call, endpoint);
+      if (!endpoint.secret) note("An endpoint with this --external-id exists, and was left as it is.");
+    },
+  }),
+  listVerb<Endpoint>({
+    summary: "list endpoints, newest first",
+    examples: ["relay endpoints list --account acme"],
+    fetch: ({ relay }, query) => relay.endpoints.list(query),
+    columns: [
+      ["id", (endpoint) => endpoint.id],
+      ["status", (endpoint) => endpoint.status],
+      ["account", (endpoint) => endpoint.account, "spare"],
+      ["url", (endpoint) => endpoint.url, "clip"],
+      ["events", (endpoint) => endpoint.event_types, "clip"],
+      ["failing since", (endpoint) => ago(endpoint.failing_since), "spare"],
+    ],
+  }),
+  verb({
+    usage: "show <id>",
+    summary: "show an endpoint",
+    examples: ["relay endpoints show ep_42"],
+    run: async (call) => show(call, await call.relay.endpoints.get(call.id)),
+  }),
+  verb<Changes>({
+    usage: "update <id>",
+    summary: "change an endpoint; what is not named stays",
+    examples: ["relay endpoints update ep_42 --events invoice.paid,invoice.voided"],
+    flags: EDITABLE,
+    async run(call) {
+      if (Object.keys(call.values).length === 0)
+        throw new CliError("Name a change, such as --url or --events.");
+      show(call, await call.relay.endpoints.update(call.id, call.values));
+    },
+  }),
+  verb({
+    usage: "enable <id>",
+    summary: "deliver to an endpoint again",
+    examples: ["relay endpoints enable ep_42"],
+    async run(call) {
+      const endpoint = await call.relay.endpoints.update(call.id, { status: "enabled" });
+      report(
+        call,
+        endpoint,
+        `Enabled. To resend what failed: relay deliveries replay --endpoint ${endpoint.id}`,
+      );
+    },
+  }),
+  verb({
+    usage: "disable <id>",
+    summary: "stop delivering to an endpoint, and close its pending deliveries",
+    examples: ["relay endpoints disable ep_42"],
+    async run(call) {
+      const endpoint = await call.relay.endpoints.update(call.id, { status: "disabled" });
+      report(call, endpoint, `Disabled ${endpoint.id}. New events are not held for it.`);
+    },
+  }),
+  verb<{ yes?: boolean }>({
+    usage: "delete <id>",
+    summary: "erase an endpoint and its deliveries",
+    examples: ["relay endpoints delete ep_42 --yes"],
+    flags: { yes: YES },
+    async run(call) {
+      const { id, url } = await call.relay.endpoints.get(call.id);
+      await confirm(call, `erase ${id} (${url}) and its deliveries`);
+      await call.relay.endpoints.delete(id);
+      report(call, { id, deleted: true }, `Deleted ${id}.`);
+    },
+  }),
+  verb({
+    usage: "secret <id>",
+    summary: "print an endpoint's signing secret",
+    examples: ["relay endpoints secret ep_42"],
+    async run(call) {
+      const answer = await call.relay.endpoints.secret(call.id);
+      report(call, answer, ...Object.values(answer));
+    },
+  }),
+  verb<{ overlap?: string }>({
+    usage: "rotate-secret <id>",
+    summary: "replace an endpoint's signing secret, and print the new one",
+    examples: ["relay endpoints rotate-secret ep_42 --overlap 1h"],
+    flags: { overlap: ["--overlap <duration>", "how long the old secret also signs (default: 24h)"] },
+    async run(call) {
+      const answer = await call.relay.endpoints.rotateSecret(call.id, call.values);
+      report(call, answer, ...Object.values(answer));
+    },
+  }),
+  verb({
+    usage: "test <id>",
+    summary: "send one relay.test event; exits 1 unless the answer is 2xx",
+    examples: ["relay endpoints test ep_42"],
+    async run(call) {
+      const attempt = await call.relay.endpoints.test(call.id);
+      show(call, attempt);
+      const status = attempt.response_status_code ?? 0;
+      if (status < 200 || status > 299) {
+        throw new CliError(
+          `The test failed: ${attempt.error_detail ?? `the endpoint answered ${status}, not 2xx.`}`,
+        );
+      }
+    },
+  }),
+]);

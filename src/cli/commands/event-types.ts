@@ -1,0 +1,63 @@
+import type { EventType } from "../../client/index.ts";
+import type { Body } from "../../client/types.ts";
+import { CliError } from "../cli-error.ts";
+import { type Call, confirm, noun, verb, YES } from "../command.ts";
+import { LARGEST_PAGE, listVerb, report, show } from "../output.ts";
+import { clearable, json } from "../values.ts";
+
+export const eventTypes = noun("event-types", "manage the catalog of event types", [
+  listVerb<EventType>({
+    summary: "list the catalog",
+    examples: ["relay event-types list"],
+    fetch: ({ relay }, query) => relay.eventTypes.list(query),
+    columns: [
+      ["type", (entry) => entry.type],
+      ["module", (entry) => entry.module],
+      ["description", (entry) => entry.description, "clip"],
+    ],
+  }),
+  verb({
+    usage: "show <type>",
+    summary: "show a type, with its example and schema",
+    examples: ["relay event-types show invoice.paid"],
+    async run(call) {
+      const entry = await find(call);
+      if (!entry) throw new CliError(`${call.id} is not in the catalog. See relay event-types list.`);
+      show(call, entry);
+    },
+  }),
+  verb<Body<"PUT /admin/v1/event_types/{type}">>({
+    usage: "set <type>",
+    summary: "add or change a type; what is not named stays",
+    examples: [
+      `relay event-types set invoice.paid --description 'An invoice was paid' --example '{"amount":4200}'`,
+    ],
+    flags: {
+      module: ["--module <name>", "the area it belongs to (at first: its first part)"],
+      description: ["--description <text>", "what it means", clearable],
+      example: ["--example <json>", "sample data", json],
+      schema: ["--schema <json>", "a JSON Schema for its data", json],
+    },
+    async run(call) {
+      // The API replaces the whole entry, and a reset module would change who can read these events.
+      const { type, created_at, updated_at, example, ...kept } = (await find(call)) ?? {};
+      const entry = { ...kept, ...(example && { example }), ...call.values };
+      show(call, await call.relay.eventTypes.put(call.id, entry));
+    },
+  }),
+  verb<{ yes?: boolean }>({
+    usage: "delete <type>",
+    summary: "take a type out of the catalog; its events stay",
+    examples: ["relay event-types delete invoice.paid --yes"],
+    flags: { yes: YES },
+    async run(call) {
+      await confirm(call, `take ${call.id} out of the catalog`);
+      await call.relay.eventTypes.delete(call.id);
+      report(call, { type: call.id, deleted: true }, `Deleted ${call.id}.`);
+    },
+  }),
+]);
+
+async function find({ relay, id }: Call): Promise<EventType | undefined> {
+  return (await relay.eventTypes.list({ limit: LARGEST_PAGE }).all()).find(({ type }) => type === id);
+}

@@ -1,0 +1,114 @@
+import { createHash } from "node:crypto";
+import { NewEvent } from "../../contract/events.ts";
+import { LIMITS } from "../../rules/limits.ts";
+import { parseJson, type RawJson } from "../../wire/raw-json.ts";
+import { CliError } from "../cli-error.ts";
+import { locate, splitValues, type Value } from "./json-values.ts";
+
+export interface Outgoing {
+  line: number;
+  event: { account: string; type: string; data: RawJson; idempotency_key?: string | null };
+}
+
+interface Reading {
+  type?: string;
+  account?: string;
+  array?: string;
+}
+
+const JSON_LIMITS = { depth: LIMITS.dataDepth, bytes: LIMITS.dataBytes, items: Infinity };
+const SHAPE =
+  'Without a type, each value is {"type", "data"}. To send values as data: relay events send <type>';
+
+/** Every event in the input, checked as the server would check it. */
+export function readEvents(input: string, reading: Reading): Outgoing[] {
+  const values = splitValues(input).flatMap((value) => spread(value, reading));
+  const byKey = new Map<string, Outgoing>();
+  return values.map(({ text, line }) => {
+    const outgoing = { line, event: onLine(line, () => eventOf(text, reading)) };
+    const { account, idempotency_key } = outgoing.event;
+    if (!idempotency_key) return outgoing;
+    const first = byKey.get(`${account} ${idempotency_key}`) ?? outgoing;
+    if (contentOf(first) !== contentOf(outgoing)) {
+      throw new CliError(
+        `Line ${line} has the idempotency_key of line ${first.line}, but another type or data.`,
+      );
+    }
+    byKey.set(`${account} ${idempotency_key}`, first);
+    return outgoing;
+  });
+}
+
+/**
+ * Keys each event by its content and by how many identical ones came before it. So the keys survive
+ * any edit to other lines, and two identical lines are still two events.
+ */
+export function keyByContent(all: Outgoing[], run = ""): void {
+  const occurrences = new Map<string, number>();
+  for (const outgoing of all.filter(({ event }) => !event.idempotency_key)) {
+    const hash = createHash("sha256")
+      .update(`${run}\0${contentOf(outgoing)}`)
+      .digest("base64url");
+    const occurrence = (occurrences.get(hash) ?? 0) + 1;
+    occurrences.set(hash, occurrence);
+    outgoing.event.idempotency_key = `cli:${hash}:${occurrence}`;
+  }
+}
+
+function contentOf({ event }: Outgoing): string {
+  return `${event.account} ${event.type} ${event.data.text}`;
+}
+
+function spread(value: Value, { type, array }: Reading): Value[] {
+  if (!value.text.startsWith("[") || (type !== undefined && array === "whole")) return [value];
+  if (type !== undefined && array !== "each") {
+    throw new CliError(
+      `Line ${value.line} starts an array. Add --array each for an event per element, or --array whole for one event.`,
+    );
+  }
+  return locate(
+    (parseJson(value.text, ["*"]) as RawJson[]).map(({ text }) => text),
+    value,
+  );
+}
+
+function eventOf(text: string, { type, account }: Reading): Outgoing["event"] {
+  if (type === undefined && !text.startsWith("{")) throw new Error(`it is not an object. ${SHAPE}`);
+  const given =
+    type === undefined
+      ? (parseJson(text, ["data"], JSON_LIMITS) as { account?: unknown })
+      : { account, type, data: parseJson(text, [], JSON_LIMITS) };
+
+  const { data: event, error } = NewEvent.safeParse({ account, ...given }, { error: describe });
+  if (error) {
+    const issue = error.issues.find(({ path }) => path[0] !== "account") ?? error.issues[0];
+    const [field] = issue?.path ?? [];
+    if (
+      field === "account" &&
+      !("account" in given && given.account !== undefined) &&
+      account === undefined
+    ) {
+      throw new Error('it names no account. Add --account, or an "account" to each event');
+    }
+    const isMisshapen = field === undefined || !(field in given);
+    throw new Error(`${String(field ?? "it")} ${issue?.message}${isMisshapen ? `. ${SHAPE}` : ""}`);
+  }
+  if (account !== undefined && event.account !== account) {
+    throw new Error(`it is for the account ${event.account}, but --account or RELAY_ACCOUNT says ${account}`);
+  }
+  return event;
+}
+
+function describe(issue: { code?: string; input?: unknown; keys?: string[] }): string {
+  if (issue.keys) return `has the unknown field "${issue.keys[0]}"`;
+  if (issue.code !== "invalid_type") return "must be 1-255 characters";
+  return issue.input === undefined ? "is missing" : "must be a string";
+}
+
+function onLine<T>(line: number, read: () => T): T {
+  try {
+    return read();
+  } catch (error) {
+    throw new CliError(`Line ${line}: ${(error as Error).message}.`);
+  }
+}
