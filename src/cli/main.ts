@@ -45,10 +45,12 @@ withExamples(program, [
 // A reader such as head may leave early. That ends a client command, but is no reason to stop a server.
 program.hook("preAction", (_, command) => {
   if (GROUPS["Run Relay:"].includes(command)) return;
-  process.stdout.on("error", (error: NodeJS.ErrnoException) => {
-    if (error.code !== "EPIPE") throw error;
-    process.exit();
-  });
+  for (const stream of [process.stdout, process.stderr]) {
+    stream.on("error", (error: NodeJS.ErrnoException) => {
+      if (error.code !== "EPIPE") throw error;
+      process.exit();
+    });
+  }
 });
 
 try {
@@ -57,6 +59,7 @@ try {
   const error = thrown instanceof RelayError ? inOwnTerms(thrown) : thrown;
   if (!(error instanceof SettingError || error instanceof CliError)) throw error;
   note(`error: ${error.message}`);
+  process.exitCode = 1;
   // An exit at once could cut off what is still on its way to a pipe.
-  process.stdout.write("", () => process.exit(1));
+  process.stdout.write("", () => process.exit());
 }
