@@ -3,6 +3,7 @@ import type { Services } from "../operations/handler.ts";
 import { MINUTE } from "../rules/duration.ts";
 import { MIB } from "../rules/limits.ts";
 import { Refusal } from "../rules/refusal.ts";
+import { serveDashboard } from "./dashboard.ts";
 import { errorHandler, noSuchRoute, refuseBadHttp } from "./errors.ts";
 import { openApiDocument } from "./openapi.ts";
 import { registerRoutes } from "./routing.ts";
@@ -32,6 +33,7 @@ export function buildApp(services: Services, isStopping: () => boolean): Fastify
   app.addContentTypeParser("*", { parseAs: "buffer" }, (_request, body, done) => done(null, body));
 
   registerRoutes(app, services);
+  app.register(serveDashboard, { settings: services.settings });
 
   app.get("/healthz", () => ({ status: "ok" }));
   app.get("/readyz", async () => {

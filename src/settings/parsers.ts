@@ -1,6 +1,7 @@
+import { readFileSync } from "node:fs";
 import { isIP } from "node:net";
 import { homedir } from "node:os";
-import { resolve } from "node:path";
+import { extname, resolve } from "node:path";
 import { DURATION_HINT, parseDuration } from "../rules/duration.ts";
 import { SettingError } from "./setting-error.ts";
 
@@ -9,6 +10,14 @@ export type Parser<T> = (text: string, name: string) => T;
 
 const LAST_PORT = 65_535;
 const SHORTEST_ADMIN_KEY = 24;
+
+const IMAGE_TYPES: Record<string, string> = {
+  ".png": "image/png",
+  ".svg": "image/svg+xml",
+  ".jpg": "image/jpeg",
+  ".jpeg": "image/jpeg",
+  ".webp": "image/webp",
+};
 
 /** Leave `found` out for a value that may hold a secret. */
 function refuse(name: string, expected: string, found?: string): never {
@@ -139,3 +148,35 @@ export const encryptionKey: Parser<Buffer> = (text, name) =>
   /^[\w+/-]{43}=?$/.test(text)
     ? Buffer.from(text, "base64")
     : refuse(name, "32 bytes in base64; make a key with: openssl rand -base64 32");
+
+/** They go into a header, so the result is checked after the URL parser, which lets `;` and `'` into a host. */
+export const origins: Parser<string[]> = (text, name) =>
+  (text.match(/[^\s,]+/g) ?? []).map((item) => {
+    const href = URL.canParse(item) ? new URL(item).href : "";
+    return /^https?:\/\/(\*\.)?[a-z\d-]+(\.[a-z\d-]+)*(:\d+)?\/$/.test(href)
+      ? href.slice(0, -1)
+      : refuse(
+          name,
+          "origins without a path, such as https://app.example.com or https://*.example.com",
+          item,
+        );
+  });
+
+export const plainText: Parser<string> = (text) => text;
+
+/** The `#` may be left out, since a shell or an env file can take it for the start of a comment. */
+export const hexColour: Parser<string> = (text, name) => {
+  const [, digits] = /^#?([\da-f]{3}|[\da-f]{6})$/.exec(text.toLowerCase()) ?? [];
+  if (!digits) return refuse(name, "a colour as #rrggbb or #rgb", text);
+  return `#${digits.length === 3 ? digits.replace(/./g, "$&$&") : digits}`;
+};
+
+export const imageFile: Parser<{ type: string; bytes: Buffer }> = (text, name) => {
+  const type = IMAGE_TYPES[extname(text).toLowerCase()];
+  if (!type || /^https?:\/\//i.test(text)) return refuse(name, "a local PNG, SVG, JPEG or WebP file", text);
+  try {
+    return { type, bytes: readFileSync(path(text, name)) };
+  } catch (error) {
+    throw new SettingError(`${name} cannot be read: ${(error as Error).message}`);
+  }
+};

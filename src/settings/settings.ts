@@ -120,6 +120,31 @@ export const SETTINGS = {
     argument: "<url>",
     parse: parse.optional(parse.baseUrl),
   },
+  frameAncestors: {
+    variable: "RELAY_FRAME_ANCESTORS",
+    description: "origins that may embed the dashboard, such as https://app.example.com",
+    argument: "<origins>",
+    parse: parse.origins,
+  },
+  brandName: {
+    variable: "RELAY_BRAND_NAME",
+    description: "name that the dashboard shows",
+    default: "Relay",
+    argument: "<name>",
+    parse: parse.plainText,
+  },
+  brandLogo: {
+    variable: "RELAY_BRAND_LOGO",
+    description: "PNG, SVG, JPEG or WebP file that the dashboard shows",
+    argument: "<file>",
+    parse: parse.optional(parse.imageFile),
+  },
+  brandAccent: {
+    variable: "RELAY_BRAND_ACCENT",
+    description: "accent colour of the dashboard, such as #0f766e",
+    argument: "<colour>",
+    parse: parse.optional(parse.hexColour),
+  },
   githubSecretScanning: {
     variable: "RELAY_GITHUB_SECRET_SCANNING",
     description: "revoke API keys that GitHub reports as leaked",

@@ -1,3 +1,4 @@
+import { Relay } from "../../client/relay.ts";
 import { shellWord } from "../terminal.ts";
 
 export interface Demo {
@@ -38,27 +39,25 @@ ${curl("/public/v1/deliveries?limit=3", forAccount)}
 }
 
 /** The receiver has a new port on every start, so the endpoint of an earlier one must follow it. */
-export async function repointEndpoint({ relayUrl, receiverUrl, adminKey }: Demo): Promise<void> {
-  const call = async (method: string, path: string, body?: object) => {
-    const headers = {
-      authorization: `Bearer ${adminKey}`,
-      "relay-account": ACCOUNT,
-      ...(body && { "content-type": "application/json" }),
-    };
-    const response = await fetch(relayUrl + path, { method, headers, body: JSON.stringify(body) });
-    if (!response.ok)
-      throw new Error(`${method} ${path} answered ${response.status}: ${await response.text()}`);
-    return response.json();
-  };
-
-  type Page = { data: { id: string; external_id: string | null }[]; next_cursor: string | null };
-  for (let query: string | null = ""; query !== null; ) {
-    const page = (await call("GET", ENDPOINTS + query)) as Page;
-    const endpoint = page.data.find(({ external_id }) => external_id === EXTERNAL_ID);
-    if (endpoint) {
-      await call("PATCH", `${ENDPOINTS}/${endpoint.id}`, { url: receiverUrl, status: "enabled" });
-      return;
-    }
-    query = page.next_cursor && `?cursor=${encodeURIComponent(page.next_cursor)}`;
+export async function repointEndpoint(demo: Demo): Promise<void> {
+  const { endpoints } = adminOf(demo).forAccount(ACCOUNT);
+  for await (const { id, external_id } of endpoints.list()) {
+    if (external_id === EXTERNAL_ID) await endpoints.update(id, { url: demo.receiverUrl, status: "enabled" });
   }
+}
+
+/** A way into the dashboard as one account, and one as the operator. */
+export async function dashboardLinks(demo: Demo, account = ACCOUNT): Promise<string> {
+  const { dashboard } = adminOf(demo);
+  const customer = await dashboard.createLink({ account });
+  const operator = await dashboard.createLink({ operator: true });
+  return `Open the dashboard. Each link works once, within 10 minutes; \`relay dashboard\` makes another.
+
+  As the account ${account}: ${customer.url}
+  As the operator: ${operator.url}
+`;
+}
+
+export function adminOf({ relayUrl, adminKey }: Demo): Relay {
+  return new Relay({ url: relayUrl, apiKey: adminKey });
 }
