@@ -2,4 +2,5 @@ export { RawJson } from "../wire/raw-json.ts";
 export { RelayError } from "./errors.ts";
 export type { Listing, Page } from "./listing.ts";
 export { Relay, type RelayOptions } from "./relay.ts";
+export { publishInTransaction, type Transaction } from "./transaction.ts";
 export type * from "./types.ts";

@@ -1,4 +1,4 @@
-import { parseJson, stringifyJson } from "../wire/raw-json.ts";
+import { parseJson, type RawJson, stringifyJson } from "../wire/raw-json.ts";
 import { RelayError } from "./errors.ts";
 import type { Input, Result, RouteKey } from "./types.ts";
 
@@ -20,6 +20,10 @@ interface Success {
 const RAW_AT: Partial<Record<RouteKey, string[]>> = {
   "GET /public/v1/events": ["data", "*", "data"],
   "GET /public/v1/events/{id}": ["data"],
+  "POST /public/v1/webhook_endpoints": ["filter"],
+  "GET /public/v1/webhook_endpoints": ["data", "*", "filter"],
+  "GET /public/v1/webhook_endpoints/{id}": ["filter"],
+  "PATCH /public/v1/webhook_endpoints/{id}": ["filter"],
   "GET /public/v1/event_types": ["data", "*", "example"],
   "PUT /admin/v1/event_types/{type}": ["example"],
 };
@@ -82,10 +86,21 @@ async function exchange(
 function read({ status, text }: Success, rawAt: string[] | undefined, connection: Connection): unknown {
   if (status === 204) return undefined;
   try {
-    return rawAt ? parseJson(text, rawAt) : JSON.parse(text);
+    return rawAt ? withPlainNulls(parseJson(text, rawAt), rawAt) : JSON.parse(text);
   } catch {
     throw unexpected(status, connection);
   }
+}
+
+/** An event's `data` may be null like any other value. In the other raw fields, null means that there is none. */
+function withPlainNulls(answer: unknown, rawAt: string[]): unknown {
+  const field = rawAt.at(-1) ?? "";
+  const records = (rawAt.length > 1 ? (answer as { data: unknown }).data : [answer]) as Record<
+    string,
+    RawJson | null
+  >[];
+  for (const record of records) if (field !== "data" && record[field]?.text === "null") record[field] = null;
+  return answer;
 }
 
 function refusal(text: string, status: number, connection: Connection): RelayError {

@@ -20,6 +20,7 @@ export const EventType = z.object({
   description: z.string().nullable(),
   example: rawJsonOut.nullable(),
   schema: shown(z.string(), jsonSchema, (schema) => JSON.parse(schema)).nullable(),
+  enforce_schema: z.boolean(),
   created_at: timeOut,
   updated_at: timeOut,
 });
@@ -34,6 +35,7 @@ export const CATALOG_ROUTES = {
       description: text(2000).nullish(),
       example: rawJson.optional(),
       schema: jsonSchema.nullish(),
+      enforce_schema: z.boolean().default(false),
     }),
     rawAt: ["example"],
     status: 200,

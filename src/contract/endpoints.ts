@@ -1,13 +1,43 @@
 import { z } from "zod";
 import { TYPE_PATTERN } from "../rules/event-types.ts";
+import { compileFilter, FilterError } from "../rules/filters.ts";
 import { DISABLED_REASONS } from "../rules/health.ts";
 import { LIMITS } from "../rules/limits.ts";
+import { isSetByRelay } from "../wire/header-names.ts";
+import { SIGNINGS } from "../wire/webhook.ts";
 import { Attempt } from "./deliveries.ts";
-import { duration, listOf, pageQueryOf, text, timeOut, updatedQuery } from "./fields.ts";
+import {
+  duration,
+  headerMap,
+  listOf,
+  pageQueryOf,
+  rawJson,
+  rawJsonOut,
+  text,
+  timeOut,
+  updatedQuery,
+} from "./fields.ts";
 import { profileName } from "./profiles.ts";
 import type { Routes } from "./route.ts";
 
 const status = z.enum(["enabled", "disabled"]);
+
+/** Every publish to the endpoint applies it. */
+const FILTER_LENGTH = 16_384;
+
+/** The handler sees the text, in which big integers are whole, or null for none. */
+const filter = rawJson.transform(({ text: json }, context) => {
+  if (json === "null") return null;
+  try {
+    if (json.length > FILTER_LENGTH)
+      throw new FilterError(`can be at most ${FILTER_LENGTH.toLocaleString("en")} characters`);
+    compileFilter(json);
+  } catch (error) {
+    if (!(error instanceof FilterError)) throw error;
+    context.addIssue(error.message);
+  }
+  return json;
+});
 
 const editable = {
   url: text(LIMITS.urlLength, z.string().trim()),
@@ -19,11 +49,16 @@ const editable = {
   status: status.optional(),
   max_concurrency: z.number().min(1).max(1000).int().optional(),
   profile: profileName.optional(),
+  ordered: z.boolean().optional(),
+  rate_limit: z.number().min(1).max(100_000).nullish().meta({ description: "Attempts a second" }),
+  filter: filter.optional(),
+  headers: headerMap(isSetByRelay).nullish().meta({ description: "Write-only. Replaces the whole set" }),
 };
 
 export const NewEndpoint = z.strictObject({
   ...editable,
   secret: z.string().optional(),
+  signing: z.enum(SIGNINGS).optional(),
   external_id: text(255).min(1).nullish(),
 });
 
@@ -45,11 +80,17 @@ export const Endpoint = z.object({
   failing_since: timeOut.nullable(),
   subscriber: z.object({ type: z.enum(["api_key", "member"]), id: z.string() }).nullable(),
   max_concurrency: z.int(),
+  signing: z.enum(SIGNINGS),
+  ordered: z.boolean(),
+  rate_limit: z.number().nullable(),
+  filter: rawJsonOut.nullable(),
+  header_names: z.array(z.string()),
   created_at: timeOut,
   updated_at: timeOut,
 });
 
-const Secret = z.object({ secret: z.string() });
+/** One or the other: an endpoint that signs with Ed25519 shows only its public key. */
+const Secret = z.object({ secret: z.string(), public_key: z.string() }).partial();
 
 export const ENDPOINT_ROUTES = {
   "POST /public/v1/webhook_endpoints": {
@@ -57,8 +98,9 @@ export const ENDPOINT_ROUTES = {
       "Create an endpoint; a repeated external_id answers 200 with the existing one, without its secret",
     permission: "webhooks:write",
     body: NewEndpoint,
+    rawAt: ["filter"],
     status: 201,
-    response: Endpoint.extend({ secret: z.string().optional() }),
+    response: Endpoint.extend(Secret.shape),
   },
   "GET /public/v1/webhook_endpoints": {
     summary: "List endpoints",
@@ -77,6 +119,7 @@ export const ENDPOINT_ROUTES = {
     summary: "Change, disable or re-enable an endpoint",
     permission: "endpoint:write",
     body: EndpointChanges,
+    rawAt: ["filter"],
     status: 200,
     response: Endpoint,
   },

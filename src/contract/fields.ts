@@ -2,6 +2,7 @@ import { z } from "zod";
 import { DURATION_HINT, parseDuration } from "../rules/duration.ts";
 import { EVENT_TYPE } from "../rules/event-types.ts";
 import type { IdPrefix } from "../rules/ids.ts";
+import { HEADER_NAME, HEADER_VALUE } from "../wire/header-names.ts";
 import { RawJson } from "../wire/raw-json.ts";
 
 /** Text that both databases store as it is. */
@@ -28,6 +29,31 @@ export const moduleName = eventType;
 export const duration = z
   .string(`must be a string with ${DURATION_HINT}`)
   .refine((value) => parseDuration(value) !== undefined, { error: `must be ${DURATION_HINT}`, abort: true });
+
+/** Receivers commonly refuse a request with more than 8 KiB of headers in all. */
+const HEADERS_LENGTH = 6000;
+
+/** Request headers by name. A message never quotes a value, which may be a secret. */
+export const headerMap = (isReserved: (name: string) => boolean) =>
+  z
+    .record(
+      z.string(),
+      z.string().trim().regex(HEADER_VALUE, "must be printable ASCII"),
+      "must be an object of names and values",
+    )
+    .superRefine((headers, context) => {
+      const seen = new Set<string>();
+      for (const name of Object.keys(headers)) {
+        const refuse = (message: string) => context.addIssue({ code: "custom", message, path: [name] });
+        if (!HEADER_NAME.test(name)) refuse("is not a header name");
+        else if (isReserved(name)) refuse("is set by Relay or by HTTP itself. Leave it out");
+        else if (seen.has(name.toLowerCase())) refuse("is given twice");
+        seen.add(name.toLowerCase());
+      }
+      if (Object.entries(headers).flat().join(": ").length > HEADERS_LENGTH) {
+        context.addIssue(`can be at most ${HEADERS_LENGTH.toLocaleString("en")} characters in all`);
+      }
+    });
 
 /** Any JSON value, kept as the exact text that was sent. */
 export const rawJson = z

@@ -1,8 +1,10 @@
 import { z } from "zod";
 import { MINUTE, milliseconds } from "../rules/duration.ts";
 import { ROLES } from "../rules/profiles.ts";
+import { HEADER_PLACEHOLDERS, placeholdersIn, SIGNED_PLACEHOLDERS } from "../wire/described-format.ts";
+import { isSetByHttp } from "../wire/header-names.ts";
 import { FORMATS } from "../wire/webhook.ts";
-import { chosenId, duration, listOf, pageQueryBy } from "./fields.ts";
+import { chosenId, duration, headerMap, listOf, pageQueryBy, text } from "./fields.ts";
 import type { Routes } from "./route.ts";
 
 export const profileName = chosenId;
@@ -11,8 +13,26 @@ const fraction = z.number().min(-1).max(1);
 
 const JITTER_ERROR = "must be [least, most], such as [-0.1, 0.1]";
 
+const describedFormat = z
+  .strictObject({ signed: text(500), encoding: z.enum(["hex", "base64"]), headers: headerMap(isSetByHttp) })
+  .superRefine(({ signed, headers }, context) => {
+    const check = (field: string, templates: string[], [needed = "", ...others]: readonly string[]) => {
+      const used = templates.flatMap(placeholdersIn);
+      const unknown = used.find((name) => name !== needed && !others.includes(name));
+      const choices = [needed, ...others].map((name) => `{${name}}`).join(", ");
+      const message = unknown ? `cannot use {${unknown}}. Use: ${choices}` : `must use {${needed}}`;
+      if (unknown || !used.includes(needed)) context.addIssue({ code: "custom", message, path: [field] });
+    };
+    check("signed", [signed], SIGNED_PLACEHOLDERS);
+    check("headers", Object.values(headers), HEADER_PLACEHOLDERS);
+  });
+
 const fields = {
-  format: z.enum(FORMATS),
+  format: z.union(
+    [z.enum(FORMATS), describedFormat],
+    "must be standard, relay, or {signed, encoding, headers}",
+  ),
+  envelope: z.boolean(),
   timeout: duration.refine(
     (timeout) => milliseconds(timeout) > 0 && milliseconds(timeout) <= 5 * MINUTE,
     "must be from 1ms to 5m",

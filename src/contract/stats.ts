@@ -35,6 +35,10 @@ export const Stats = z.object({
       description: "Those with attempts in the range, most failures first; across accounts, the worst 20",
     }),
   pending: z.int(),
+  head_delivery_id: z
+    .string()
+    .nullable()
+    .meta({ description: "For one ordered endpoint, the delivery that is first in line" }),
   oldest_due_at: timeOut
     .nullable()
     .meta({ description: "Null if nothing is due, or the caller lacks a module" }),

@@ -4,19 +4,20 @@ import { type Attempt, internalError, type Outcome } from "../rules/outcome.ts";
 import type { Profile } from "../rules/profiles.ts";
 import type { Clock } from "../runtime/clock.ts";
 import type { Sender } from "../sending/sender.ts";
-import { buildWebhook } from "../wire/webhook.ts";
+import { buildWebhook, type Signing } from "../wire/webhook.ts";
 import type { Payload } from "./payloads.ts";
 
 export interface Destination {
   url: string;
   profile: Profile;
+  signing: Signing;
   opened: Credentials | undefined;
 }
 
 /** Signs an event afresh and sends it once. */
 export async function attempt(
   { sender, clock }: { sender: Pick<Sender, "send">; clock: Clock },
-  { url, profile, opened }: Destination,
+  { url, profile, signing, opened }: Destination,
   deliveryId: string,
   event: Payload | undefined,
 ): Promise<Attempt> {
@@ -30,8 +31,14 @@ export async function attempt(
     );
   } else {
     const secrets = signingSecrets(opened, now);
-    const { headers, body } = buildWebhook({ format: profile.format, secrets, event, deliveryId, now });
-    outcome = await sender.send({ url, headers, body, timeoutMs: milliseconds(profile.timeout) });
+    const { format, envelope } = profile;
+    const { headers, body } = buildWebhook({ format, envelope, signing, secrets, event, deliveryId, now });
+    outcome = await sender.send({
+      url,
+      headers: opened.headers ? { ...opened.headers, ...headers } : headers,
+      body,
+      timeoutMs: milliseconds(profile.timeout),
+    });
   }
   return { url, started_at: now, ended_at: clock.now(), outcome };
 }

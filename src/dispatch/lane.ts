@@ -5,10 +5,11 @@
 // that time, and so a read must leave out what is held, and what was let go while the read ran.
 
 import type { Credentials } from "../rules/credentials.ts";
-import type { Outcome } from "../rules/outcome.ts";
+import { type Outcome, succeeded } from "../rules/outcome.ts";
 import type { WindowRow } from "../store/db.ts";
 import type { LaneRequest } from "../store/queue/read-lanes.ts";
 import type { Target } from "../store/queue/targets.ts";
+import { Pace } from "./pace.ts";
 
 export type Job = WindowRow;
 
@@ -30,11 +31,11 @@ export const QUICK_MS = 500;
 export class Lane {
   readonly endpointId: string;
   readonly account: string;
+  readonly pace = new Pace();
   /** When the stored queue next has something that is not held. */
   dueAt = 0;
   /** Something has happened since the last review. */
   active = true;
-  inFlight = 0;
   /** Reviews that it has stayed busy through. */
   age = 0;
 
@@ -44,16 +45,15 @@ export class Lane {
   #owned = true;
   /** On its way to another node: it finishes what is on the wire, and starts nothing. */
   #leaving = false;
-  #lastDurationMs = Infinity;
   #waiting: Job[] = [];
   readonly #held = new Set<string>();
   /** Set while a read runs. */
-  #letGo: Set<string> | undefined;
+  #read: { letGo: Set<string>; isSpoilt: boolean } | undefined;
   #readAt = 0;
   #checkWanted = false;
   #window = SMALLEST_WINDOW;
-  /** Falls below `max_concurrency` while the endpoint times out. */
-  #concurrency = Infinity;
+  /** In an ordered lane, deliveries that did not succeed and are not recorded yet. */
+  readonly #holdingUp = new Set<string>();
 
   constructor(endpointId: string, account: string) {
     this.endpointId = endpointId;
@@ -70,18 +70,26 @@ export class Lane {
   }
 
   get isIdle(): boolean {
-    return this.#held.size === 0 && !this.#letGo;
+    return this.#held.size === 0 && !this.#read;
   }
 
   /** Worth moving to another node, and quick to drain. */
   get isMovable(): boolean {
-    return this.#owned && this.age >= 2 && this.#lastDurationMs < QUICK_MS;
+    return this.age >= 2 && this.target?.rate_limit === null && this.pace.lastDurationMs < QUICK_MS;
   }
 
   /** The delivery to start next, if the endpoint's own limits allow one. */
-  get next(): Job | undefined {
-    const limit = Math.min(this.#concurrency, this.target?.max_concurrency ?? 0);
-    return this.inFlight < limit ? this.#waiting[0] : undefined;
+  next(now: number): Job | undefined {
+    const { target } = this;
+    return target && this.#holdingUp.size === 0 && this.pace.allows(target, now)
+      ? this.#waiting[0]
+      : undefined;
+  }
+
+  /** When time alone will give the lane something to do. */
+  alarmTime(now: number): number {
+    const nextStartAt = this.#waiting.length > 0 ? this.pace.nextStartAt : 0;
+    return Math.min(this.dueAt > now ? this.dueAt : Infinity, nextStartAt > now ? nextStartAt : Infinity);
   }
 
   /** Notes news from storage: that the node owns the lane, at this version, with work due at this time. */
@@ -113,9 +121,9 @@ export class Lane {
 
   /** Takes a fresh delivery from a publish, unless older ones in storage should go first or there is no room. */
   offer(job: Job, now: number): void {
-    const isBehind = this.dueAt <= now && this.#readAt > 0;
+    const isBehind = (this.dueAt <= now && this.#readAt > 0) || this.#target?.ordered;
     if (isBehind || this.#waiting.length >= LARGEST_WINDOW || this.#held.size >= MOST_HELD) this.dueAt = 0;
-    else this.#hold(job);
+    else if (!this.#held.has(job.id)) this.#hold(job);
   }
 
   /** Asks for a read, unless there has been one since `time`. This makes up for lost wake-ups. */
@@ -125,12 +133,12 @@ export class Lane {
 
   /** Starts a read of the stored queue, if one is called for. `endRead` must follow. */
   beginRead(now: number): LaneRequest | undefined {
-    if (this.#letGo || !this.#owned || this.#leaving) return undefined;
+    if (this.#read || !this.#owned || this.#leaving) return undefined;
     const hasRoom = this.#waiting.length <= this.#window / 2 && this.#held.size < MOST_HELD;
     const needsTarget = !this.target && this.#waiting.length > 0;
     if (!(hasRoom && this.dueAt <= now) && !needsTarget && !this.#checkWanted) return undefined;
 
-    this.#letGo = new Set();
+    this.#read = { letGo: new Set(), isSpoilt: false };
     this.#checkWanted = false;
     this.#readAt = now;
     if (hasRoom) this.dueAt = Infinity;
@@ -145,21 +153,25 @@ export class Lane {
     isExpected: (job: Job) => boolean,
     now: number,
   ): void {
-    const letGo = this.#letGo;
-    this.#letGo = undefined;
+    const read = this.#read;
+    this.#read = undefined;
+    // What was handed over before the lane was known to be ordered may be out of turn.
+    if (reading?.target?.ordered && !this.#target?.ordered) this.#dropWaiting();
     // A lane is released between retries, and forgets its timeouts. So a failing one starts as if after one.
-    if (!this.#target && reading?.target?.failing_since) this.#slowDown(reading.target);
+    if (!this.#target && reading?.target?.failing_since) this.pace.slowDown(reading.target);
     this.#target = reading?.target ?? this.#target;
     if (!reading || !this.#target) {
       this.disown();
       return;
     }
+    if (!read || read.isSpoilt) return;
 
-    const { epoch } = this.#target;
+    const { epoch, ordered } = this.#target;
     const later = reading.window.find((job) => job.due_at > now && job.epoch >= epoch);
     for (const job of reading.window) {
       if (job === later) break;
-      if (!this.#held.has(job.id) && !letGo?.has(job.id) && !isExpected(job)) this.#hold(job);
+      if (this.#held.has(job.id) || read.letGo.has(job.id)) continue;
+      if (ordered || !isExpected(job)) this.#hold(job);
     }
     const mayHaveMore = !later && limit > 0 && reading.window.length === limit;
     this.dueAt = Math.min(this.dueAt, mayHaveMore ? 0 : (later?.due_at ?? Infinity));
@@ -174,31 +186,31 @@ export class Lane {
   }
 
   /** `next` goes on the wire. */
-  beginAttempt(): void {
+  beginAttempt(job: Job): void {
     this.#waiting.shift();
-    this.inFlight++;
+    this.pace.begin(job.id);
   }
 
-  /** Each timeout halves the concurrency, and each answer wins one slot back. */
-  endAttempt(outcome: Outcome | undefined): void {
-    if (outcome?.error === "timeout") this.#slowDown(this.#target);
-    else if (outcome) this.#concurrency++;
-    this.#lastDurationMs = outcome?.duration_ms ?? Infinity;
-    this.inFlight--;
+  /** `outcome` is undefined if nothing was sent. */
+  endAttempt(job: Job, outcome: Outcome | undefined): void {
+    this.pace.end(job.id, outcome, this.#target);
+    if (outcome?.error === "timeout") this.#window = SMALLEST_WINDOW;
+    // After a success the next may go at once: should the record be lost, they are sent again in the same order.
+    if (this.#target?.ordered && !(outcome && succeeded(outcome))) this.#holdingUp.add(job.id);
   }
 
   letGo(job: Job): void {
     this.#held.delete(job.id);
-    this.#letGo?.add(job.id);
+    this.#read?.letGo.add(job.id);
+    // Storage now knows whether it is still the head of the line.
+    if (this.#holdingUp.delete(job.id)) this.#dropWaiting();
   }
 
-  #slowDown(target: Target | undefined): void {
-    this.#concurrency = Math.ceil(Math.min(this.#concurrency, target?.max_concurrency ?? 1) / 2);
-    this.#window = SMALLEST_WINDOW;
-  }
-
+  /** They are read again. A read that is under way could leave a gap before them, and so is not used. */
   #dropWaiting(): void {
-    for (const job of this.#waiting.splice(0)) this.letGo(job);
+    for (const job of this.#waiting.splice(0)) this.#held.delete(job.id);
+    if (this.#read) this.#read.isSpoilt = true;
+    this.dueAt = 0;
   }
 
   #hold(job: Job): void {

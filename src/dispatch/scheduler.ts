@@ -75,8 +75,8 @@ export class Scheduler {
     const now = this.#services.clock.now();
     const request = lane.beginRead(now);
     if (request) this.#track(this.#read(lane, request));
-    this.#setAlarm(lane, lane.dueAt > now ? lane.dueAt : Infinity);
-    if (lane.next) this.#ready.push(lane.account, lane);
+    this.#setAlarm(lane, lane.alarmTime(now));
+    if (lane.next(now)) this.#ready.push(lane.account, lane);
     if (!this.#ready.isEmpty && !this.#turnQueued) {
       this.#turnQueued = true;
       setImmediate(() => this.#takeTurns());
@@ -100,14 +100,14 @@ export class Scheduler {
     for (let turns = 0; turns < STARTS_PER_TURN && !this.#stopped; turns++) {
       const lane = this.#ready.shift();
       if (!lane) break;
-      const job = lane.next;
+      const job = lane.next(this.#services.clock.now());
       if (!job || !this.#lease.isValid) continue;
       const giveBack = this.slots.take(lane, job.size);
       if (giveBack) {
-        lane.beginAttempt();
+        lane.beginAttempt(job);
         this.#track(this.#deliver(lane, job, giveBack));
         this.advance(lane);
-      } else if (lane.inFlight === 0) {
+      } else if (lane.pace.inFlight === 0) {
         this.#starved.push(lane.account, lane);
       }
     }
@@ -138,7 +138,7 @@ export class Scheduler {
     const result = await this.#tryOnce(lane, job);
     if (giveBack) {
       giveBack();
-      lane.endAttempt(result && "attempt" in result ? result.attempt.outcome : undefined);
+      lane.endAttempt(job, result && "attempt" in result ? result.attempt.outcome : undefined);
       const starved = this.#starved.shift();
       if (starved) this.advance(starved);
       this.advance(lane);
@@ -165,6 +165,8 @@ export class Scheduler {
       // Reading the event may have taken a while.
       const { target } = lane;
       if (!target || closureFor(target, job) || !this.#lease.isValid) return undefined;
+      lane.pace.send(target, this.#services.clock.now());
+      if (target.rate_limit !== null) this.advance(lane);
       return { attempt: this.#logged(job, await attempt(this.#services, target, job.id, event)) };
     } catch (err) {
       this.#services.log.debug({ err, delivery_id: job.id }, "Could not start an attempt");

@@ -1,38 +1,49 @@
 import type { ENDPOINT_ROUTES } from "../contract/endpoints.ts";
 import { attempt } from "../dispatch/attempt.ts";
 import { missing } from "../rules/access.ts";
-import { rotate } from "../rules/credentials.ts";
+import { type Credentials, rotate } from "../rules/credentials.ts";
 import { milliseconds } from "../rules/duration.ts";
 import { TEST_EVENT_TYPE } from "../rules/event-types.ts";
 import { newId } from "../rules/ids.ts";
 import { type Profile, resolveProfile } from "../rules/profiles.ts";
 import { Refusal } from "../rules/refusal.ts";
-import type { Endpoint } from "../store/config/endpoints.ts";
-import { generateSecret, secretProblem } from "../wire/secret.ts";
+import type { Endpoint, EndpointChanges } from "../store/config/endpoints.ts";
 import { checkEventTypes } from "./gate.ts";
 import { type Context, type Handlers, ownAccount } from "./handler.ts";
+import { checkSuitsProfile, newSecret, showSecret } from "./signing.ts";
 import { showSubscriber, subscriberAfter, subscriberOf } from "./subscribers.ts";
 
-const DEFAULT_CONCURRENCY = 50;
+const DEFAULTS = {
+  description: null,
+  external_id: null,
+  max_concurrency: 50,
+  ordered: false,
+  rate_limit: null,
+  filter: null,
+};
 
 export const endpointHandlers: Handlers<typeof ENDPOINT_ROUTES> = {
   async "POST /public/v1/webhook_endpoints"(context, { body, setStatus }) {
     const { store, keyring, settings, now } = context;
-    const { secret = generateSecret(), profile = settings.profile, ...fields } = body;
+    const { secret, signing = "hmac", headers, profile = settings.profile, ...fields } = body;
     const account = ownAccount(context);
     await checkEdit(context, body);
-    const problem = secretProblem(secret, (await profileNamed(context, profile)).format);
-    if (problem) throw new Refusal("invalid_request", problem, "secret");
+    if (signing === "ed25519" && secret !== undefined) {
+      throw new Refusal("invalid_request", "Relay makes an Ed25519 key itself. Leave secret out.", "secret");
+    }
+    const credentials = { secret: secret ?? newSecret(signing), retiring: [], headers: headers ?? undefined };
+    checkSuitsProfile(signing, credentials, await profileNamed(context, profile));
     await checkDestination(context, body.url);
 
     const id = newId("ep", now);
-    const defaults = { description: null, external_id: null, max_concurrency: DEFAULT_CONCURRENCY };
-    const credentials = keyring.seal({ secret, retiring: [] });
-    const endpoint = await store.createEndpoint(
-      { ...defaults, ...fields, id, account, profile, credentials, subscriber: subscriberOf(context.caller) },
-      now,
-    );
-    if (endpoint.id === id) return { ...showEndpoint(endpoint), secret };
+    const sealed = {
+      credentials: keyring.seal<Credentials>(credentials),
+      header_names: Object.keys(headers ?? {}),
+    };
+    const subscriber = subscriberOf(context.caller);
+    const fresh = { ...DEFAULTS, ...fields, ...sealed, id, account, profile, signing, subscriber };
+    const endpoint = await store.createEndpoint(fresh, now);
+    if (endpoint.id === id) return { ...showEndpoint(endpoint), ...showSecret(signing, credentials) };
     setStatus(200);
     return showEndpoint(endpoint);
   },
@@ -48,19 +59,28 @@ export const endpointHandlers: Handlers<typeof ENDPOINT_ROUTES> = {
     const { store, keyring, now } = context;
     await checkEdit(context, body);
     const subscriber = await subscriberAfter(context, endpoint, body);
-    if (body.profile !== undefined) {
-      const { format } = await profileNamed(context, body.profile);
-      const { secret } = keyring.open(endpoint.credentials);
-      if (secretProblem(secret, format)) {
-        throw new Refusal(
-          "conflict",
-          "The endpoint's secret does not suit that profile's format. Rotate it first.",
-          "profile",
-        );
-      }
-    }
+    const { headers, ...fields } = body;
+    const changes: EndpointChanges = { ...fields, subscriber };
     if (body.url !== undefined) await checkDestination(context, body.url);
-    return showEndpoint(await store.updateEndpoint(endpoint.id, { ...body, subscriber }, now));
+    if (body.url !== undefined || body.profile !== undefined || headers !== undefined) {
+      changes.expected = endpoint;
+      const credentials = keyring.open(endpoint.credentials);
+      if (headers === undefined) {
+        checkHeadersStay(endpoint, body.url);
+      } else {
+        credentials.headers = headers ?? undefined;
+        changes.credentials = keyring.seal(credentials);
+        changes.header_names = Object.keys(headers ?? {});
+      }
+      const profile = await profileNamed(context, body.profile ?? endpoint.profile);
+      checkSuitsProfile(
+        endpoint.signing,
+        credentials,
+        profile,
+        body.profile === undefined ? undefined : "profile",
+      );
+    }
+    return showEndpoint(await store.updateEndpoint(endpoint.id, changes, now));
   },
 
   async "DELETE /public/v1/webhook_endpoints/{id}"(context, { endpoint }) {
@@ -68,27 +88,28 @@ export const endpointHandlers: Handlers<typeof ENDPOINT_ROUTES> = {
   },
 
   async "GET /public/v1/webhook_endpoints/{id}/secret"(context, { endpoint }) {
-    return context.keyring.open(endpoint.credentials);
+    return showSecret(endpoint.signing, context.keyring.open(endpoint.credentials));
   },
 
   async "POST /public/v1/webhook_endpoints/{id}/secret/rotate"(context, { endpoint, body }) {
     const { store, keyring, now } = context;
     const { id, credentials: from } = endpoint;
-    const rotated = rotate(keyring.open(from), generateSecret(), milliseconds(body.overlap), now);
+    const rotated = rotate(keyring.open(from), newSecret(endpoint.signing), milliseconds(body.overlap), now);
     if ((await store.replaceCredentials([{ id, from, to: keyring.seal(rotated) }], now)) === 0) {
       throw new Refusal(
         "conflict",
         "The secret has just been rotated by another request. Fetch it, or rotate again.",
       );
     }
-    return rotated;
+    return showSecret(endpoint.signing, rotated);
   },
 
   async "POST /public/v1/webhook_endpoints/{id}/test"(context, { endpoint }) {
     const { keyring, now } = context;
-    const { id, url, credentials } = endpoint;
+    const { id, url, signing, credentials } = endpoint;
     const destination = {
       url,
+      signing,
       profile: await profileNamed(context, endpoint.profile),
       opened: keyring.open(credentials),
     };
@@ -107,6 +128,13 @@ async function checkEdit(
     throw missing("Only the operator can choose a profile. Leave it out.", "profile");
   }
   if (event_types) await checkEventTypes(context, event_types);
+}
+
+/** Someone who cannot read the headers must not be able to send them elsewhere. */
+function checkHeadersStay({ url: before, header_names }: Endpoint, url = before): void {
+  if (header_names.length === 0 || new URL(url).origin === new URL(before).origin) return;
+  const message = "The URL moves to another origin, so send headers again, or null to remove them.";
+  throw new Refusal("invalid_request", message, "headers");
 }
 
 async function profileNamed({ store }: Context, name: string): Promise<Profile> {

@@ -10,6 +10,11 @@ export const replayHandlers: Handlers<typeof REPLAY_ROUTES> = {
   async "POST /public/v1/replays"(context, { body }) {
     const { store, caller, replayDuty, now } = context;
     const { endpoint_id = null, event_type = null, dry_run } = body;
+    const statuses = REPLAY_STATUSES.filter((status) => [body.status].flat().includes(status));
+    const lacking = endpoint_id === null ? "endpoint_id" : body.since === undefined ? "since" : undefined;
+    if (statuses.includes("missed") && lacking) {
+      throw new Refusal("invalid_request", `${lacking} is required to replay missed events.`, lacking);
+    }
     const account =
       endpoint_id === null ? ownAccount(context) : await accountOfEndpoint(context, endpoint_id);
 
@@ -25,7 +30,6 @@ export const replayHandlers: Handlers<typeof REPLAY_ROUTES> = {
       );
     }
 
-    const statuses = REPLAY_STATUSES.filter((status) => [body.status].flat().includes(status));
     const scope = {
       endpoint_id,
       statuses,

@@ -2,6 +2,7 @@ import type { STATS_ROUTES } from "../contract/stats.ts";
 import { DAY, HOUR, MINUTE, milliseconds } from "../rules/duration.ts";
 import { disablesAt } from "../rules/health.ts";
 import { LIMITS } from "../rules/limits.ts";
+import { reads } from "../rules/modules.ts";
 import { resolveProfile } from "../rules/profiles.ts";
 import { notFound } from "../rules/refusal.ts";
 import type { RollupSums } from "../store/tables.ts";
@@ -29,11 +30,13 @@ export const statsHandlers: Handlers<typeof STATS_ROUTES> = {
       { ...view, account },
       { from, stepMs, endpointId, mostEndpoints, now },
     );
+    const head = endpoint?.ordered ? await store.headOfLine(endpoint.id) : undefined;
     const profiles = await store.readProfiles();
 
     return {
       ...stats,
       step_ms: stepMs,
+      head_delivery_id: head && reads(view.modules, head.module) ? head.id : null,
       totals: countsOf(stats.series),
       series: Array.from({ length: steps }, (_, index) => {
         const at = from + index * stepMs;

@@ -1,8 +1,9 @@
-/** What an endpoint signs with. It is stored only in encrypted form. */
+/** What an endpoint signs with, and its extra headers. It is stored only in encrypted form. */
 export interface Credentials {
   secret: string;
   /** Earlier secrets that still sign beside it, newest first. */
   retiring: { secret: string; until: number }[];
+  headers?: Record<string, string>;
 }
 
 /** Each adds a signature to every request, and receivers limit the size of headers. */

@@ -1,3 +1,4 @@
+import type { DescribedFormat } from "../wire/described-format.ts";
 import type { Format } from "../wire/webhook.ts";
 
 export const ROLES = ["owner", "admin", "member"] as const;
@@ -5,7 +6,9 @@ export type Role = (typeof ROLES)[number];
 
 /** A wire format and the rules for timeouts, retries and disabling. Durations are text, such as `5m`. */
 export interface Profile {
-  format: Format;
+  format: Format | DescribedFormat;
+  /** If false, the body is the event's data alone. */
+  envelope: boolean;
   timeout: string;
   /** The wait after each failure, so there is one more attempt than it has entries. */
   schedule: string[];
@@ -27,6 +30,7 @@ export const BUILT_IN_PROFILES: ReadonlyMap<string, Profile> = new Map([
     "standard",
     {
       format: "standard",
+      envelope: true,
       timeout: "15s",
       schedule: ["5s", "5m", "30m", "2h", "5h", "10h", "14h", "20h", "24h"],
       jitter: [-0.1, 0.1],
@@ -40,6 +44,7 @@ export const BUILT_IN_PROFILES: ReadonlyMap<string, Profile> = new Map([
     "relay",
     {
       format: "relay",
+      envelope: true,
       timeout: "10s",
       schedule: ["1m", "5m", "30m", "2h", "6h", "12h", "24h"],
       jitter: [0, 0.1],

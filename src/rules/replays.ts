@@ -1,5 +1,5 @@
 /** In the order that a replay works through them. */
-export const REPLAY_STATUSES = ["pending", "failed", "succeeded"] as const;
+export const REPLAY_STATUSES = ["pending", "failed", "succeeded", "missed"] as const;
 export type ReplayStatus = (typeof REPLAY_STATUSES)[number];
 
 export const REPLAY_STATES = ["running", "done", "cancelled"] as const;

@@ -16,3 +16,12 @@ export function indexBy<T>(items: T[], keyOf: (item: T) => string): Map<string, 
 export function distinct<T>(items: T[]): T[] {
   return [...new Set(items)];
 }
+
+/** The first items whose sizes add up to no more than `bytes`, and always at least one. */
+export function fitting<T extends { size: number }>(items: T[], bytes: number): T[] {
+  let total = 0;
+  return items.filter(({ size }, index) => {
+    total += size;
+    return total <= bytes || index === 0;
+  });
+}

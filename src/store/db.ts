@@ -67,7 +67,7 @@ export interface Db {
     mode: RowLock,
     options?: { skipLocked: boolean },
   ): SelectQueryBuilder<D, T, O>;
-  /** Each lane's rows in turn: those of an earlier epoch first, then by due time. */
+  /** Each lane's first rows, by epoch, turn and due time. */
   readWindows(requests: WindowRequest[]): Promise<WindowRow[]>;
 }
 

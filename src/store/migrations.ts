@@ -47,7 +47,8 @@ function initial({ id, clustered }: SchemaWords): string {
     create index sign_ins_by_expiry on sign_ins (expires_at);
 
     create table event_types (
-      type ${id} primary key, module text not null, description text, example text, schema text, ${listed}
+      type ${id} primary key, module text not null, description text, example text, schema text,
+      enforce_schema boolean not null, ${listed}
     );
 
     create table mail (
@@ -75,6 +76,8 @@ function initial({ id, clustered }: SchemaWords): string {
       event_types json not null, profile ${id} not null, credentials text not null,
       max_concurrency integer not null, failing_since bigint, warned boolean not null, disabled_reason text,
       disabled_at bigint, subscriber_member ${id}, subscriber_key ${id}, lost_module text,
+      signing text not null, ordered boolean not null, rate_limit double precision, filter text,
+      header_names json not null,
       created_at bigint not null, updated_at bigint not null
     );
     create index endpoints_by_account on endpoints (account, id);
@@ -91,13 +94,16 @@ function initial({ id, clustered }: SchemaWords): string {
 
     create table lanes (
       endpoint_id ${id} primary key, account ${id} not null, enabled boolean not null,
-      epoch integer not null, version integer not null, owner ${id}, due_at bigint
+      epoch integer not null, version integer not null, owner ${id}, due_at bigint,
+      ordered boolean not null, filter text, turn bigint not null
     ) ${clustered};
     create index lanes_by_owner on lanes (owner, due_at) where due_at is not null;
 
-    create table queue (${delivery}, epoch integer not null, due_at bigint not null) ${clustered};
+    create table queue (
+      ${delivery}, epoch integer not null, turn bigint not null default 0, due_at bigint not null
+    ) ${clustered};
     create unique index queue_by_event on queue (event_id, endpoint_id);
-    create index queue_by_turn on queue (endpoint_id, epoch, due_at, id);
+    create index queue_by_turn on queue (endpoint_id, epoch, turn, due_at, id);
     create index queue_by_endpoint on queue (endpoint_id, id);
     create index queue_by_account on queue (account, id);
     create index tried_late on queue (updated_at) where updated_at > created_at + 60000;

@@ -41,6 +41,7 @@ import { readLanes } from "./queue/read-lanes.ts";
 import { resend } from "./queue/resend.ts";
 import { settle } from "./queue/settle.ts";
 import { readTarget } from "./queue/targets.ts";
+import { headOfLine } from "./queue/turns.ts";
 import { advanceReplays } from "./replays/advance.ts";
 import { cancelReplay, createReplay, findReplay, purgeReplays } from "./replays/replays.ts";
 import { foldTallies, purgeRollups } from "./stats/rollups.ts";
@@ -105,6 +106,7 @@ export const OPERATIONS = {
     findEndpoint,
     readProfiles,
     readTarget,
+    headOfLine,
     keyCaller,
     signInCaller,
     findAccount,

@@ -9,6 +9,7 @@ import type { Outcome } from "../rules/outcome.ts";
 import type { ProfileDefinition, Role } from "../rules/profiles.ts";
 import type { ReplayState, ReplayStatus, SkipReason } from "../rules/replays.ts";
 import type { Sealed } from "../runtime/keyring.ts";
+import type { Signing } from "../wire/webhook.ts";
 
 export interface Tables {
   meta: { name: string; value: string };
@@ -89,6 +90,7 @@ export interface EventTypeRow extends Listed {
   /** JSON text. */
   example: string | null;
   schema: string | null;
+  enforce_schema: boolean;
 }
 
 export interface MailRow {
@@ -111,6 +113,13 @@ interface EndpointRow extends Health {
   profile: string;
   credentials: Sealed<Credentials>;
   max_concurrency: number;
+  signing: Signing;
+  ordered: boolean;
+  rate_limit: number | null;
+  /** JSON text, as it was given. */
+  filter: string | null;
+  /** The values are in `credentials`. */
+  header_names: JSONColumnType<string[]>;
   disabled_at: number | null;
   /** With a key as the subscriber, this is the key's member. */
   subscriber_member: string | null;
@@ -130,6 +139,11 @@ export interface LaneRow {
   epoch: number;
   /** Raised by any change that bears on the next attempt, so that the owner reloads its settings. */
   version: number;
+  /** Copied from the endpoint, like `filter`, so that publishing needs no other row. */
+  ordered: boolean;
+  filter: string | null;
+  /** The last turn given out. */
+  turn: number;
   owner: string | null;
   /** Null if the queue is empty, else no later than its first due time. It is not kept up while owned. */
   due_at: number | null;
@@ -153,6 +167,7 @@ interface DeliveryIdentity {
 /** A pending delivery. It moves to `deliveries` when it ends. */
 export interface QueueRow extends DeliveryIdentity {
   epoch: number;
+  turn: number;
   due_at: number;
 }
 

@@ -1,11 +1,20 @@
+import { type DescribedFormat, describedHeaders } from "./described-format.ts";
+import { signEd25519 } from "./ed25519.ts";
 import { SIGN } from "./signature.ts";
 
 export const FORMATS = ["standard", "relay"] as const;
 export type Format = (typeof FORMATS)[number];
 
+export const SIGNINGS = ["hmac", "ed25519"] as const;
+export type Signing = (typeof SIGNINGS)[number];
+
 export interface WebhookInput {
-  format: Format;
-  /** Newest first. Each adds a signature. */
+  format: Format | DescribedFormat;
+  /** If false, the body is the event's data alone. */
+  envelope?: boolean;
+  /** Only the `standard` format has a choice. */
+  signing?: Signing;
+  /** Newest first. Each adds a signature, except in a described format, which has room for one. */
   secrets: readonly string[];
   /** `created_at` is in Unix milliseconds. `data` is JSON text, and goes out untouched. */
   event: { id: string; type: string; created_at: number; data: string };
@@ -19,45 +28,44 @@ export interface Webhook {
   body: Buffer;
 }
 
-const BUILDERS: Record<Format, (input: WebhookInput) => Webhook> = {
-  standard({ secrets, event, now }) {
-    const body = envelope(event, `"timestamp":"${new Date(event.created_at).toISOString()}"`);
-    const timestamp = String(unixSeconds(now));
-    const signatures = secrets.map(
-      (secret) => `v1,${SIGN.standard(secret, { id: event.id, timestamp, body })}`,
+/** The signed request for one attempt. */
+export function buildWebhook(input: WebhookInput): Webhook {
+  const body = Buffer.from(input.envelope === false ? input.event.data : envelopeOf(input));
+  const headers = signatureHeaders(input, body);
+  headers["Content-Type"] = "application/json";
+  return { headers, body };
+}
+
+function envelopeOf({ format, event: { id, type, created_at, data } }: WebhookInput): string {
+  const time =
+    format === "relay"
+      ? `"created":${unixSeconds(created_at)}`
+      : `"timestamp":"${new Date(created_at).toISOString()}"`;
+  return `{"id":${JSON.stringify(id)},"type":${JSON.stringify(type)},${time},"data":${data}}`;
+}
+
+function signatureHeaders(input: WebhookInput, body: Buffer): Record<string, string> {
+  const { format, signing, secrets, event, deliveryId } = input;
+  const timestamp = String(unixSeconds(input.now));
+  const signed = { id: event.id, timestamp, body };
+
+  if (format === "standard") {
+    const signatures = secrets.map((secret) =>
+      signing === "ed25519" ? `v1a,${signEd25519(secret, signed)}` : `v1,${SIGN.standard(secret, signed)}`,
     );
-    const headers = {
-      "Content-Type": "application/json",
+    return {
       "webhook-id": event.id,
       "webhook-timestamp": timestamp,
       "webhook-signature": signatures.join(" "),
     };
-    return { headers, body };
-  },
-
-  relay({ secrets, event, deliveryId, now }) {
-    const body = envelope(event, `"created":${unixSeconds(event.created_at)}`);
-    const timestamp = String(unixSeconds(now));
-    const signatures = secrets.map((secret) => `v1=${SIGN.relay(secret, { id: event.id, timestamp, body })}`);
-    const headers = {
-      "Content-Type": "application/json",
-      "Relay-Event-Id": event.id,
-      "Relay-Delivery-Id": deliveryId,
-      "Relay-Signature": `t=${timestamp},${signatures.join(",")}`,
-    };
-    return { headers, body };
-  },
-};
-
-/** The signed request for one attempt. */
-export function buildWebhook(input: WebhookInput): Webhook {
-  return BUILDERS[input.format](input);
-}
-
-function envelope({ id, type, data }: WebhookInput["event"], timeField: string): Buffer {
-  return Buffer.from(
-    `{"id":${JSON.stringify(id)},"type":${JSON.stringify(type)},${timeField},"data":${data}}`,
-  );
+  }
+  if (format === "relay") {
+    const signatures = secrets.map((secret) => `v1=${SIGN.relay(secret, signed)}`);
+    const signature = `t=${timestamp},${signatures.join(",")}`;
+    return { "Relay-Event-Id": event.id, "Relay-Delivery-Id": deliveryId, "Relay-Signature": signature };
+  }
+  const facts = { timestamp, event_id: event.id, delivery_id: deliveryId, type: event.type };
+  return describedHeaders(format, secrets[0] ?? "", facts, body.toString());
 }
 
 function unixSeconds(ms: number): number {

@@ -1,5 +1,7 @@
+import { sql } from "kysely";
 import { newId } from "../../rules/ids.ts";
 import { notFound } from "../../rules/refusal.ts";
+import { indexBy } from "../../runtime/collections.ts";
 import type { Db } from "../db.ts";
 import { type Page, type PageRequest, paged, pageOf } from "../page.ts";
 import type { EventTypeRow } from "../tables.ts";
@@ -26,9 +28,18 @@ export async function listEventTypes(db: Db, view: View, request: PageRequest): 
   return pageOf(await paged(types, "position", request).execute(), "position", request);
 }
 
-/** The module of each catalogued type, or of those among `types`. */
-export async function catalogModules(db: Db, types?: string[]): Promise<Map<string, string>> {
-  const all = db.sql.selectFrom("event_types").select(["type", "module"]);
-  const rows = await (types ? all.where(db.oneOf("type", types)) : all).execute();
+/** What publishing needs to know of those of the types that are catalogued. */
+export async function catalogEntries(db: Db, types: string[]) {
+  const rows = await db.sql
+    .selectFrom("event_types")
+    .select(["type", "module", sql<string | null>`case when enforce_schema then schema end`.as("enforced")])
+    .where(db.oneOf("type", types))
+    .execute();
+  return indexBy(rows, (row) => row.type);
+}
+
+/** The module of each catalogued type. */
+export async function catalogModules(db: Db): Promise<Map<string, string>> {
+  const rows = await db.sql.selectFrom("event_types").select(["type", "module"]).execute();
   return new Map(rows.map((row) => [row.type, row.module]));
 }

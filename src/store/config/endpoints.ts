@@ -7,6 +7,7 @@ import type { Db } from "../db.ts";
 import { type Page, type PageRequest, paged, pageOf, updatedWithin } from "../page.ts";
 import { lockLane, reviseLanes } from "../queue/lanes.ts";
 import { subscribe } from "../queue/subscriptions.ts";
+import { endTurns } from "../queue/turns.ts";
 import type { Tables } from "../tables.ts";
 import { inAccount, type View } from "../view.ts";
 import { openAccount } from "./accounts.ts";
@@ -15,7 +16,17 @@ import { holdProfile } from "./profiles.ts";
 
 export type Endpoint = Selectable<Tables["endpoints"]>;
 
-type Editable = "url" | "description" | "event_types" | "profile" | "max_concurrency";
+type Editable =
+  | "url"
+  | "description"
+  | "event_types"
+  | "profile"
+  | "max_concurrency"
+  | "ordered"
+  | "rate_limit"
+  | "filter"
+  | "header_names"
+  | "credentials";
 
 export interface Subscriber {
   member: string | null;
@@ -27,9 +38,11 @@ export interface Subscriber {
 export type EndpointChanges = Partial<Pick<Endpoint, Editable>> & {
   status?: "enabled" | "disabled";
   subscriber?: Subscriber;
+  /** The changes were judged against these, and are refused if they are no longer so. */
+  expected?: Pick<Endpoint, "url" | "credentials">;
 };
 
-export type NewEndpoint = Pick<Endpoint, Editable | "id" | "account" | "external_id" | "credentials"> &
+export type NewEndpoint = Pick<Endpoint, Editable | "id" | "account" | "external_id" | "signing"> &
   Pick<EndpointChanges, "status"> & { subscriber: Subscriber };
 
 /** Gives the existing endpoint instead, if the account has one with this `external_id`. */
@@ -38,7 +51,7 @@ export async function createEndpoint(
   { status, subscriber, ...fresh }: NewEndpoint,
   now: number,
 ): Promise<Endpoint> {
-  const { id, account, external_id, event_types } = fresh;
+  const { id, account, external_id, event_types, ordered, filter } = fresh;
   await openAccount(db, account, now);
   await checkKeyStillValid(db, subscriber.keyHash);
   const siblings = db.sql.selectFrom("endpoints").where("account", "=", account);
@@ -61,13 +74,14 @@ export async function createEndpoint(
       ...HEALTHY,
       ...subscriberColumns(subscriber),
       event_types: JSON.stringify(event_types),
+      header_names: JSON.stringify(fresh.header_names),
       created_at: now,
       updated_at: now,
     })
     .execute();
   await db.sql
     .insertInto("lanes")
-    .values({ endpoint_id: id, account, enabled: true, epoch: 0, version: 0 })
+    .values({ endpoint_id: id, account, enabled: true, epoch: 0, version: 0, ordered, filter, turn: 0 })
     .execute();
   await subscribe(db, fresh, event_types);
   if (status === "disabled") await disableEndpoint(db, id, "manual", now);
@@ -80,27 +94,44 @@ export async function updateEndpoint(
   changes: EndpointChanges,
   now: number,
 ): Promise<Endpoint> {
-  const { status, event_types, subscriber, ...fields } = changes;
+  const { status, event_types, header_names, subscriber, expected, ...fields } = changes;
   const lane = await lockLane(db, id);
   if (!lane) throw notFound("endpoint");
 
   await checkKeyStillValid(db, subscriber?.keyHash);
+  if (expected) await checkUnchanged(db, id, expected);
   if (fields.profile) await holdProfile(db, fields.profile);
+  if (lane.ordered && fields.ordered === false) await endTurns(db, lane, now);
   if (event_types) await subscribe(db, { id, account: lane.account }, event_types);
   if (status === "disabled" && lane.enabled) await disableEndpoint(db, id, "manual", now);
   else if (status === "enabled" && !lane.enabled) await enableEndpoint(db, id);
-  else await reviseLanes(db, [lane]);
+  await reviseLanes(db, [lane], { ordered: fields.ordered, filter: fields.filter });
   return db.sql
     .updateTable("endpoints")
     .set({
       ...fields,
       ...(subscriber && subscriberColumns(subscriber)),
       event_types: event_types && JSON.stringify(event_types),
+      header_names: header_names && JSON.stringify(header_names),
       updated_at: now,
     })
     .where("id", "=", id)
     .returningAll()
     .executeTakeFirstOrThrow();
+}
+
+async function checkUnchanged(
+  db: Db,
+  id: string,
+  expected: Pick<Endpoint, "url" | "credentials">,
+): Promise<void> {
+  const current = await db.sql
+    .selectFrom("endpoints")
+    .select(["url", "credentials"])
+    .where("id", "=", id)
+    .executeTakeFirst();
+  if (current?.url === expected.url && current.credentials === expected.credentials) return;
+  throw new Refusal("conflict", "Another request has just changed the endpoint. Fetch it, and try again.");
 }
 
 function subscriberColumns({ member, key }: Subscriber) {

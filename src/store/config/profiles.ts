@@ -44,14 +44,12 @@ export async function putProfile(
   const affected = [...after.keys()].filter((each) => lineage(each, after).includes(name));
   const endpoints = db.sql.selectFrom("endpoints").select("id").where(db.oneOf("profile", affected));
   const lanes = await lockLanes(db, sql`endpoint_id in ${endpoints}`);
-  if (
-    lanes.length > 0 &&
-    resolveProfile(name, before)?.format !== "standard" &&
-    resolveProfile(name, after)?.format === "standard"
-  ) {
+  const wasStandard = resolveProfile(name, before)?.format === "standard";
+  if (lanes.length > 0 && wasStandard !== (resolveProfile(name, after)?.format === "standard")) {
     const message =
-      "Endpoints use this profile, and their secrets may not suit the standard format. Make a new profile, and move them to it.";
-    throw new Refusal("conflict", message, "format");
+      "Endpoints use this profile, and the standard format takes other secrets than the rest. Make a new profile, and move them to it.";
+    const signsWithKeys = await endpoints.where("signing", "=", "ed25519").limit(1).executeTakeFirst();
+    if (!wasStandard || signsWithKeys) throw new Refusal("conflict", message, "format");
   }
   await reviseLanes(db, lanes);
 

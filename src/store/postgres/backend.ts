@@ -4,6 +4,7 @@ import { migrate } from "../migrations.ts";
 import { type Backend, needsTransaction, type OperationKind, perform } from "../store.ts";
 import type { Connection } from "./connection.ts";
 import { Pool } from "./pool.ts";
+import { PUBLISH_FUNCTION } from "./publish-function.ts";
 import { WakeupChannel } from "./wakeups.ts";
 
 /** "relay" in ASCII, as the key of an advisory lock. */
@@ -51,4 +52,5 @@ async function prepareSchema(connection: Connection): Promise<void> {
   if (schema === null) await connection.query("create schema relay");
   await connection.query("set local search_path = relay");
   await migrate(connection.db, { id: 'text collate "C"', clustered: "" });
+  await connection.query(PUBLISH_FUNCTION);
 }

@@ -34,7 +34,7 @@ export function postgresDb(connection: Pick<Connection, "query" | "send">): Db {
       connection.query(
         `select head.* from unnest($1::text[], $2::integer[]) as asked (endpoint_id, size), lateral (
            select ${WINDOW_COLUMNS} from relay.queue where endpoint_id = asked.endpoint_id
-           order by epoch, due_at, id limit asked.size
+           order by epoch, turn, due_at, id limit asked.size
          ) as head`,
         [requests.map((request) => request.endpoint_id), requests.map((request) => request.limit)],
       ) as Promise<WindowRow[]>,

@@ -3,6 +3,7 @@ import { indexBy } from "../../runtime/collections.ts";
 import type { Db, WindowRow } from "../db.ts";
 import type { EventRow, LaneRow, QueueRow } from "../tables.ts";
 import { endpointIds } from "./lanes.ts";
+import { takeTurns } from "./turns.ts";
 
 export interface NewDelivery {
   /** Already locked, and enabled. */
@@ -32,10 +33,15 @@ export async function enqueue(
     retry_number: retryNumber,
     attempts: 0,
     epoch: lane.epoch,
+    turn: lane.turn,
     due_at: now,
     created_at: now,
     updated_at: now,
   }));
+  await takeTurns(
+    db,
+    rows.filter((_, index) => deliveries[index]?.lane.ordered),
+  );
   await db.insertAll("queue", rows);
 
   const lanes = indexBy(
@@ -43,9 +49,10 @@ export async function enqueue(
     (lane) => lane.endpoint_id,
   );
   const owners = await makeDue(db, [...lanes.values()], now, claim ? node : undefined);
-  for (const { endpoint_id, account, version, owner } of lanes.values()) {
+  for (const { endpoint_id, account, version, owner, ordered } of lanes.values()) {
     const current = owners.get(endpoint_id) ?? owner;
-    if (current === node) continue;
+    // An ordered lane is always read, since other nodes' deliveries may come first.
+    if (current === node && !ordered) continue;
     lanes.delete(endpoint_id);
     db.wakeups.push({ endpoint_id, account, version, owner: current });
   }

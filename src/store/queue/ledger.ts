@@ -62,9 +62,13 @@ export class Ledger {
 
     const target = this.#target(row);
     const decision: Decision = target ? this.#decide(target, row, attempt) : { kind: "succeeded" };
-    if (decision.kind === "retry")
-      this.pending.set(row.id, { ...row, due_at: decision.at, updated_at: ended_at });
-    else this.#finish(row, decision.kind, null, ended_at);
+    if (decision.kind === "retry") {
+      // Only in an ordered lane does a retry keep its place.
+      const turn = target && !target.ordered ? target.turn : row.turn;
+      this.pending.set(row.id, { ...row, turn, due_at: decision.at, updated_at: ended_at });
+    } else {
+      this.#finish(row, decision.kind, null, ended_at);
+    }
   }
 
   /** A failure that was on the wire when its endpoint was disabled, here or earlier, gets no retry. */

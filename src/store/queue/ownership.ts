@@ -45,6 +45,7 @@ export async function releaseLanes(db: Db, node: string, ids: string[], horizon:
     .select(sql`case when queue.epoch < lanes.epoch then 0 else queue.due_at end`.as("due_at"))
     .where("queue.endpoint_id", "=", sql.ref<string>("lanes.endpoint_id"))
     .orderBy("queue.epoch")
+    .orderBy("queue.turn")
     .orderBy("queue.due_at")
     .limit(1)}`;
   await db.sql

@@ -1,9 +1,10 @@
 import { ownModule } from "../../rules/event-types.ts";
 import { LIMITS } from "../../rules/limits.ts";
 import type { Reason } from "../../rules/refusal.ts";
+import { violationOf } from "../../rules/schemas.ts";
 import { distinct } from "../../runtime/collections.ts";
 import { ensureAccounts } from "../config/accounts.ts";
-import { catalogModules } from "../config/catalog.ts";
+import { catalogEntries } from "../config/catalog.ts";
 import type { Db } from "../db.ts";
 import type { EventRow, LaneRow } from "../tables.ts";
 import { enqueue, type Handoff, type NewDelivery } from "./enqueue.ts";
@@ -28,6 +29,8 @@ export interface PublishGroup {
   keptSince: number;
   node?: string;
   claim?: boolean;
+  /** For events that were accepted already, and can no longer be refused. */
+  skipSchemas?: boolean;
 }
 
 /** A group ends after the request that passes this, so that wide fan-out keeps no transaction open for long. */
@@ -39,7 +42,7 @@ const DELIVERIES_PER_GROUP = 5000;
  */
 export async function publish(
   db: Db,
-  { requests, now, keptSince, node, claim }: PublishGroup,
+  { requests, now, keptSince, node, claim, skipSchemas }: PublishGroup,
 ): Promise<{ answers: (Receipt[] | Reason)[]; handoffs: Handoff[] }> {
   const all = requests.flat();
   const [lanesOf, keyed, catalog] = await Promise.all([
@@ -49,7 +52,7 @@ export async function publish(
       all.flatMap((event) => event.idempotency_key ?? []),
       keptSince,
     ),
-    catalogModules(db, distinct(all.map((event) => event.type))),
+    catalogEntries(db, distinct(all.map((event) => event.type))),
   ]);
 
   const answers: (Receipt[] | Reason)[] = [];
@@ -57,12 +60,14 @@ export async function publish(
   const deliveries: NewDelivery[] = [];
   const unmatchedAccounts: string[] = [];
   for (const request of requests) {
-    const answer = admit(request, lanesOf, keyed);
+    const answer = admit(request, lanesOf, keyed, (type) =>
+      skipSchemas ? null : catalog.get(type)?.enforced,
+    );
     answers.push(answer);
     if (!Array.isArray(answer)) continue;
     for (const [index, fresh] of request.entries()) {
       if (answer[index]?.duplicate) continue;
-      const module = catalog.get(fresh.type) ?? ownModule(fresh.type);
+      const module = catalog.get(fresh.type)?.module ?? ownModule(fresh.type);
       const event = { id: fresh.id, type: fresh.type, module, size: Buffer.byteLength(fresh.data) };
       const lanes = lanesOf.get(fresh) ?? [];
       events.push({ ...fresh, module });
@@ -83,6 +88,7 @@ function admit(
   request: NewEvent[],
   lanesOf: Map<NewEvent, LaneRow[]>,
   keyed: Map<string, KeyedEvent>,
+  schemaOf: (type: string) => string | null | undefined,
 ): Receipt[] | Reason {
   const ownKeys = new Map<string, KeyedEvent>();
   const receipts: Receipt[] = [];
@@ -90,8 +96,17 @@ function admit(
   for (const [index, event] of request.entries()) {
     const key = event.idempotency_key;
     const first = key === null ? undefined : (keyed.get(key) ?? ownKeys.get(key));
-    if (first && (first.type !== event.type || first.data !== event.data)) {
-      return keyConflict(first, request.length > 1 ? `events.${index}.` : "");
+    const place = request.length > 1 ? `events.${index}.` : "";
+    if (first && (first.type !== event.type || first.data !== event.data)) return keyConflict(first, place);
+    const schema = !first && schemaOf(event.type);
+    const violation = schema && violationOf(schema, event.data);
+    if (violation) {
+      const param = place + violation.path;
+      return {
+        code: "invalid_request",
+        message: `${param} ${violation.problem}, by the schema of ${event.type}.`,
+        param,
+      };
     }
     const { id, account, type, created_at } = first ?? event;
     const deliveries = first?.deliveries ?? lanesOf.get(event)?.length ?? 0;

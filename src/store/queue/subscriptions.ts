@@ -2,8 +2,9 @@ import { patternsMatching } from "../../rules/event-types.ts";
 import { distinct, groupBy, indexBy } from "../../runtime/collections.ts";
 import type { Db } from "../db.ts";
 import type { EventRow, LaneRow } from "../tables.ts";
+import { passingLanes } from "./filtering.ts";
 
-type Subject = Pick<EventRow, "account" | "type">;
+type Subject = Pick<EventRow, "account" | "type" | "data">;
 
 const topic = (account: string, pattern: string) => `${account} ${pattern}`;
 
@@ -43,7 +44,8 @@ export async function lockSubscribedLanes<E extends Subject>(
   for (const [event, topics] of topicsOf) {
     // Several patterns of one endpoint may match, and make one delivery.
     const lanes = topics.flatMap((each) => byTopic.get(each) ?? []);
-    lanesOf.set(event, lanes.length > 1 ? [...indexBy(lanes, (lane) => lane.endpoint_id).values()] : lanes);
+    const once = lanes.length > 1 ? [...indexBy(lanes, (lane) => lane.endpoint_id).values()] : lanes;
+    lanesOf.set(event, passingLanes(once, event.data));
   }
   return lanesOf;
 }

@@ -4,6 +4,7 @@ import type { Health } from "../../rules/health.ts";
 import { ALL_MODULES, keyModules, type Modules } from "../../rules/modules.ts";
 import { BUILT_IN_PROFILES, type Profile, resolveProfile } from "../../rules/profiles.ts";
 import type { Sealed } from "../../runtime/keyring.ts";
+import type { Signing } from "../../wire/webhook.ts";
 import { readProfiles } from "../config/profiles.ts";
 import type { Db } from "../db.ts";
 
@@ -15,7 +16,11 @@ export interface Target extends Health, Standing {
   url: string;
   event_types: string[];
   credentials: Sealed<Credentials>;
+  signing: Signing;
   max_concurrency: number;
+  ordered: boolean;
+  turn: number;
+  rate_limit: number | null;
   profile: Profile;
   lost_module: string | null;
 }
@@ -49,6 +54,7 @@ export async function readTargets(db: Db, endpointIds: string[]): Promise<Map<st
       "lost_module",
       "api_access",
     ])
+    .select(["signing", "lanes.ordered", "turn", "rate_limit"])
     .select(["subscriber_member", "subscriber_key", "modules", "scopes"])
     .where(db.oneOf("endpoints.id", endpointIds))
     .execute();

@@ -6,12 +6,13 @@ import { firstUnread, modulesReached, reads } from "../../rules/modules.ts";
 import type { SkipReason } from "../../rules/replays.ts";
 import { catalogModules } from "../config/catalog.ts";
 import { type Db, wakeupOf } from "../db.ts";
-import { makeDue } from "../queue/enqueue.ts";
+import { enqueue, makeDue } from "../queue/enqueue.ts";
 import { lockLane } from "../queue/lanes.ts";
 import { resendEvents } from "../queue/resend.ts";
 import { readTarget, type Target } from "../queue/targets.ts";
 import type { LaneRow, ReplayScope } from "../tables.ts";
 import { type Candidate, readCandidates } from "./candidates.ts";
+import { readMissed } from "./missed.ts";
 import type { Replay } from "./replays.ts";
 
 /** The lane is locked meanwhile, so this is how long a publish to it may wait: some milliseconds. */
@@ -54,9 +55,11 @@ async function step(db: Db, replay: Replay, now: number, keptSince: number): Pro
   const target = lane && (await readTarget(db, lane.endpoint_id));
   if (!status || !lane || !target) return moveToNextEndpoint(db, replay);
 
-  const candidates = await readCandidates(db, { ...place, status, limit: STRETCH }, scope, keptSince);
-  const last = candidates[STRETCH - 1];
-  replay.place = last ? { ...place, after: last.id } : { ...place, status: place.status + 1, after: "" };
+  const stretch = { ...place, status, limit: STRETCH };
+  const { candidates, last } = await (status === "missed"
+    ? readMissed(db, stretch, scope, { ...lane, event_types: target.event_types }, keptSince)
+    : readCandidates(db, stretch, scope, keptSince));
+  replay.place = last ? { ...place, after: last } : { ...place, status: place.status + 1, after: "" };
 
   const isPermitted =
     reads(scope.modules, "*") ||
@@ -72,6 +75,7 @@ async function step(db: Db, replay: Replay, now: number, keptSince: number): Pro
 
   replay.queued += chosen.length;
   if (status === "pending") await bringForward(db, lane, chosen, now);
+  else if (status === "missed") await sendMissed(db, lane, chosen, now);
   else
     await resendEvents(
       db,
@@ -114,6 +118,20 @@ function skipReason(
   if (target.disabled_reason || (epoch !== undefined && epoch < target.epoch)) return "endpoint_disabled";
   if (!reads(target.modules, module)) return "subscriber_access_lost";
   return due_at !== undefined && due_at <= now ? "already_due" : undefined;
+}
+
+async function sendMissed(db: Db, lane: LaneRow, missed: Candidate[], now: number): Promise<void> {
+  const events = missed.map(({ event_id, event_type, module, size }) => ({
+    id: event_id,
+    type: event_type,
+    module,
+    size,
+  }));
+  await enqueue(
+    db,
+    events.map((event) => ({ lane, event, retryNumber: 0 })),
+    now,
+  );
 }
 
 async function bringForward(db: Db, lane: LaneRow, pending: Candidate[], now: number): Promise<void> {

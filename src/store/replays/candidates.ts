@@ -4,15 +4,22 @@ import type { ReplayStatus } from "../../rules/replays.ts";
 import type { Db } from "../db.ts";
 import type { ReplayScope } from "../tables.ts";
 
-/** A delivery that a replay comes across. Only a pending one has a due time and an epoch. */
+/** A delivery, or a missed event, that a replay comes across. Only a pending one has a due time and an epoch. */
 export interface Candidate {
   id: string;
   event_id: string;
   event_type: string;
   module: string;
+  size: number;
   updated_at: number;
   due_at?: number;
   epoch?: number;
+}
+
+export interface Found {
+  candidates: Candidate[];
+  /** Where the next stretch begins, if there may be one. */
+  last: string | undefined;
 }
 
 export interface Stretch {
@@ -23,13 +30,23 @@ export interface Stretch {
   limit: number;
 }
 
-const COLUMNS = ["id", "event_id", "event_type", "module", "updated_at"] as const;
+const COLUMNS = ["id", "event_id", "event_type", "module", "size", "updated_at"] as const;
 
 /**
  * The next of an endpoint's latest deliveries with a status, oldest first. The rest of the replay's
  * scope is applied afterwards, so that a narrow one cannot turn a short transaction into a long scan.
  */
-export function readCandidates(
+export async function readCandidates(
+  db: Db,
+  stretch: Stretch,
+  scope: ReplayScope,
+  keptSince: number,
+): Promise<Found> {
+  const candidates = await readDeliveries(db, stretch, scope, keptSince);
+  return { candidates, last: candidates[stretch.limit - 1]?.id };
+}
+
+function readDeliveries(
   db: Db,
   stretch: Stretch,
   { ceiling }: ReplayScope,

@@ -67,7 +67,7 @@ export function sqliteDb(database: Database.Database): Db {
 
     async readWindows(requests) {
       const read = prepared(
-        `select ${WINDOW_COLUMNS} from queue where endpoint_id = ? order by epoch, due_at, id limit ?`,
+        `select ${WINDOW_COLUMNS} from queue where endpoint_id = ? order by epoch, turn, due_at, id limit ?`,
       );
       return requests.flatMap(({ endpoint_id, limit }) => read([endpoint_id, limit]) as WindowRow[]);
     },

@@ -82,6 +82,7 @@ export async function readBacklog(db: Db, view: View, now: number, endpointId?: 
     .select("queue.due_at")
     .where("queue.endpoint_id", "=", sql.ref<string>("lanes.endpoint_id"))
     .where("queue.epoch", "=", sql.ref<number>("lanes.epoch"))
+    .orderBy("queue.turn")
     .orderBy("queue.due_at")
     .limit(1);
   const { oldest } = await db.sql

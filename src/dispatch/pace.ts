@@ -1,0 +1,51 @@
+import { SECOND } from "../rules/duration.ts";
+import type { Outcome } from "../rules/outcome.ts";
+import type { Target } from "../store/queue/targets.ts";
+
+type Limits = Pick<Target, "max_concurrency" | "ordered" | "rate_limit">;
+
+/** Timers fire late. A start may make up this much, or rates of hundreds a second could not be reached. */
+const CATCH_UP_MS = 5;
+
+/** How many attempts an endpoint gets at once, and how often. */
+export class Pace {
+  inFlight = 0;
+  /** The earliest start that `rate_limit` allows. */
+  nextStartAt = 0;
+  lastDurationMs = Infinity;
+  /** Falls below `max_concurrency` while the endpoint times out. */
+  #concurrency = Infinity;
+  /** The delivery whose payload is being read. Were several to wait for theirs, they would leave in a bunch. */
+  #starting: string | undefined;
+
+  allows(limits: Limits, now: number): boolean {
+    if (limits.rate_limit !== null && (this.#starting || now < this.nextStartAt)) return false;
+    return this.inFlight < (limits.ordered ? 1 : Math.min(this.#concurrency, limits.max_concurrency));
+  }
+
+  begin(deliveryId: string): void {
+    this.inFlight++;
+    this.#starting = deliveryId;
+  }
+
+  /** The request leaves now. */
+  send({ rate_limit }: Limits, now: number): void {
+    this.#starting = undefined;
+    if (rate_limit === null) return;
+    const isLate = now - this.nextStartAt > CATCH_UP_MS;
+    this.nextStartAt = (isLate ? now : this.nextStartAt) + SECOND / rate_limit;
+  }
+
+  /** Each timeout halves the concurrency, and each answer wins one slot back. */
+  end(deliveryId: string, outcome: Outcome | undefined, limits: Limits | undefined): void {
+    if (this.#starting === deliveryId) this.#starting = undefined;
+    if (outcome?.error === "timeout") this.slowDown(limits);
+    else if (outcome) this.#concurrency++;
+    this.lastDurationMs = outcome?.duration_ms ?? Infinity;
+    this.inFlight--;
+  }
+
+  slowDown(limits: Limits | undefined): void {
+    this.#concurrency = Math.ceil(Math.min(this.#concurrency, limits?.max_concurrency ?? 1) / 2);
+  }
+}

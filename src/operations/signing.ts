@@ -1,0 +1,43 @@
+import type { Credentials } from "../rules/credentials.ts";
+import type { Profile } from "../rules/profiles.ts";
+import { Refusal } from "../rules/refusal.ts";
+import { generatePrivateKey, publicKeyOf } from "../wire/ed25519.ts";
+import { generateSecret, secretProblem } from "../wire/secret.ts";
+import type { Signing } from "../wire/webhook.ts";
+
+export function newSecret(signing: Signing): string {
+  return signing === "ed25519" ? generatePrivateKey() : generateSecret();
+}
+
+/** What a receiver verifies with. A private key is never shown. */
+export function showSecret(
+  signing: Signing,
+  { secret }: Credentials,
+): { secret?: string; public_key?: string } {
+  return signing === "ed25519" ? { public_key: publicKeyOf(secret) } : { secret };
+}
+
+/** Throws unless an endpoint with these credentials can use the profile. `blame` names the field that is changing. */
+export function checkSuitsProfile(
+  signing: Signing,
+  credentials: Credentials,
+  { format }: Profile,
+  blame?: "profile",
+): void {
+  const refuse = (message: string, param: string) => {
+    throw blame
+      ? new Refusal("conflict", `The endpoint does not suit that profile. ${message}`, blame)
+      : new Refusal("invalid_request", message, param);
+  };
+  if (signing === "ed25519" && format !== "standard")
+    refuse("Ed25519 signing needs the standard format.", "signing");
+
+  const problem =
+    signing === "hmac" && secretProblem(credentials.secret, format === "standard" ? format : "relay");
+  if (problem) refuse(blame ? "Rotate its secret first." : problem, "secret");
+
+  const own = typeof format === "string" ? [] : Object.keys(format.headers).map((name) => name.toLowerCase());
+  const taken = Object.keys(credentials.headers ?? {}).find((name) => own.includes(name.toLowerCase()));
+  if (taken)
+    refuse(`The header ${taken} is set by the profile's format. Leave it out of headers.`, "headers");
+}

@@ -1,0 +1,91 @@
+import { Decimal, type Exact, parseExact } from "./exact-json.ts";
+
+/** Whether an event's data passes. */
+export type Filter = (data: Exact) => boolean;
+
+/** The message completes a sentence that begins with "filter". */
+export class FilterError extends Error {}
+
+interface Operator {
+  /** What it can be given, if not anything. */
+  takes?: { what: string; accepts(operand: Exact): boolean };
+  /** `value` is undefined where the field is missing. */
+  test(value: Exact | undefined, operand: Exact): boolean;
+}
+
+const ordering = (holds: (order: number) => boolean): Operator => ({
+  takes: {
+    what: "a number or a string",
+    accepts: (operand) => operand instanceof Decimal || typeof operand === "string",
+  },
+  test(value, operand) {
+    if (value instanceof Decimal && operand instanceof Decimal) return holds(value.compare(operand));
+    if (typeof value !== "string" || typeof operand !== "string") return false;
+    return holds(value === operand ? 0 : value < operand ? -1 : 1);
+  },
+});
+
+const OPERATORS = new Map<string, Operator>(
+  Object.entries({
+    eq: { test: equal },
+    ne: { test: (value, operand) => !equal(value, operand) },
+    gt: ordering((order) => order > 0),
+    gte: ordering((order) => order >= 0),
+    lt: ordering((order) => order < 0),
+    lte: ordering((order) => order <= 0),
+    in: {
+      takes: { what: "an array", accepts: Array.isArray },
+      test: (value, operand) => (operand as Exact[]).some((choice) => equal(value, choice)),
+    },
+    prefix: {
+      takes: { what: "a string", accepts: (operand) => typeof operand === "string" },
+      test: (value, operand) => typeof value === "string" && value.startsWith(operand as string),
+    },
+    exists: {
+      takes: { what: "true or false", accepts: (operand) => typeof operand === "boolean" },
+      test: (value, operand) => (value !== undefined) === operand,
+    },
+  } satisfies Record<string, Operator>),
+);
+
+/** From valid JSON text. Throws a FilterError if that is not a filter. */
+export function compileFilter(json: string): Filter {
+  const paths = parseExact(json);
+  if (!(paths instanceof Map)) throw new FilterError('must be an object, such as {"amount":{"gte":1000}}');
+  const conditions = [...paths].flatMap(([path, wanted]) => conditionsOn(path, wanted));
+  return (data) => conditions.every((holds) => holds(data));
+}
+
+function conditionsOn(path: string, wanted: Exact): Filter[] {
+  const steps = path.split(".");
+  if (steps.includes("")) throw new FilterError(`has an empty step in the path ${JSON.stringify(path)}`);
+  const operands = wanted instanceof Map ? [...wanted] : [["eq", wanted] as const];
+  if (operands.length === 0) throw new FilterError(`has no operator for ${JSON.stringify(path)}`);
+
+  return operands.map(([name, operand]) => {
+    const operator = OPERATORS.get(name);
+    const where = `${JSON.stringify(name)} for ${JSON.stringify(path)}`;
+    if (!operator) {
+      throw new FilterError(
+        `has the unknown operator ${where}. Use a dotted path, and one of: ${[...OPERATORS.keys()].join(", ")}`,
+      );
+    }
+    if (operator.takes && !operator.takes.accepts(operand))
+      throw new FilterError(`needs ${operator.takes.what} after ${where}`);
+    return (data) => operator.test(steps.reduce(child, data), operand);
+  });
+}
+
+function child(parent: Exact | undefined, step: string): Exact | undefined {
+  if (parent instanceof Map) return parent.get(step);
+  return Array.isArray(parent) && /^\d+$/.test(step) ? parent[Number(step)] : undefined;
+}
+
+function equal(a: Exact | undefined, b: Exact | undefined): boolean {
+  if (a instanceof Decimal) return b instanceof Decimal && a.compare(b) === 0;
+  if (Array.isArray(a))
+    return Array.isArray(b) && a.length === b.length && a.every((item, index) => equal(item, b[index]));
+  if (a instanceof Map)
+    return b instanceof Map && a.size === b.size && [...a].every(([key, item]) => equal(item, b.get(key)));
+  return a === b;
+}

@@ -1,0 +1,46 @@
+// Asymmetric signatures of the `standard` format. The private key never leaves Relay.
+
+import { createPrivateKey, createPublicKey, generateKeyPairSync, sign, verify } from "node:crypto";
+import type { Signed } from "./signature.ts";
+
+const PRIVATE = "whsk_";
+const PUBLIC = "whpk_";
+const CURVE = { kty: "OKP", crv: "Ed25519" };
+
+/** The 32 bytes of the seed, then the 32 of the public key. */
+export function generatePrivateKey(): string {
+  const { d = "", x = "" } = generateKeyPairSync("ed25519").privateKey.export({ format: "jwk" });
+  return (
+    PRIVATE + Buffer.concat([Buffer.from(d, "base64url"), Buffer.from(x, "base64url")]).toString("base64")
+  );
+}
+
+export function publicKeyOf(privateKey: string): string {
+  return PUBLIC + bytesOf(privateKey).toString("base64", 32);
+}
+
+export function isPublicKey(text: string): boolean {
+  return /^whpk_[A-Za-z0-9+/]{43}=?$/.test(text);
+}
+
+export function signEd25519(privateKey: string, signed: Signed): string {
+  const bytes = bytesOf(privateKey);
+  const jwk = { ...CURVE, d: bytes.toString("base64url", 0, 32), x: bytes.toString("base64url", 32) };
+  return sign(null, contentOf(signed), createPrivateKey({ key: jwk, format: "jwk" })).toString("base64");
+}
+
+export function verifyEd25519(publicKey: string, signed: Signed, signature: string): boolean {
+  const key = createPublicKey({
+    key: { ...CURVE, x: bytesOf(publicKey).toString("base64url") },
+    format: "jwk",
+  });
+  return verify(null, contentOf(signed), key, Buffer.from(signature, "base64"));
+}
+
+function bytesOf(key: string): Buffer {
+  return Buffer.from(key.slice(PRIVATE.length), "base64");
+}
+
+function contentOf({ id, timestamp, body }: Signed): Buffer {
+  return Buffer.concat([Buffer.from(`${id}.${timestamp}.`), Buffer.from(body)]);
+}
