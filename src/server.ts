@@ -4,6 +4,7 @@ import { buildApp } from "./api/app.ts";
 import { closerOf } from "./api/closing.ts";
 import { Dispatcher } from "./dispatch/dispatcher.ts";
 import { smtpMailer } from "./mail/mailer.ts";
+import { Activity } from "./metrics/activity.ts";
 import { GithubKeys } from "./operations/github-keys.ts";
 import { Publisher } from "./operations/publisher.ts";
 import { resolveProfile } from "./rules/profiles.ts";
@@ -38,7 +39,7 @@ export async function startServer(settings: Settings, options: ServerOptions = {
   const store = await openStore(settings);
   const keyring = new Keyring(settings.encryptionKeys);
   const sender = new Sender({ policy: settings.policy, dnsServers: settings.dnsServers, clock });
-  const core = { store, keyring, sender, clock, log };
+  const core = { store, keyring, sender, clock, log, activity: new Activity() };
   const dispatcher = new Dispatcher(core, options.leaseMs);
   const publisher = new Publisher(core, dispatcher, settings.retentionMs);
   const github = settings.githubSecretScanning ? new GithubKeys(settings.githubKeysUrl, core) : undefined;

@@ -3,8 +3,10 @@ import type { Services } from "../operations/handler.ts";
 import { MINUTE } from "../rules/duration.ts";
 import { MIB } from "../rules/limits.ts";
 import { Refusal } from "../rules/refusal.ts";
+import { Authenticator } from "./authentication.ts";
 import { serveDashboard } from "./dashboard.ts";
 import { errorHandler, noSuchRoute, refuseBadHttp } from "./errors.ts";
+import { serveMetrics } from "./metrics.ts";
 import { openApiDocument } from "./openapi.ts";
 import { registerRoutes } from "./routing.ts";
 
@@ -32,7 +34,9 @@ export function buildApp(services: Services, isStopping: () => boolean): Fastify
   app.removeAllContentTypeParsers();
   app.addContentTypeParser("*", { parseAs: "buffer" }, (_request, body, done) => done(null, body));
 
-  registerRoutes(app, services);
+  const authenticator = new Authenticator(services);
+  registerRoutes(app, services, authenticator);
+  serveMetrics(app, services, authenticator);
   app.register(serveDashboard, { settings: services.settings });
 
   app.get("/healthz", () => ({ status: "ok" }));

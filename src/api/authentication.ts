@@ -15,6 +15,7 @@ const ANONYMOUS: Caller = {
 };
 const OPERATOR: Caller = { ...ANONYMOUS, kind: "operator", modules: ALL_MODULES, webhooks: "write" };
 const PUBLISHER: Caller = { ...OPERATOR, kind: "publisher", modules: [] };
+const MONITOR: Caller = { ...ANONYMOUS, kind: "monitor" };
 
 /** Turns an Authorization header into a caller. */
 export class Authenticator {
@@ -24,9 +25,10 @@ export class Authenticator {
   readonly #rateLimit = new RateLimit(LIMITS.requestsPerSecond);
 
   constructor(services: Services) {
-    const { publishKeys, adminKeys } = services.settings;
+    const { metricsKeys, publishKeys, adminKeys } = services.settings;
     this.#services = services;
     this.#configured = new Map([
+      ...metricsKeys.map((key) => [tokenHash(key), MONITOR] as const),
       ...publishKeys.map((key) => [tokenHash(key), PUBLISHER] as const),
       ...adminKeys.map((key) => [tokenHash(key), OPERATOR] as const),
     ]);

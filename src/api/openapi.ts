@@ -18,10 +18,21 @@ const ACCOUNT_HEADER = {
 
 const IDEMPOTENCY_HEADER = { name: "Idempotency-Key", in: "header", schema: { type: "string" } };
 
+const METRICS = {
+  summary: "Read metrics in Prometheus's text format",
+  description: "Permission: metrics",
+  tags: ["health"],
+  responses: {
+    200: { description: "Success", content: { "text/plain": { schema: { type: "string" } } } },
+    default: ERROR_RESPONSE,
+  },
+};
+
 export function openApiDocument(): object {
   const paths: Record<string, Record<string, object>> = {
     "/healthz": probe("Check that the process runs"),
     "/readyz": probe("Check that the database answers, and that the node is not stopping"),
+    "/metrics": { get: METRICS },
   };
   for (const [key, route] of Object.entries<Route>(ROUTES)) {
     const [method = "", path = ""] = key.split(" ");

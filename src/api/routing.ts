@@ -10,7 +10,7 @@ import type { Caller } from "../rules/access.ts";
 import { OPERATOR_ACCOUNT } from "../rules/notices.ts";
 import { notFound } from "../rules/refusal.ts";
 import { stringifyJson } from "../wire/raw-json.ts";
-import { Authenticator } from "./authentication.ts";
+import type { Authenticator } from "./authentication.ts";
 import { readBody, singleValued, validate } from "./input.ts";
 
 const NOTHING = z.strictObject({});
@@ -18,8 +18,7 @@ const NO_BYTES = Buffer.alloc(0);
 const AccountHeader = z.object({ "Relay-Account": chosenId });
 
 /** Serves every route of the contract in the same steps: authenticate, admit, validate, operate, show. */
-export function registerRoutes(app: FastifyInstance, services: Services): void {
-  const authenticator = new Authenticator(services);
+export function registerRoutes(app: FastifyInstance, services: Services, authenticator: Authenticator): void {
   app.decorateRequest("caller", null);
 
   for (const [key, route] of Object.entries<Route>(ROUTES)) {

@@ -3,6 +3,7 @@
 
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Logger } from "pino";
+import type { Activity } from "../metrics/activity.ts";
 import { closureFor } from "../rules/closures.ts";
 import { SECOND } from "../rules/duration.ts";
 import type { Attempt } from "../rules/outcome.ts";
@@ -28,6 +29,7 @@ export interface DispatchServices {
   keyring: Keyring;
   clock: Clock;
   log: Logger;
+  activity: Activity;
 }
 
 /** Then the event loop gets a turn, so that a burst for one account does not hold up another's publish. */
@@ -105,6 +107,7 @@ export class Scheduler {
       const giveBack = this.slots.take(lane, job.size);
       if (giveBack) {
         lane.beginAttempt();
+        this.#services.activity.attemptsInFlight++;
         this.#track(this.#deliver(lane, job, giveBack));
         this.advance(lane);
       } else if (lane.inFlight === 0) {
@@ -138,6 +141,7 @@ export class Scheduler {
     const result = await this.#tryOnce(lane, job);
     if (giveBack) {
       giveBack();
+      this.#services.activity.attemptsInFlight--;
       lane.endAttempt(result && "attempt" in result ? result.attempt.outcome : undefined);
       const starved = this.#starved.shift();
       if (starved) this.advance(starved);
@@ -145,6 +149,7 @@ export class Scheduler {
     }
 
     if (result) {
+      this.#services.activity.count(job, result);
       const report: Report = { id: job.id, endpoint_id: job.endpoint_id, attempts: job.attempts, ...result };
       const settlement = await this.#recorder.record(lane.account, report).catch(() => undefined);
       if (settlement) lane.hear(settlement.version, settlement.due_at);

@@ -1,4 +1,5 @@
 import type { Dispatcher } from "../dispatch/dispatcher.ts";
+import type { Activity } from "../metrics/activity.ts";
 import { MIB } from "../rules/limits.ts";
 import { type Reason, Refusal } from "../rules/refusal.ts";
 import type { Clock } from "../runtime/clock.ts";
@@ -25,7 +26,7 @@ export class Publisher {
   #waitingBytes = 0;
 
   constructor(
-    { store, clock }: { store: Pick<Store, "publish">; clock: Clock },
+    { store, clock, activity }: { store: Pick<Store, "publish">; clock: Clock; activity: Activity },
     dispatcher: Pick<Dispatcher, "publishing">,
     retentionMs: number,
   ) {
@@ -37,6 +38,9 @@ export class Publisher {
         const { answers } = await dispatcher.publishing(requests.flat(), (claimant) =>
           store.publish({ requests, now, keptSince: now - retentionMs, ...claimant }),
         );
+        for (const receipts of answers.filter(Array.isArray)) {
+          for (const { duplicate } of receipts) if (!duplicate) activity.eventsPublished++;
+        }
         return answers;
       },
     });

@@ -7,6 +7,7 @@ export type Permission =
   | "none"
   | "signed_in"
   | "publish"
+  | "metrics"
   | "operator"
   | "webhooks:read"
   | "webhooks:write"
@@ -17,7 +18,7 @@ export type Permission =
 /** Who is calling, as of this request. */
 export interface Caller {
   /** `account` is a dashboard sign-in for a whole account, and `member` one for a member. */
-  kind: "anonymous" | "publisher" | "operator" | "account" | "member" | "api_key";
+  kind: "anonymous" | "publisher" | "monitor" | "operator" | "account" | "member" | "api_key";
   /** The only account that a customer can see. */
   account: string | null;
   modules: Modules;
@@ -34,6 +35,12 @@ export function checkCaller(caller: Caller, permission: Permission): void {
   if (permission === "none") return;
   if (caller.kind === "publisher" && permission !== "publish") {
     throw missing("The publish key can only publish. Use the admin key.");
+  }
+  if (caller.kind === "monitor" && permission !== "metrics") {
+    throw missing("The metrics key can only read /metrics. Use the admin key.");
+  }
+  if (caller.credential && permission === "metrics") {
+    throw missing("Only the metrics key and the admin key can read /metrics.");
   }
   if (caller.account !== null && (permission === "operator" || permission === "publish")) {
     throw missing("Only the operator can use /admin/v1. A customer's routes are under /public/v1.");

@@ -69,6 +69,12 @@ export const SETTINGS = {
     secret: true,
     parse: parse.listOf(parse.bearerKey),
   },
+  metricsKeys: {
+    variable: "RELAY_METRICS_KEY",
+    description: "keys that can only read /metrics",
+    secret: true,
+    parse: parse.listOf(parse.bearerKey),
+  },
   profile: {
     variable: "RELAY_PROFILE",
     description: "profile of new endpoints",
@@ -212,6 +218,11 @@ export function loadSettings(env: Environment): Settings {
   }
   if (values.publishKeys.some((key) => values.adminKeys.includes(key))) {
     throw new SettingError("RELAY_PUBLISH_KEY must differ from RELAY_ADMIN_KEY, or it could do everything");
+  }
+  if (values.metricsKeys.some((key) => [...values.adminKeys, ...values.publishKeys].includes(key))) {
+    throw new SettingError(
+      "RELAY_METRICS_KEY must differ from RELAY_ADMIN_KEY and RELAY_PUBLISH_KEY, or it could do more than read /metrics",
+    );
   }
   if (values.smtpUrl !== undefined && values.mailFrom === undefined) {
     throw new SettingError("RELAY_MAIL_FROM (--mail-from) is required with RELAY_SMTP_URL");

@@ -25,6 +25,7 @@ import { findDelivery, listAttempts, listDeliveries } from "./log/deliveries.ts"
 import { findEvent, listEvents, readEvents } from "./log/events.ts";
 import { eraseDeletedEndpoints, purgeDeliveries, purgeEvents } from "./log/purge.ts";
 import { deleteMail, postponeMail, takeMail } from "./notices/mail.ts";
+import { oldestTransactionSeconds } from "./postgres/activity.ts";
 import {
   joinNodes,
   leaveNodes,
@@ -44,7 +45,7 @@ import { readTarget } from "./queue/targets.ts";
 import { advanceReplays } from "./replays/advance.ts";
 import { cancelReplay, createReplay, findReplay, purgeReplays } from "./replays/replays.ts";
 import { foldTallies, purgeRollups } from "./stats/rollups.ts";
-import { readStats } from "./stats/stats.ts";
+import { readBacklog, readStats } from "./stats/stats.ts";
 
 /** Everything that can be asked of storage, by how it is run. */
 export const OPERATIONS = {
@@ -127,6 +128,8 @@ export const OPERATIONS = {
     listApiKeys,
     listEventTypes,
     readStats,
+    readBacklog,
+    oldestTransactionSeconds,
   },
   /** Writes that must not wait for a connection. */
   lease: { joinNodes, renewLease },

@@ -7,6 +7,7 @@ import { ACCOUNTS, type AccessRelay, CATALOG } from "./harness.ts";
 export type CallerName =
   | "nobody"
   | "publishKey"
+  | "metricsKey"
   | "adminKey"
   | "operatorLink"
   | "readOnlyOperatorLink"
@@ -47,7 +48,7 @@ const all = (status: 401 | 403 | 404, ...callers: CallerName[]): Refusals =>
 const ANYONE: Refusals = {};
 const SIGNED_IN = {
   ...all(401, "nobody", "removedMemberKey", "removedMemberLink"),
-  ...all(403, "publishKey", "keyWithoutPlan"),
+  ...all(403, "publishKey", "metricsKey", "keyWithoutPlan"),
 };
 const NO_KEYS = all(403, "rightKey", "readKey", "keyWithoutWebhooks", "keyWithoutModule", "strangerKey");
 const NO_LINKS = all(403, "accountLink", "memberLink", "readOnlyLink", "linkWithoutModule", "strangerLink");
@@ -57,6 +58,7 @@ const NO_STRANGERS = all(404, "strangerKey", "strangerLink");
 const OPERATOR_READ = { ...SIGNED_IN, ...NO_KEYS, ...NO_LINKS };
 const OPERATOR_WRITE = { ...OPERATOR_READ, ...NO_READ_ONLY };
 const PUBLISH = { ...OPERATOR_WRITE, publishKey: undefined };
+const METRICS = { ...OPERATOR_WRITE, ...all(403, "operatorLink"), metricsKey: undefined };
 const LIST = { ...SIGNED_IN, ...all(403, "keyWithoutWebhooks") };
 const CREATE = { ...LIST, ...NO_READ_ONLY, ...all(403, "readKey", "keyWithoutModule", "linkWithoutModule") };
 const ENDPOINT_READ = { ...LIST, ...NO_STRANGERS };
@@ -105,6 +107,7 @@ const MEMBER = { email: "spare@example.com", role: "member" };
 export const ROWS: Record<string, Row> = {
   "GET /healthz": { refuses: ANYONE },
   "GET /readyz": { refuses: ANYONE },
+  "GET /metrics": { refuses: METRICS },
   "POST /hooks/github/secret-scanning": { refuses: ANYONE, prepare: async (world) => world.signedReport },
 
   "POST /admin/v1/events": { refuses: PUBLISH, prepare: just([], event()) },

@@ -6,13 +6,15 @@ import { waitFor } from "../support/wait.ts";
 import { ACCOUNTS, type AccessRelay, settledRows, startAccess } from "./harness.ts";
 import { type CallerName, ROWS, type World } from "./route-table.ts";
 
+const METRICS_KEY = "test-metrics-key";
+
 const CODES = { 401: "unauthorized", 403: "permission_missing", 404: "resource_not_found" };
 
 type Document = { paths: Record<string, Record<string, { responses: object; security?: [] }>> };
 
 test.each(databases)("every route answers each kind of caller as its row says on %s", async (database) => {
   const github = await startGithub();
-  const relay = await startAccess({ database, env: github.env });
+  const relay = await startAccess({ database, env: { ...github.env, RELAY_METRICS_KEY: METRICS_KEY } });
   const receiver = await startReceiver();
   await relay.createEndpoint({ url: receiver.url, event_types: ["invoice.paid"] });
   const world: World = { relay, receiverUrl: receiver.url, member: "ana", signedReport: github.signedReport };
@@ -80,6 +82,7 @@ async function lastingCallers(relay: AccessRelay) {
   const callers = {
     nobody: null,
     publishKey: PUBLISH_KEY,
+    metricsKey: METRICS_KEY,
     adminKey: ADMIN_KEY,
     rightKey: await key("ana", ["webhooks:write", "invoice:read"]),
     readKey: await key("ana", ["webhooks:read", "*:read"]),

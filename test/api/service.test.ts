@@ -20,7 +20,9 @@ test("/openapi.json describes every route as a caller sees it", async () => {
   const described = Object.entries(paths).flatMap(([path, methods]) =>
     Object.keys(methods).map((method) => `${method.toUpperCase()} ${path}`),
   );
-  expect(described.sort()).toEqual([...Object.keys(ROUTES), "GET /healthz", "GET /readyz"].sort());
+  expect(described.sort()).toEqual(
+    [...Object.keys(ROUTES), "GET /healthz", "GET /readyz", "GET /metrics"].sort(),
+  );
 
   const json = (schema: object) => ({ content: { "application/json": { schema } } });
   expect(paths[PUBLISH]?.post).toMatchObject({

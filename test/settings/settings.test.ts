@@ -42,6 +42,7 @@ test("the defaults are the safe ones", () => {
     adminKeys: [ADMIN_KEY],
     encryptionKeys: [Buffer.from(ENCRYPTION_KEY, "base64")],
     publishKeys: [],
+    metricsKeys: [],
     profile: "standard",
     retentionMs: 30 * 86_400_000,
     policy: { allowHttp: false, allowedNetworks: [], allowedPorts: DEFAULT_PORTS },

@@ -1,0 +1,69 @@
+# Prometheus alert rules for Relay. They expect a scrape job named "relay".
+groups:
+  - name: relay
+    rules:
+      - alert: RelayDown
+        expr: up{job="relay"} == 0
+        for: 2m
+        labels: { severity: critical }
+        annotations:
+          summary: "{{ $labels.instance }} does not answer."
+
+      - alert: RelayStorageDown
+        expr: relay_storage_up == 0
+        for: 1m
+        labels: { severity: critical }
+        annotations:
+          summary: "{{ $labels.instance }} cannot reach its database, and refuses publishes."
+
+      - alert: RelayInternalErrors
+        expr: sum(increase(relay_attempts_total{outcome="internal_error"}[10m])) > 0
+        labels: { severity: critical }
+        annotations:
+          summary: Attempts fail through Relay's own fault. Its log has the cause.
+
+      # One customer's dead endpoint is routine. When nearly all fail, look at your own DNS and network.
+      - alert: RelayMostAttemptsFail
+        expr: >-
+          sum(rate(relay_attempts_total{outcome!="succeeded"}[10m])) / sum(rate(relay_attempts_total[10m])) > 0.9
+          and sum(rate(relay_attempts_total[10m])) > 1
+        for: 10m
+        labels: { severity: warning }
+        annotations:
+          summary: More than 90% of attempts fail.
+
+      - alert: RelayFirstAttemptsLate
+        expr: histogram_quantile(0.5, sum by (le) (rate(relay_first_attempt_delay_seconds_bucket[5m]))) > 10
+        for: 10m
+        labels: { severity: warning }
+        annotations:
+          summary: Half of new deliveries wait more than 10 s for their first attempt.
+
+      # Every node reports the whole database, hence max and not sum.
+      - alert: RelayDeliveriesOverdue
+        expr: max(relay_oldest_due_age_seconds) > 900
+        for: 10m
+        labels: { severity: warning }
+        annotations:
+          summary: A delivery has been due for 15 minutes. Its endpoint is slow, or Relay is behind.
+
+      - alert: RelayBacklogGrowing
+        expr: max(relay_backlog_deliveries) > 100000 and max(deriv(relay_backlog_deliveries[30m])) > 0
+        for: 30m
+        labels: { severity: warning }
+        annotations:
+          summary: More than 100,000 deliveries are pending, and their number is rising.
+
+      - alert: RelayVacuumHeldBack
+        expr: max(relay_oldest_transaction_age_seconds) > 600
+        for: 5m
+        labels: { severity: warning }
+        annotations:
+          summary: A PostgreSQL transaction has been open for 10 minutes. The queue slows until it ends.
+
+      - alert: RelayRunningOutOfFiles
+        expr: process_open_fds{job="relay"} / process_max_fds{job="relay"} > 0.8
+        for: 5m
+        labels: { severity: warning }
+        annotations:
+          summary: "{{ $labels.instance }} uses over 80% of its limit on open files."

@@ -1,0 +1,69 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { collectDefaultMetrics, Gauge, Registry } from "prom-client";
+import { SECOND } from "../rules/duration.ts";
+import { ALL_MODULES } from "../rules/modules.ts";
+import type { Clock } from "../runtime/clock.ts";
+import type { Store } from "../store/store.ts";
+import type { Activity } from "./activity.ts";
+
+export const METRICS_TYPE = Registry.PROMETHEUS_CONTENT_TYPE;
+
+/** Well within Prometheus's default timeout of 10 s. */
+const STORAGE_PATIENCE_MS = 3 * SECOND;
+
+const EVERYTHING = { account: null, modules: ALL_MODULES, keptSince: 0 };
+
+/** Shared by all the servers in a process, since its observers cannot be stopped. */
+const processMetrics = new Registry();
+collectDefaultMetrics({ register: processMetrics });
+
+interface Sources {
+  activity: Activity;
+  store: Pick<Store, "ping" | "readBacklog" | "oldestTransactionSeconds">;
+  clock: Clock;
+  settings: { databaseUrl: string | undefined };
+}
+
+/** Gives the function that writes the page. What storage does not tell in time is left out, never stale or zero. */
+export function scraper({ activity, store, clock, settings }: Sources): () => Promise<string> {
+  const isUp = probe(() => store.ping().then(() => true));
+  const readBacklog = probe(() => store.readBacklog(EVERYTHING, clock.now()));
+  const readTransactionAge = probe(async () =>
+    settings.databaseUrl === undefined ? undefined : store.oldestTransactionSeconds(),
+  );
+
+  return async () => {
+    const [up, backlog, transactionAge] = await Promise.all([isUp(), readBacklog(), readTransactionAge()]);
+    const now = clock.now();
+    const storage = new Registry();
+    const gauge = (name: string, help: string, value: number | undefined) => {
+      if (value !== undefined) new Gauge({ name, help, registers: [storage] }).set(value);
+    };
+    gauge("relay_storage_up", "1 if the database answers, else 0.", up ? 1 : 0);
+    gauge("relay_backlog_deliveries", "Pending deliveries, due or waiting for a retry.", backlog?.pending);
+    gauge(
+      "relay_oldest_due_age_seconds",
+      "How long the oldest due delivery has been due.",
+      backlog && (now - (backlog.oldest_due_at ?? now)) / SECOND,
+    );
+    gauge(
+      "relay_oldest_transaction_age_seconds",
+      "Age of the oldest open PostgreSQL transaction, which holds back vacuum.",
+      transactionAge,
+    );
+    return Registry.merge([activity.registry, storage, processMetrics]).metrics();
+  };
+}
+
+/** Undefined if the read fails or is late. Scrapes share a read that is still running, so none pile up. */
+function probe<T>(read: () => Promise<T>): () => Promise<T | undefined> {
+  let running: Promise<T | undefined> | undefined;
+  return () => {
+    running ??= read()
+      .catch(() => undefined)
+      .finally(() => {
+        running = undefined;
+      });
+    return Promise.race([running, sleep(STORAGE_PATIENCE_MS, undefined, { ref: false })]);
+  };
+}
