@@ -3,6 +3,7 @@ import { Command } from "commander";
 import { RelayError } from "../client/index.ts";
 import { VERSION } from "../runtime/version.ts";
 import { SettingError } from "../settings/setting-error.ts";
+import { backupCommand } from "./backup.ts";
 import { checkCommand } from "./check.ts";
 import { CliError } from "./cli-error.ts";
 import { inOwnTerms, withExamples } from "./command.ts";
@@ -16,6 +17,7 @@ import { keys } from "./commands/keys.ts";
 import { members } from "./commands/members.ts";
 import { profiles } from "./commands/profiles.ts";
 import { replays } from "./commands/replays.ts";
+import { copyCommand } from "./copy.ts";
 import { devCommand } from "./dev.ts";
 import { listenCommand } from "./listen.ts";
 import { note } from "./output.ts";
@@ -25,7 +27,7 @@ const GROUPS = {
   "Run Relay:": [serveCommand(), devCommand()],
   "Send and recover:": [events, deliveries, replays, endpoints, dashboard],
   "Build a receiver:": [listenCommand(), checkCommand()],
-  "Administer:": [accounts, members, keys, eventTypes, profiles],
+  "Administer:": [accounts, members, keys, eventTypes, profiles, backupCommand(), copyCommand()],
 };
 
 const program = new Command("relay")

@@ -4,7 +4,8 @@ import { dirname, join } from "node:path";
 import { adminKey, encryptionKey, listOf, type Parser } from "./parsers.ts";
 import { SettingError } from "./setting-error.ts";
 
-const ADMIN_KEY_FILE = "admin-key";
+export const ADMIN_KEY_FILE = "admin-key";
+export const ENCRYPTION_KEY_FILE = "encryption-key";
 const SERVER_FILE = "server.json";
 
 /** What a running server leaves in its folder, for the client commands beside it. */
@@ -34,7 +35,7 @@ export class DataFolder {
   }
 
   encryptionKeys(): Buffer[] {
-    const file = join(this.#path, "encryption-key");
+    const file = join(this.#path, ENCRYPTION_KEY_FILE);
     // In this order, because a racing first start writes its key before its database.
     if (fs.existsSync(join(this.#path, "relay.db")) && !fs.existsSync(file)) {
       throw new SettingError(
