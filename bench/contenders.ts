@@ -1,83 +1,71 @@
-import { spawn } from "node:child_process";
 import { randomBytes } from "node:crypto";
-import { once } from "node:events";
-import { mkdtempSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
-import { fileURLToPath } from "node:url";
-import { freePort } from "../test/support/ports.ts";
-import { startPostgres } from "../test/support/postgres.ts";
-import { waitFor } from "../test/support/wait.ts";
+import { readFileSync } from "node:fs";
+import { DATABASES, type Database, type DatabaseName, emptyDatabase } from "./databases.ts";
+import { pathTo, startChild } from "./processes.ts";
+import { installRivals, startRedis } from "./rival-setup.ts";
+import type { Run } from "./scenario.ts";
 
-/** A freshly started, empty system that takes Relay's calls to create an endpoint and to publish. */
+export const CONTENDERS = ["forwarder", ...DATABASES, "bullmq", "graphile-worker"] as const;
+export type ContenderName = (typeof CONTENDERS)[number];
+
+/** A running system that takes Relay's calls to create an endpoint and to publish. */
 export interface System {
   url: string;
   key: string;
+  /** The most that its Node process has had resident. NaN anywhere but on Linux. */
+  peakMegabytes(): number;
+  /** Gracefully. Otherwise it is killed when the run ends. */
   stop(): Promise<void>;
 }
 
-interface Options {
-  cpuProfile?: string;
-}
+const RELAY_SETTINGS = {
+  RELAY_ENCRYPTION_KEY: randomBytes(32).toString("base64"),
+  RELAY_ALLOW_HTTP: "true",
+  RELAY_ALLOWED_NETWORKS: "127.0.0.1,::1",
+};
 
-export const CONTENDERS = {
-  forwarder: () => startNode(["--import", "tsx", pathTo("forwarder.ts")]),
+/** Starts the run's contender with nothing stored. */
+export async function startEmpty(run: Run, env: NodeJS.ProcessEnv = {}): Promise<System> {
+  const { bench, contender, defer } = run;
+  const script = (file: string, storage?: NodeJS.ProcessEnv) =>
+    startNode(run, ["--import", "tsx", pathTo(file)], { ...storage, ...env });
 
-  sqlite(options) {
-    const folder = mkdtempSync(join(tmpdir(), "relay-bench-"));
-    return startRelay({ RELAY_DATA_DIR: folder }, options, () => rmSync(folder, { recursive: true }));
-  },
-
-  async postgres(options) {
-    const postgres = await startPostgres({ durable: true });
-    return startRelay({ RELAY_DATABASE_URL: postgres.url }, options, postgres.destroy);
-  },
-} satisfies Record<string, (options: Options) => Promise<System>>;
-
-export type ContenderName = keyof typeof CONTENDERS;
-
-function startRelay(storage: NodeJS.ProcessEnv, { cpuProfile }: Options, cleanUp: () => unknown) {
-  const profiling = cpuProfile ? ["--cpu-prof", `--cpu-prof-dir=${cpuProfile}`] : [];
-  const env = {
-    ...storage,
-    RELAY_ENCRYPTION_KEY: randomBytes(32).toString("base64"),
-    RELAY_ALLOW_HTTP: "true",
-    RELAY_ALLOWED_NETWORKS: "127.0.0.1",
-  };
-  return startNode([...profiling, pathTo("../dist/cli/main.js"), "serve"], env, cleanUp);
-}
-
-async function startNode(
-  args: string[],
-  env: NodeJS.ProcessEnv = {},
-  cleanUp?: () => unknown,
-): Promise<System> {
-  const port = await freePort();
-  const url = `http://127.0.0.1:${port}`;
-  const key = randomBytes(24).toString("hex");
-  const child = spawn(process.execPath, args, {
-    env: { ...env, RELAY_PORT: `${port}`, RELAY_ADMIN_KEY: key },
-    stdio: ["ignore", "ignore", "inherit"],
-  });
-  const exited = once(child, "exit");
-  const stop = async () => {
-    child.kill();
-    await exited;
-    await cleanUp?.();
-  };
-
-  try {
-    await waitFor(`${url} to be ready`, async () => {
-      if (child.exitCode !== null) throw new Error(`node ${args.join(" ")} exited with ${child.exitCode}`);
-      return (await fetch(`${url}/readyz`).catch(() => undefined))?.ok;
-    });
-  } catch (error) {
-    await stop();
-    throw error;
+  switch (contender) {
+    case "forwarder":
+      return script("forwarder.ts");
+    case "bullmq":
+      await installRivals(bench);
+      return script("rivals/bullmq.ts", { REDIS_PORT: `${await startRedis(defer)}` });
+    case "graphile-worker":
+      await installRivals(bench);
+      return script("rivals/graphile-worker.ts", (await emptyDatabase(bench, "postgres", defer)).env);
+    default:
+      return startRelay({ ...run, contender }, await emptyDatabase(bench, contender, defer), env);
   }
-  return { url, key, stop };
 }
 
-function pathTo(file: string): string {
-  return fileURLToPath(new URL(file, import.meta.url));
+export function startRelay(run: Run<DatabaseName>, database: Database, env: NodeJS.ProcessEnv = {}) {
+  const { cpuProfile } = run.bench;
+  const profiling = cpuProfile ? ["--cpu-prof", `--cpu-prof-dir=${cpuProfile}`] : [];
+  const args = [...profiling, pathTo("../dist/cli/main.js"), "serve"];
+  return startNode(run, args, { ...RELAY_SETTINGS, ...database.env, ...env });
+}
+
+async function startNode({ bench, defer }: Run, args: string[], env: NodeJS.ProcessEnv): Promise<System> {
+  const key = randomBytes(24).toString("hex");
+  const child = startChild(process.execPath, args, { ...env, RELAY_PORT: "0", RELAY_ADMIN_KEY: key });
+  // A graceful stop waits for attempts that hang, but only a graceful stop writes a profile.
+  defer(() => child.stop(bench.cpuProfile ? "SIGTERM" : "SIGKILL"));
+
+  const { url }: { url: string } = JSON.parse(await child.says(/is listening/));
+  return {
+    url,
+    key,
+    stop: () => child.stop("SIGTERM"),
+    peakMegabytes() {
+      if (process.platform !== "linux") return Number.NaN;
+      const status = readFileSync(`/proc/${child.process.pid}/status`, "utf8");
+      return (Number(/VmHWM:\s*(\d+)/.exec(status)?.[1]) * 1024) / 1e6;
+    },
+  };
 }

@@ -1,7 +1,7 @@
 export const DATA_BYTES = 1024;
 
 /** Room for any run's count. Sequences are padded so that every event has the same size. */
-const SEQUENCE_DIGITS = 9;
+export const SEQUENCE_DIGITS = 9;
 
 const invoice = {
   id: "in_1PqK8mLk2x9RtYw4",
@@ -30,14 +30,12 @@ function data(sequence: string, memo: string): string {
 
 const placeholder = "#".repeat(SEQUENCE_DIGITS);
 const memo = "".padEnd(DATA_BYTES - data(placeholder, "").length, "Thank you for your business. ");
-const [beforeSequence, afterSequence] = data(placeholder, memo).split(placeholder);
+export const [beforeSequence, afterSequence] = data(placeholder, memo).split(placeholder);
 
-/** The publish bodies numbered `from` up to `to`, dealt to the accounts in turn. */
-export function* events(accounts: string[], from: number, to: number): Generator<string> {
-  for (let n = from; n < to; n++) {
-    const json = beforeSequence + `${n}`.padStart(SEQUENCE_DIGITS, "0") + afterSequence;
-    yield `{"account":"${accounts[n % accounts.length]}","type":"invoice.paid","data":${json}}`;
-  }
+/** The body that publishes the event with this number. */
+export function event(account: string, sequence: number): string {
+  const json = beforeSequence + `${sequence}`.padStart(SEQUENCE_DIGITS, "0") + afterSequence;
+  return `{"account":"${account}","type":"invoice.paid","data":${json}}`;
 }
 
 export function sequenceOf(webhookBody: string): number | undefined {

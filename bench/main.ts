@@ -1,34 +1,79 @@
 import { Command, InvalidArgumentError, Option } from "commander";
+import { Bench } from "./bench.ts";
 import { CONTENDERS, type ContenderName } from "./contenders.ts";
-import { report } from "./report.ts";
-import { measureThroughput } from "./throughput.ts";
+import { preamble, rounded, scenarioTable, targetsTable } from "./report.ts";
+import { Results } from "./results.ts";
+import { hasRedis } from "./rival-setup.ts";
+import type { Scenario } from "./scenario.ts";
+import { SCENARIOS, type ScenarioName } from "./scenarios.ts";
+import { scoped } from "./scope.ts";
 
 // /tmp is often in memory, where flushing would cost nothing.
 process.env.TMPDIR ??= "/var/tmp";
+// Exiting, unlike dying of the signal, stops the servers and removes their data.
+for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, () => process.exit(1));
 
 function count(text: string): number {
   if (!/^[1-9]\d*$/.test(text)) throw new InvalidArgumentError("Give a whole number above zero.");
   return Number(text);
 }
 
-const names = Object.keys(CONTENDERS);
+function fraction(text: string): number {
+  const value = Number(text);
+  if (!(value >= 0.01 && value <= 1)) throw new InvalidArgumentError("Give a number from 0.01 to 1.");
+  return value;
+}
+
+const names = Object.keys(SCENARIOS);
 const options = new Command("npm run bench --")
-  .description("End-to-end deliveries a second. Data goes under TMPDIR, by default /var/tmp.")
-  .addOption(new Option("--contenders <names...>", "what to measure").choices(names).default(names))
-  .option("--rounds <count>", "runs of each contender", count, 3)
-  .option("--events <count>", "events measured in a run", count, 50_000)
+  .description("Measures Relay beside its alternatives. Data goes under TMPDIR, by default /var/tmp.")
+  .addOption(new Option("--scenarios <names...>", "what to measure").choices(names).default(names, "all"))
+  .addOption(new Option("--contenders <names...>", "who takes part, wherever able").choices(CONTENDERS))
+  .option("--rounds <count>", "runs of each contender in each scenario", count, 3)
+  .option("--scale <fraction>", "shrink sizes and times, for a smoke run", fraction, 1)
   .option("--cpu-profile <folder>", "write a .cpuprofile for each of Relay's threads; slows it")
   .parse()
-  .opts<{ contenders: ContenderName[]; rounds: number; events: number; cpuProfile?: string }>();
+  .opts<{
+    scenarios: ScenarioName[];
+    contenders?: ContenderName[];
+    rounds: number;
+    scale: number;
+    cpuProfile?: string;
+  }>();
 
-// Contenders take turns, so that a slow spell of the machine falls on all of them.
-const rates = new Map(options.contenders.map((name) => [name, [] as number[]]));
-for (let round = 1; round <= options.rounds; round++) {
-  for (const [name, runs] of rates) {
-    const system = await CONTENDERS[name](options);
-    const rate = await measureThroughput(system, options.events).finally(system.stop);
-    runs.push(rate);
-    console.error(`round ${round}: ${name} ${Math.round(rate)}/s`);
-  }
+console.log(preamble(options));
+const wanted = new Set(options.contenders ?? CONTENDERS);
+if (wanted.has("bullmq") && !hasRedis()) {
+  wanted.delete("bullmq");
+  console.log("BullMQ is skipped: redis-server is not installed.");
 }
-console.log(report(rates, options.events));
+
+const results = new Results();
+await scoped(async (defer) => {
+  const bench = new Bench(options, defer);
+  for (const name of new Set(options.scenarios)) await runScenario(bench, name);
+  console.log(targetsTable(results, options));
+});
+
+async function runScenario(bench: Bench, name: ScenarioName): Promise<void> {
+  const scenario: Scenario = SCENARIOS[name];
+  const eligible = options.contenders ? scenario.contenders : (scenario.usual ?? scenario.contenders);
+  const contenders = eligible.filter((contender) => wanted.has(contender));
+  if (contenders.length === 0) return console.log(`\nSkipped ${name}: none of the contenders can take part.`);
+
+  // Contenders take turns, so that a slow spell of the machine falls on all of them.
+  for (let round = 1; round <= options.rounds; round++) {
+    for (const contender of contenders) {
+      const turn = `${name}, round ${round}, ${contender}`;
+      const figures = await scoped((defer) => scenario.measure({ bench, contender, round, defer })).catch(
+        (cause) => {
+          throw new Error(`${turn} failed`, { cause });
+        },
+      );
+      results.add(name, contender, figures);
+      const shown = Object.entries(figures).map(([figure, value]) => `${figure} ${rounded(value)}`);
+      console.error(`${Math.round(process.uptime())} s: ${turn}: ${shown.join(", ")}`);
+    }
+  }
+  console.log(scenarioTable(name, contenders, results));
+}

@@ -1,43 +1,71 @@
-import { createServer } from "node:net";
+import { once } from "node:events";
+import net from "node:net";
 import { setTimeout as pause } from "node:timers/promises";
-import { listen } from "../test/support/ports.ts";
+import tls from "node:tls";
+import type { KeyPair } from "../test/support/certificates.ts";
 import { sequenceOf } from "./events.ts";
 import { onMessage } from "./raw-http.ts";
+import type { Defer } from "./scope.ts";
 
 const OK = Buffer.from("HTTP/1.1 200 OK\r\nContent-Length: 0\r\n\r\n");
 /** After this long without an arrival the rest count as lost. It covers a first retry. */
 const SILENCE_MS = 15_000;
+/** Room for every connection that a contender may open at once; an overflow costs it a second. */
+export const LISTEN_BACKLOG = 8192;
 
-/** Answers 200 to everything, and counts each event once. */
-export async function startReceiver() {
-  const arrived = new Set<number>();
-  let lastArrival = performance.now();
+export type Receiver = Awaited<ReturnType<typeof startReceiver>>;
 
-  const server = createServer((socket) => {
+export interface ReceiverOptions {
+  /** How long each answer takes. */
+  delayMs?: number;
+  /** For `localhost`. With it, the receiver speaks HTTPS. */
+  certificate?: KeyPair;
+}
+
+/** Answers 200 to everything, and counts each event once for each endpoint. */
+export async function startReceiver(defer: Defer, { delayMs, certificate }: ReceiverOptions = {}) {
+  const arrived = new Map<number, { paths: Set<string>; at: number }>();
+  let lastNews = 0;
+
+  function note(head: string, body: string): void {
+    const sequence = sequenceOf(body);
+    if (sequence === undefined) return;
+    const path = head.slice(0, head.indexOf("\r"));
+    const paths = arrived.get(sequence)?.paths ?? new Set();
+    if (paths.has(path)) return;
+    lastNews = performance.now();
+    arrived.set(sequence, { paths: paths.add(path), at: lastNews });
+  }
+
+  function accept(socket: net.Socket): void {
     socket.on("error", () => socket.destroy());
-    onMessage(socket, (_head, body) => {
-      const sequence = sequenceOf(body);
-      if (sequence !== undefined && !arrived.has(sequence)) {
-        arrived.add(sequence);
-        lastArrival = performance.now();
-      }
-      socket.write(OK);
+    onMessage(socket, (head, body) => {
+      note(head, body);
+      if (delayMs) setTimeout(() => socket.write(OK), delayMs);
+      else socket.write(OK);
     });
-  });
+  }
+
+  const server = certificate ? tls.createServer(certificate, accept) : net.createServer(accept);
+  await once(server.listen({ host: "127.0.0.1", port: 0, backlog: LISTEN_BACKLOG }), "listening");
+  defer(() => server.close());
+  const { port } = server.address() as net.AddressInfo;
 
   return {
-    url: `http://127.0.0.1:${await listen(server)}`,
-    close: () => server.close(),
+    url: certificate ? `https://localhost:${port}` : `http://127.0.0.1:${port}`,
+    forget: () => arrived.clear(),
 
-    /** Waits until `total` different events have arrived, and returns when the last one did. */
-    async lastArrivalOf(total: number): Promise<number> {
-      while (arrived.size < total) {
-        if (performance.now() - lastArrival > SILENCE_MS) {
-          throw new Error(`${total - arrived.size} of ${total} events never arrived`);
-        }
-        await pause(20);
+    /** When each event from `from` up to `to` reached the last of its endpoints. Throws if one never does. */
+    async arrivals(from: number, to: number, endpointsEach = 1): Promise<number[]> {
+      const times: number[] = [];
+      lastNews = performance.now();
+      while (from + times.length < to) {
+        const next = arrived.get(from + times.length);
+        if (next?.paths.size === endpointsEach) times.push(next.at);
+        else if (performance.now() - lastNews < SILENCE_MS) await pause(20);
+        else throw new Error(`A delivery of event ${from + times.length} never arrived`);
       }
-      return lastArrival;
+      return times;
     },
   };
 }

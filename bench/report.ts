@@ -1,39 +1,57 @@
 import os from "node:os";
 import type { ContenderName } from "./contenders.ts";
-import { DATA_BYTES } from "./events.ts";
-import { CONNECTIONS, ENDPOINTS } from "./throughput.ts";
+import { DATABASES } from "./databases.ts";
+import type { Results } from "./results.ts";
+import { SCENARIOS, type ScenarioName } from "./scenarios.ts";
+import { median } from "./statistics.ts";
+import { TARGETS } from "./targets.ts";
 
-/** A Markdown table of each contender's median rate, with the method and the hardware. */
-export function report(rates: Map<ContenderName, number[]>, events: number): string {
-  const baseline = rates.get("forwarder");
-  const rows = [...rates].map(([name, runs]) => [
-    name,
-    whole(median(runs)),
-    baseline ? (median(runs) / median(baseline)).toFixed(2) : "",
-    runs.map(whole).join(" / "),
-  ]);
+const NAMES: Record<ContenderName, string> = {
+  forwarder: "Forwarder",
+  sqlite: "Relay on SQLite",
+  postgres: "Relay on PostgreSQL",
+  bullmq: "BullMQ",
+  "graphile-worker": "graphile-worker",
+};
+
+export function preamble({ rounds, scale }: { rounds: number; scale: number }): string {
   return [
-    "",
-    table(["Contender", "Deliveries/s (median)", "Of the forwarder", "Runs"], rows),
-    "",
-    `${whole(events)} events of ${whole(DATA_BYTES)} bytes a run, one publish a request, ${CONNECTIONS} connections, ${ENDPOINTS} endpoints, default durability.`,
-    `Every process shares ${os.availableParallelism()} cores (${os.cpus()[0]?.model}, ${os.arch()}) and ${whole(os.totalmem() / 2 ** 30)} GiB; ${os.type()}, Node.js ${process.version}, data in ${os.tmpdir()}.`,
+    `Medians of ${rounds}, with each round in brackets. Default durability.`,
+    `Every process shares ${os.availableParallelism()} cores (${os.cpus()[0]?.model}, ${os.arch()}) and ${Math.round(os.totalmem() / 2 ** 30)} GiB; ${os.type()}, Node.js ${process.version}.`,
+    ...(scale === 1 ? [] : [`**Sizes are ${scale} of those named, so no target is judged.**`]),
   ].join("\n");
 }
 
-function table(header: string[], rows: string[][]): string {
-  const widths = header.map((title, i) => Math.max(title.length, ...rows.map((row) => row[i]?.length ?? 0)));
-  return [header, widths.map((width) => "-".repeat(width)), ...rows]
-    .map((cells) => `| ${cells.map((cell, i) => cell.padEnd(widths[i] ?? 0)).join(" | ")} |`)
-    .join("\n");
+export function scenarioTable(name: ScenarioName, contenders: ContenderName[], results: Results): string {
+  const { title, columns } = SCENARIOS[name];
+  const rows = contenders.map((contender) => [
+    NAMES[contender],
+    ...Object.keys(columns).map((figure) => {
+      const values = results.values(name, figure, contender);
+      return `${rounded(median(values))} (${values.map(rounded).join(" / ")})`;
+    }),
+  ]);
+  return section(title, ["Contender", ...Object.values(columns)], rows);
 }
 
-function median(values: number[]): number {
-  const middle = (values.length - 1) / 2;
-  const central = values.toSorted((a, b) => a - b).slice(Math.floor(middle), Math.ceil(middle) + 1);
-  return central.reduce((sum, value) => sum + value) / central.length;
+export function targetsTable(results: Results, { scale }: { scale: number }): string {
+  const rows = TARGETS.map(({ measure, goal, judge }) => [
+    measure,
+    goal,
+    ...DATABASES.map((database) => {
+      const verdict = judge(results, database);
+      if (!verdict) return "not measured";
+      return scale === 1 ? `${verdict.figure}, ${verdict.met ? "met" : "**missed**"}` : verdict.figure;
+    }),
+  ]);
+  return section("Targets", ["Measure", "Target", ...DATABASES.map((database) => NAMES[database])], rows);
 }
 
-function whole(value: number): string {
-  return Math.round(value).toLocaleString("en-US");
+export function rounded(value: number): string {
+  return value.toLocaleString("en-US", { maximumFractionDigits: value < 100 ? 1 : 0 });
+}
+
+function section(title: string, header: string[], rows: string[][]): string {
+  const lines = [header, header.map(() => "---"), ...rows].map((cells) => `| ${cells.join(" | ")} |`);
+  return `\n### ${title}\n\n${lines.join("\n")}`;
 }

@@ -1,0 +1,31 @@
+import { Api } from "../test/support/api.ts";
+import type { System } from "./contenders.ts";
+
+/** Enough to keep the system busy. */
+const CREATED_AT_ONCE = 16;
+
+export function accountsNamed(prefix: string, count: number): string[] {
+  return Array.from({ length: count }, (_, index) => `${prefix}-${index}`);
+}
+
+/** The accounts of every scenario that names no others. */
+export const ACCOUNTS = accountsNamed("account", 100);
+
+/** Gives each account `each` endpoints under `receiverUrl`, subscribed to everything. */
+export async function createEndpoints(
+  { url, key }: System,
+  receiverUrl: string,
+  accounts: string[],
+  each = 1,
+) {
+  const api = new Api(url);
+  const wanted = accounts.flatMap((account) => Array<string>(each).fill(account)).entries();
+  const createRest = async () => {
+    for (const [index, account] of wanted) {
+      const body = { url: `${receiverUrl}/${account}/${index}`, event_types: ["*"] };
+      const answer = await api.request("POST", "/public/v1/webhook_endpoints", { key, account, body });
+      if (answer.status !== 201) throw new Error(`An endpoint was refused: ${answer.text}`);
+    }
+  };
+  await Promise.all(Array.from({ length: CREATED_AT_ONCE }, createRest));
+}
