@@ -16,8 +16,10 @@ export const HOW_TO_GET_POSTGRES =
 export interface Postgres {
   /** Of its `postgres` database. */
   url: string;
-  /** Drops every connection and shuts down, keeping the data. */
-  stop(): Promise<void>;
+  /** Of the server's first process, while it runs. */
+  readonly pid: number | undefined;
+  /** Drops every connection and shuts down, keeping the data. `immediate` leaves it to crash recovery. */
+  stop(mode?: "fast" | "immediate"): Promise<void>;
   /** Starts again on the same port. */
   start(): Promise<void>;
   /** Stops and deletes the data. */
@@ -41,11 +43,17 @@ export function findPostgres(): string | undefined {
 }
 
 /** `durable` keeps PostgreSQL's own settings. Without it nothing is flushed, and many more may connect. */
-export async function startPostgres({ durable }: { durable: boolean }): Promise<Postgres> {
+export async function startPostgres({
+  durable,
+  parent = tmpdir(),
+}: {
+  durable: boolean;
+  parent?: string;
+}): Promise<Postgres> {
   const programs = findPostgres();
   if (!programs) throw new Error(`PostgreSQL is not installed. ${HOW_TO_GET_POSTGRES}`);
 
-  const folder = fs.mkdtempSync(join(tmpdir(), "relay-postgres-"));
+  const folder = fs.mkdtempSync(join(parent, "relay-postgres-"));
   const user = unprivilegedUser();
   if (user) fs.chownSync(folder, user.uid, user.gid);
   const options = { ...user, cwd: folder, env: { ...process.env, LC_ALL: "C" } };
@@ -73,19 +81,22 @@ export async function startPostgres({ durable }: { durable: boolean }): Promise<
 
   const postgres: Postgres = {
     url,
+    get pid() {
+      return isRunning() ? server?.pid : undefined;
+    },
     async start() {
       let log = "";
       server = spawn(join(programs, "postgres"), args, { ...options, stdio: ["ignore", "ignore", "pipe"] });
       server.stderr?.on("data", (chunk) => {
-        log += chunk;
+        log = (log + chunk).slice(-10_000);
       });
       await waitFor("PostgreSQL to start", () => {
         if (!isRunning()) throw new Error(`PostgreSQL did not start:\n${log}`);
         return queryPostgres(url, "SELECT 1").catch(() => false);
       });
     },
-    async stop() {
-      if (isRunning() && server?.kill("SIGINT")) await once(server, "exit");
+    async stop(mode = "fast") {
+      if (isRunning() && server?.kill(mode === "fast" ? "SIGINT" : "SIGQUIT")) await once(server, "exit");
     },
     async destroy() {
       await postgres.stop();
@@ -101,6 +112,8 @@ export async function startPostgres({ durable }: { durable: boolean }): Promise<
 export async function queryPostgres<Row>(url: string, sql: string): Promise<Row[]> {
   const client = new pg.Client({ connectionString: url, options: "-c search_path=relay,public" });
   client.setTypeParser(pg.types.builtins.INT8, Number);
+  // A connection that the server drops fails the query too.
+  client.on("error", () => {});
   await client.connect();
   try {
     return (await client.query(sql)).rows;
@@ -121,8 +134,8 @@ export async function createDatabase(clusterUrl: string): Promise<{ url: string;
   };
 }
 
-/** PostgreSQL refuses to run as root. */
-function unprivilegedUser(): { uid: number; gid: number } | undefined {
+/** PostgreSQL and PgBouncer refuse to run as root. */
+export function unprivilegedUser(): { uid: number; gid: number } | undefined {
   if (process.getuid?.() !== 0) return undefined;
   const id = (flag: string) => Number(execFileSync("id", [flag, "nobody"], { encoding: "utf8" }));
   return { uid: id("-u"), gid: id("-g") };

@@ -1,0 +1,72 @@
+import { appendFileSync } from "node:fs";
+import { ADMIN_KEY, Api, ENCRYPTION_KEY } from "../test/support/api.ts";
+import { ENDPOINTS, type Evidence } from "./evidence.ts";
+import { Node } from "./node.ts";
+import type { Receivers } from "./receivers.ts";
+import type { Storage } from "./storage.ts";
+
+const ACCOUNTS = 20;
+
+/** Retries come soon. The timeout is long enough for a busy machine, and shorter than a freeze. */
+const PROFILE = { extends: "standard", timeout: "10s", schedule: new Array(9).fill("500ms") };
+
+/** What a publish needs to reach this endpoint and no other. */
+export const topicOf = (endpoint: number) => ({
+  account: `account-${endpoint % ACCOUNTS}`,
+  type: `topic.${endpoint}`,
+});
+
+/** The nodes around one storage, and what they were seen to do. */
+export class Cluster {
+  readonly storage: Storage;
+  readonly nodes: Node[];
+  readonly lapses: Evidence["lapses"] = [];
+  readonly incidents: string[] = [];
+  readonly #receivers: Receivers;
+
+  /** The nodes' output is appended to `logFile`. */
+  constructor(storage: Storage, receivers: Receivers, logFile: string) {
+    this.storage = storage;
+    this.#receivers = receivers;
+    this.nodes = receivers.dnsServers.map((dnsServer, node) => {
+      const env = {
+        ...storage.envOf(node),
+        RELAY_PORT: "0",
+        RELAY_ADMIN_KEY: ADMIN_KEY,
+        RELAY_ENCRYPTION_KEY: ENCRYPTION_KEY,
+        RELAY_ALLOW_HTTP: "true",
+        RELAY_ALLOWED_NETWORKS: "127.0.1.0/24",
+        RELAY_DNS_SERVERS: dnsServer,
+      };
+      return new Node(env, {
+        onLine: (line) => {
+          appendFileSync(logFile, `node ${node}: ${line}\n`);
+          if (line.includes("lease ran out")) this.lapses.push({ node, at: Date.now() });
+        },
+        onIncident: (what) => this.incidents.push(`node ${node} ${what}`),
+      });
+    });
+  }
+
+  node(index: number): Node {
+    const node = this.nodes[index];
+    if (!node) throw new Error(`There is no node ${index}`);
+    return node;
+  }
+
+  /** Starts the nodes and creates the endpoints. */
+  async start(): Promise<void> {
+    await Promise.all(this.nodes.map((node) => node.start()));
+    const api = new Api(this.node(0).url);
+    await api.request("PUT", "/admin/v1/profiles/quick", { body: PROFILE });
+    for (let endpoint = 0; endpoint < ENDPOINTS; endpoint++) {
+      const { account, type } = topicOf(endpoint);
+      await api.createEndpoint({
+        account,
+        url: this.#receivers.urlOf(endpoint),
+        event_types: [type],
+        profile: "quick",
+      });
+    }
+  }
+}

@@ -1,0 +1,66 @@
+// When an arrival may be missing from the log. A node keeps an outcome until storage takes it, so it
+// can only forget one by being killed, by being frozen, or by losing its lease. No other fault excuses any.
+
+import { SECOND } from "../src/rules/duration.ts";
+import type { Arrival, Evidence, Window } from "./evidence.ts";
+
+/** How far recording may be behind sending when a fault begins, on a busy machine. */
+const LAG_MS = 5 * SECOND;
+
+/** A request that was under way arrives within this, and is answered in its turn give or take this. */
+const TRANSIT_MS = 1.5 * SECOND;
+
+/** A node reconnects within this; after a silence, each dead connection must first time out. */
+const recoveryMs = ({ kind }: Window) => (kind === "half-open" ? 20 : 3) * SECOND;
+
+/** A moment at which a node forgot the outcomes that it had not recorded. */
+interface Loss {
+  node: number;
+  at: number;
+  /** Faults had kept it from recording since then. */
+  since: number;
+  /** By endpoint, the last arrival before the loss that the node did record. */
+  lastRecorded: number[];
+}
+
+/** Gives the test for whether a fault explains an unrecorded arrival. */
+export function excuser({ arrivals, log, windows, lapses }: Evidence): (arrival: Arrival) => boolean {
+  const moments = [
+    ...windows.flatMap(({ kind, node, from, to }) => {
+      if (node === undefined || (kind !== "kill" && kind !== "freeze")) return [];
+      return { node, at: kind === "kill" ? from : to };
+    }),
+    ...lapses,
+  ];
+  const losses = moments.flatMap(({ node, at }): Loss | [] => {
+    const since = hinderedSince(windows, node, at);
+    return since === undefined ? [] : { node, at, since, lastRecorded: [] };
+  });
+
+  for (const [receipt, { event, endpoint, node, at }] of arrivals.entries()) {
+    if (log.receipts[event] !== receipt) continue;
+    for (const loss of losses) if (loss.node === node && at <= loss.at) loss.lastRecorded[endpoint] = at;
+  }
+
+  return ({ node, endpoint, at }) =>
+    losses.some(
+      (loss) =>
+        loss.node === node &&
+        at >= loss.since - LAG_MS &&
+        at <= loss.at + TRANSIT_MS &&
+        // Outcomes are recorded in order. If a later one was, this one was dropped before the fault.
+        at >= (loss.lastRecorded[endpoint] ?? 0) - TRANSIT_MS,
+    );
+}
+
+/** The start of the unbroken run of faults that the node was under at this time, if any. */
+function hinderedSince(windows: Window[], node: number, time: number): number | undefined {
+  let since: number | undefined;
+  const latestFirst = windows
+    .filter((window) => (window.node ?? node) === node && window.from <= time)
+    .sort((a, b) => b.to + recoveryMs(b) - (a.to + recoveryMs(a)));
+  for (const window of latestFirst) {
+    if (window.to + recoveryMs(window) >= (since ?? time)) since = Math.min(since ?? time, window.from);
+  }
+  return since;
+}

@@ -1,0 +1,89 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { SECOND } from "../src/rules/duration.ts";
+import type { Cluster } from "./cluster.ts";
+import type { Window } from "./evidence.ts";
+import type { Load } from "./load.ts";
+import type { Fault } from "./schedule.ts";
+
+/** Half-open connections outlast every timeout of Relay's, and then go, or they would use up the server's. */
+const HALF_OPEN_MS = 45 * SECOND;
+
+/** Runs the schedule, letting an equal share of the load out before each fault and after the last. */
+export class Injector {
+  readonly windows: Window[] = [];
+  begun = 0;
+  readonly #cluster: Cluster;
+  /** A process, a link or the storage takes one fault at a time. Faults on different ones overlap. */
+  readonly #turns = new Map<object, Promise<void>>();
+
+  constructor(cluster: Cluster) {
+    this.#cluster = cluster;
+  }
+
+  async run(faults: Fault[], load: Load): Promise<void> {
+    const running: Promise<void>[] = [];
+    for (const fault of faults) {
+      await this.#turns.get(this.#targetOf(fault));
+      await load.release((this.begun + 1) / (faults.length + 1), fault.gapMs);
+      this.begun++;
+      running.push(this.#inject(fault));
+    }
+    await Promise.all([...running, load.release(1, faults.at(-1)?.gapMs ?? 0)]);
+  }
+
+  #targetOf({ kind, node }: Fault): object {
+    const { storage } = this.#cluster;
+    if (kind === "kill" || kind === "freeze") return this.#cluster.node(node);
+    if (kind === "cut" || kind === "half-open") return storage.link(node);
+    return kind === "rolling-restart" ? this.#cluster : storage;
+  }
+
+  #inject(fault: Fault): Promise<void> {
+    const { kind, node, holdMs } = fault;
+    const { storage, nodes } = this.#cluster;
+    const target = this.#targetOf(fault);
+    const during = (hit: number | undefined, work: () => Promise<void>) =>
+      this.#inTurn(target, () => this.#recorded(kind, hit, work));
+
+    switch (kind) {
+      case "kill":
+        return during(node, () => this.#cluster.node(node).kill(holdMs));
+      case "freeze":
+        return during(node, () => this.#cluster.node(node).freeze(holdMs));
+      case "rolling-restart":
+        return this.#inTurn(target, async () => {
+          for (const [index, each] of nodes.entries()) {
+            await this.#inTurn(each, () => this.#recorded(kind, index, () => each.restart()));
+          }
+        });
+      case "cut":
+      case "half-open":
+        return during(node, async () => {
+          const link = storage.link(node);
+          if (kind === "cut") link.cut();
+          else link.silence();
+          await sleep(holdMs);
+          setTimeout(link.restore(), HALF_OPEN_MS).unref();
+        });
+      case "fast-restart":
+      case "immediate-restart":
+        return during(undefined, () =>
+          storage.restart(kind === "fast-restart" ? "fast" : "immediate", holdMs),
+        );
+      case "full-disk":
+        return during(undefined, () => storage.fill(holdMs, nodes));
+    }
+  }
+
+  #inTurn(target: object, work: () => Promise<void>): Promise<void> {
+    const turn = Promise.resolve(this.#turns.get(target)).then(work);
+    this.#turns.set(target, turn);
+    return turn;
+  }
+
+  async #recorded(kind: Window["kind"], node: number | undefined, work: () => Promise<void>): Promise<void> {
+    const from = Date.now();
+    await work();
+    this.windows.push({ kind, node, from, to: Date.now() });
+  }
+}

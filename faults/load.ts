@@ -1,0 +1,104 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { SECOND } from "../src/rules/duration.ts";
+import { ADMIN_KEY } from "../test/support/api.ts";
+import { type Cluster, topicOf } from "./cluster.ts";
+import { endpointOf, fingerprint } from "./evidence.ts";
+import type { Node } from "./node.ts";
+import { seeded } from "./schedule.ts";
+
+const MOST_REQUESTS = 48;
+
+/** Then a publish is tried elsewhere, although the first node may yet commit it. */
+const ANSWER_MS = 5 * SECOND;
+
+/** No run of faults keeps every node from publishing for this long. */
+const GIVE_UP_MS = 120 * SECOND;
+
+/** Publishes numbered events, singly and in batches, each request until it is acknowledged. */
+export class Load {
+  readonly acknowledged: Uint32Array;
+  readonly counts = { acknowledged: 0, refused: 0, unanswered: 0, alreadyStored: 0 };
+  readonly #cluster: Cluster;
+  readonly #random: () => number;
+  readonly #requests = new Set<Promise<void>>();
+  /** Requests that each node has not answered yet. */
+  readonly #waiting = new Map<Node, number>();
+  #next = 0;
+
+  constructor(cluster: Cluster, events: number, seed: number) {
+    this.#cluster = cluster;
+    this.#random = seeded(`load ${seed}`);
+    this.acknowledged = new Uint32Array(events);
+  }
+
+  /** Sends events until `share` of all are out: evenly over `ms`, or as fast as they are taken if that is slower. */
+  async release(share: number, ms: number): Promise<void> {
+    const [first, end, began] = [this.#next, Math.round(share * this.acknowledged.length), Date.now()];
+    while (this.#next < end) {
+      const size = this.#random() < 0.9 ? 1 : Math.ceil(this.#random() * 100);
+      const events = Array.from({ length: Math.min(size, end - this.#next) }, () => this.#next++);
+      const early = began + (ms * (this.#next - first)) / (end - first) - Date.now();
+      if (early > 0) await sleep(early);
+      while (this.#requests.size >= MOST_REQUESTS) await Promise.race(this.#requests);
+      const request = this.#publish(events).finally(() => this.#requests.delete(request));
+      this.#requests.add(request);
+    }
+  }
+
+  async finished(): Promise<void> {
+    await Promise.all(this.#requests);
+  }
+
+  async #publish(events: number[]): Promise<void> {
+    const deadline = Date.now() + GIVE_UP_MS;
+    for (let failed: Node | undefined; Date.now() < deadline; await sleep(100)) {
+      const node = this.#leastBusy(events[0] ?? 0, failed);
+      const count = (change: number) => this.#waiting.set(node, (this.#waiting.get(node) ?? 0) + change);
+      count(1);
+      const isAcknowledged = await this.#send(node, events).finally(() => count(-1));
+      if (isAcknowledged) return;
+      failed = node;
+    }
+    throw new Error(`No node acknowledged event ${events[0]} within ${GIVE_UP_MS / SECOND} s`);
+  }
+
+  /** As a load balancer would choose, so that a frozen node does not soak up every request. */
+  #leastBusy(turn: number, avoided: Node | undefined): Node {
+    const others = this.#cluster.nodes.filter((node) => node !== avoided);
+    const least = Math.min(...others.map((node) => this.#waiting.get(node) ?? 0));
+    const best = others.filter((node) => (this.#waiting.get(node) ?? 0) === least);
+    return best[turn % best.length] ?? this.#cluster.node(0);
+  }
+
+  async #send(node: Node, numbers: number[]): Promise<boolean> {
+    const events = numbers.map((data) => ({
+      ...topicOf(endpointOf(data)),
+      data,
+      idempotency_key: `${data}`,
+    }));
+    const isBatch = events.length > 1;
+    const answer = await fetch(`${node.url}/admin/v1/events${isBatch ? "/batch" : ""}`, {
+      method: "POST",
+      headers: { authorization: `Bearer ${ADMIN_KEY}`, "content-type": "application/json" },
+      body: JSON.stringify(isBatch ? { events } : events[0]),
+      signal: AbortSignal.timeout(ANSWER_MS),
+    })
+      .then(async (response) => ({ status: response.status, text: await response.text() }))
+      .catch(() => undefined);
+
+    if (answer?.status !== 202) {
+      this.counts[answer ? "refused" : "unanswered"]++;
+      if (answer && answer.status !== 503)
+        this.#cluster.incidents.push(`a publish got ${answer.status} ${answer.text}`);
+      return false;
+    }
+    const body = JSON.parse(answer.text);
+    for (const [index, event] of numbers.entries()) {
+      const { id, duplicate } = isBatch ? body.data[index] : body;
+      this.acknowledged[event] = fingerprint(id);
+      this.counts.acknowledged++;
+      if (duplicate) this.counts.alreadyStored++;
+    }
+    return true;
+  }
+}

@@ -1,0 +1,98 @@
+import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { Command, InvalidArgumentError, Option } from "commander";
+import { SECOND } from "../src/rules/duration.ts";
+import { check } from "./check.ts";
+import { Cluster } from "./cluster.ts";
+import { createDisk } from "./disk.ts";
+import { Injector } from "./inject.ts";
+import { Load } from "./load.ts";
+import { drained, readLog } from "./log.ts";
+import { startReceivers } from "./receivers.ts";
+import { figure, summary } from "./report.ts";
+import { type Plan, schedule } from "./schedule.ts";
+import { postgresStorage, sqliteStorage } from "./storage.ts";
+
+const atLeast = (least: number) => (text: string) => {
+  if (!/^\d+$/.test(text) || Number(text) < least)
+    throw new InvalidArgumentError(`Give a whole number, ${least} or more.`);
+  return Number(text);
+};
+
+const command = new Command("npm run faults --")
+  .description("Runs Relay under load and injected faults, then checks what it promises. Needs Linux.")
+  .addOption(new Option("--database <name>", "the store").choices(["postgres", "sqlite"]).default("postgres"))
+  .option("--nodes <count>", "processes (default: 3 on PostgreSQL, 1 on SQLite)", atLeast(1))
+  .option("--events <count>", "events to publish", atLeast(1), 50_000)
+  .option("--faults <count>", "faults to inject", atLeast(0), 16)
+  .option("--gap <ms>", "average time from one fault to the next", atLeast(0), 3000)
+  .option("--seed <number>", "decides the faults and the batches", atLeast(0), 1)
+  .option("--no-mount", "fill the disk with a file-size limit even where a tmpfs could be mounted")
+  .option("--plant-loss", "make the database drop one delivery, to show that the checker notices")
+  .parse();
+const options = command.opts<
+  Omit<Plan, "nodes"> & { nodes?: number; events: number; mount: boolean; plantLoss?: true }
+>();
+const { database, events, seed, nodes = database === "sqlite" ? 1 : 3 } = options;
+if (database === "sqlite" && nodes > 1) command.error("error: SQLite has one node. Leave --nodes out.");
+
+// Exit handlers end the nodes and the database, and remove the data.
+for (const signal of ["SIGINT", "SIGTERM"]) process.once(signal, () => process.exit(1));
+process.setMaxListeners(nodes + 10);
+
+// Room for PostgreSQL's write-ahead log, and a few times what an event takes.
+const disk = createDisk(2 ** 31 + events * 8192, options.mount);
+const storage = database === "sqlite" ? sqliteStorage(disk) : await postgresStorage(disk, nodes);
+const receivers = await startReceivers(nodes);
+const traces = mkdtempSync(join(tmpdir(), "relay-faults-traces-"));
+console.log(`${database}, ${nodes} node(s), seed ${seed}. A full disk is ${disk.method}. Traces: ${traces}`);
+const cluster = new Cluster(storage, receivers, join(traces, "nodes.log"));
+await cluster.start();
+if (options.plantLoss) await storage.plantLoss();
+
+const faults = schedule({ ...options, nodes });
+const load = new Load(cluster, events, seed);
+const injector = new Injector(cluster);
+const began = Date.now();
+const elapsed = () => `${Math.round((Date.now() - began) / SECOND)} s`;
+const progress = setInterval(() => {
+  const [acknowledged, arrived] = [load.counts.acknowledged, receivers.arrivals.length].map(figure);
+  console.error(
+    `${elapsed()}: ${injector.begun}/${faults.length} faults, ${acknowledged} acknowledged, ${arrived} arrivals`,
+  );
+}, 10 * SECOND);
+
+await injector.run(faults, load);
+await load.finished();
+await drained(storage);
+await Promise.all(cluster.nodes.map((node) => node.stop()));
+clearInterval(progress);
+
+const { windows } = injector;
+const { lapses, incidents } = cluster;
+const log = await readLog(storage, events);
+const evidence = {
+  acknowledged: load.acknowledged,
+  arrivals: receivers.arrivals,
+  log,
+  windows,
+  lapses,
+  incidents,
+};
+const verdict = check(evidence);
+const passed = verdict.violations.size === 0;
+console.log(
+  `\n${summary(faults, load.counts, evidence, verdict)}\n\n${passed ? "Passed" : "FAILED"} in ${elapsed()}.`,
+);
+
+if (passed) {
+  rmSync(traces, { recursive: true });
+} else {
+  const lines = windows.map(
+    ({ kind, node, from, to }) =>
+      `${new Date(from).toISOString()} ${to - from} ms ${kind} ${node ?? "all"}\n`,
+  );
+  writeFileSync(join(traces, "faults.log"), lines.sort().join(""));
+}
+process.exit(passed ? 0 : 1);

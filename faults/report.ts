@@ -1,0 +1,38 @@
+import { RULES, type Rule, type Verdict } from "./check.ts";
+import type { Evidence } from "./evidence.ts";
+import type { Load } from "./load.ts";
+import type { Fault } from "./schedule.ts";
+
+export const figure = (count: number) => count.toLocaleString("en");
+
+export function summary(
+  faults: Fault[],
+  counts: Load["counts"],
+  evidence: Evidence,
+  verdict: Verdict,
+): string {
+  const kinds = [...new Set(faults.map((fault) => fault.kind))].sort();
+  const tally = kinds.map((kind) => `${faults.filter((fault) => fault.kind === kind).length} ${kind}`);
+  const internal = evidence.log.failures.find(({ cause }) => cause === "internal_error")?.count ?? 0;
+  const row = (count: number, what: string) => `${figure(count).padStart(10)}  ${what}`;
+  return [
+    row(faults.length, `faults${tally.length > 0 ? `: ${tally.join(", ")}` : ""}`),
+    row(
+      counts.acknowledged,
+      `events acknowledged, ${figure(counts.alreadyStored)} of them stored by an earlier try`,
+    ),
+    row(
+      counts.refused + counts.unanswered,
+      `publishes tried again: ${figure(counts.refused)} refused, ${figure(counts.unanswered)} unanswered`,
+    ),
+    row(evidence.arrivals.length, "arrivals"),
+    row(verdict.excused, "duplicates of attempts that were unrecorded at a fault"),
+    row(internal, "attempts logged as internal_error"),
+    row(evidence.lapses.length, "leases lost"),
+    "",
+    ...Object.entries(RULES).flatMap(([rule, what]) => {
+      const { count = 0, examples = [] } = verdict.violations.get(rule as Rule) ?? {};
+      return [row(count, what), ...examples.map((example) => `${" ".repeat(14)}${example}`)];
+    }),
+  ].join("\n");
+}
