@@ -1,3 +1,4 @@
+import { setImmediate } from "node:timers/promises";
 import pg from "pg";
 import { SECOND } from "../../rules/duration.ts";
 import { storageUnavailable } from "../../rules/refusal.ts";
@@ -36,6 +37,7 @@ export class Connection {
 
   private constructor(client: pg.PoolClient) {
     this.#client = client;
+    closeWithoutWaiting(client);
     client.on("error", () => {
       this.broken = true;
     });
@@ -59,7 +61,9 @@ export class Connection {
   async query(text: string, values?: readonly unknown[]): Promise<unknown[]> {
     const earlier = this.#answered;
     const result = this.#transmit(text, values);
-    this.#answered = Promise.all([earlier, result]);
+    // In turn: a failure makes the later statements fail too, and only the first says why.
+    this.#answered = earlier.then(() => result);
+    result.catch(() => {});
     try {
       await this.#answered;
       return (await result).rows;
@@ -81,14 +85,21 @@ export class Connection {
     this.send(isStale ? `${this.#begin}; discard plans` : this.#begin);
   }
 
-  /** Forgets a failure, so that the connection can be used again. */
-  recover(): void {
+  /**
+   * Forgets a failure, so that the connection can be used again. Work that failed may have other branches
+   * still running, and these end first: after a rollback, their statements would each commit.
+   */
+  async recover(): Promise<void> {
+    for (let awaited: unknown; awaited !== this.#answered; await setImmediate()) {
+      awaited = this.#answered;
+      await this.#answered.catch(() => {});
+    }
     this.#answered = Promise.resolve();
   }
 
   #transmit(text: string, values: readonly unknown[] | undefined): Promise<pg.QueryResult> {
     // Statements that follow each other at once leave in one packet.
-    const { stream } = (this.#client as pg.PoolClient & Pick<pg.Client, "connection">).connection;
+    const stream = streamOf(this.#client);
     stream.cork();
     process.nextTick(() => stream.uncork());
     if (values && this.#prepared && this.#prepared.size < MOST_PREPARED && !this.#prepared.has(text)) {
@@ -101,4 +112,14 @@ export class Connection {
 /** A pooler greets its clients with a process id of its own making, and not the server's. */
 export function isDirect(client: pg.ClientBase, serverPid: number): boolean {
   return (client as { processID?: number }).processID === serverPid;
+}
+
+/** A half-open connection would never answer a goodbye, and would keep the process from ending. */
+export function closeWithoutWaiting(client: pg.ClientBase): void {
+  const stream = streamOf(client);
+  stream.once("finish", () => stream.destroy());
+}
+
+function streamOf(client: pg.ClientBase) {
+  return (client as pg.Client).connection.stream;
 }

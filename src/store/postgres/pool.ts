@@ -7,6 +7,16 @@ import { Connection } from "./connection.ts";
 const LOST_A_RACE = new Set(["40P01", "23505"]);
 const MOST_RERUNS = 10;
 
+/**
+ * The idle timeout misses a node that fell silent in the middle of sending a statement, and no other
+ * timeout ends that wait. So whoever runs into its locks ends its session.
+ */
+const END_STALLED_SESSIONS = `select pg_terminate_backend(pid) from pg_stat_activity
+  where application_name = 'relay' and datname = current_database() and usename = current_user
+    and state = 'active' and wait_event = 'ClientRead' and query_start < now() - interval '8s'`;
+
+const LOCK_TIMEOUT = "55P03";
+
 export function clientConfig(url: string, queryTimeoutMs: number): pg.ClientConfig {
   const types = new pg.TypeOverrides();
   types.setTypeParser(pg.types.builtins.INT8, Number);
@@ -43,8 +53,14 @@ export class Pool {
       connection ??= await Connection.open(client, this.#planOnce);
       this.#connections.set(client, connection);
       return await work(connection);
+    } catch (error) {
+      await connection?.recover();
+      const { cause } = error as Error;
+      if (cause instanceof pg.DatabaseError && cause.code === LOCK_TIMEOUT) {
+        this.use((other) => other.query(END_STALLED_SESSIONS)).catch(() => {});
+      }
+      throw error;
     } finally {
-      connection?.recover();
       client.release(connection?.broken ?? true);
     }
   }
@@ -58,7 +74,7 @@ export class Pool {
           await connection.query("commit");
           return result;
         } catch (error) {
-          connection.recover();
+          await connection.recover();
           if (!connection.broken) await connection.query("rollback");
           if (!(error instanceof pg.DatabaseError && LOST_A_RACE.has(error.code ?? ""))) throw error;
           if (reruns === MOST_RERUNS) throw storageUnavailable(error);

@@ -3,7 +3,7 @@ import pg from "pg";
 import { SECOND } from "../../rules/duration.ts";
 import { Grouper } from "../../runtime/grouper.ts";
 import type { Wakeup } from "../db.ts";
-import { isDirect } from "./connection.ts";
+import { closeWithoutWaiting, isDirect } from "./connection.ts";
 import { clientConfig, type Pool } from "./pool.ts";
 
 const CHANNEL = "relay_wakeups";
@@ -78,6 +78,7 @@ export class WakeupChannel {
       }
     });
     await client.connect();
+    closeWithoutWaiting(client);
     return client;
   }
 
