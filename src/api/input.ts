@@ -3,7 +3,15 @@ import { LIMITS, MIB } from "../rules/limits.ts";
 import { Refusal } from "../rules/refusal.ts";
 import { JsonLimitError, parseJson } from "../wire/raw-json.ts";
 
-const JSON_LIMITS = { depth: LIMITS.dataDepth, bytes: LIMITS.dataBytes, items: LIMITS.batchEvents };
+/** Holds a full batch's accounts, types and idempotency keys at their longest, with the keys in escapes. */
+const REST_MIB = 2;
+
+const JSON_LIMITS = {
+  depth: LIMITS.dataDepth,
+  bytes: LIMITS.dataBytes,
+  items: LIMITS.batchEvents,
+  rest: REST_MIB * MIB,
+};
 
 const utf8 = new TextDecoder("utf-8", { fatal: true });
 
@@ -28,11 +36,12 @@ function overLimit({ limit, path }: JsonLimitError): Refusal {
       param,
     );
   }
-  const message =
-    limit === "bytes"
-      ? `${name} can be at most ${LIMITS.dataBytes / MIB} MiB. Send a reference to large content instead.`
-      : `A batch can have at most ${LIMITS.batchEvents.toLocaleString("en")} events. Send smaller batches.`;
-  return new Refusal("payload_too_large", message, param);
+  const messages = {
+    bytes: `${name} can be at most ${LIMITS.dataBytes / MIB} MiB. Send a reference to large content instead.`,
+    items: `A batch can have at most ${LIMITS.batchEvents.toLocaleString("en")} events. Send smaller batches.`,
+    rest: `Apart from its events' data, a batch can be at most ${REST_MIB} MiB. Put the content in data.`,
+  };
+  return new Refusal("payload_too_large", messages[limit], param);
 }
 
 export function singleValued(query: unknown): unknown {

@@ -1,3 +1,4 @@
+import { getHeapStatistics } from "node:v8";
 import type { Dispatcher } from "../dispatch/dispatcher.ts";
 import type { Activity } from "../metrics/activity.ts";
 import { MIB } from "../rules/limits.ts";
@@ -10,8 +11,11 @@ import type { Store } from "../store/store.ts";
 /** Some tens of milliseconds of writing. */
 const GROUP_BYTES = 2 * MIB;
 
-/** Past this much unwritten, storage is not keeping up, and publishers are told to come back. */
-const WAITING_BYTES = 64 * MIB;
+/**
+ * Past this much unwritten, storage is not keeping up, and publishers are told to come back. A small heap
+ * allows less: text can take two bytes a character, and reading and writing a batch each copy it.
+ */
+const WAITING_BYTES = Math.min(64 * MIB, getHeapStatistics().heap_size_limit / 16);
 
 /** What an event costs to store, as so many bytes of data. */
 const EVENT_BYTES = 2048;

@@ -5,12 +5,15 @@ export interface JsonLimits {
   bytes: number;
   /** The elements of an array that the path crosses with `*`. */
   items: number;
+  /** All the keys and values off the path together, in characters. Built, they can take twenty times as much. */
+  rest?: number;
 }
 
 const EXCESS = {
   depth: (most: number) => `nests deeper than ${most} levels`,
   bytes: (most: number) => `is larger than ${most} bytes`,
   items: (most: number) => `has more than ${most} items`,
+  rest: (most: number) => `has more than ${most} characters of other fields`,
 };
 
 export class JsonLimitError extends Error {
@@ -49,6 +52,7 @@ export class JsonScanner {
   readonly #spans: [start: number, end: number][] = [];
   readonly #path: (string | number)[] = [];
   #at = 0;
+  #rest = 0;
 
   constructor(text: string, rawAt: readonly string[], limits: JsonLimits) {
     this.#text = text;
@@ -71,7 +75,14 @@ export class JsonScanner {
       this.#spans.push([start, this.#at]);
     } else if (step === "*" && first === "[") this.#followElements();
     else if (step !== "*" && first === "{") this.#followMember(step);
-    else this.#skipValue();
+    else this.#addToRest(this.#skipValue());
+  }
+
+  #addToRest(length: number): number {
+    const { rest = Infinity } = this.#limits;
+    this.#rest += length;
+    if (this.#rest > rest) throw new JsonLimitError("rest", "", rest);
+    return length;
   }
 
   #followElements(): void {
@@ -97,7 +108,7 @@ export class JsonScanner {
       const key = this.#key();
       this.#path.push(key);
       if (key !== wanted) {
-        others += key.length + this.#skipValue();
+        others += this.#addToRest(key.length + this.#skipValue());
         if (others > this.#limits.bytes) throw this.#exceeded("bytes");
       } else if (found) {
         throw new SyntaxError(`The key ${this.#path.join(".")} appears twice`);
@@ -180,7 +191,7 @@ export class JsonScanner {
     return new SyntaxError(`Expected ${what} at position ${this.#at}`);
   }
 
-  #exceeded(limit: keyof JsonLimits): JsonLimitError {
+  #exceeded(limit: "depth" | "bytes" | "items"): JsonLimitError {
     return new JsonLimitError(limit, this.#path.join("."), this.#limits[limit]);
   }
 }
