@@ -22,6 +22,9 @@ export class RawJson {
 
 const UNLIMITED: JsonLimits = { depth: Infinity, bytes: Infinity, items: Infinity };
 
+/** More than the fields around one event take, so that an ordinary publish copies nothing. */
+const MOST_SLACK = 1024;
+
 /**
  * Like `JSON.parse`, but each value at the path `rawAt` becomes a `RawJson`. In the path, `*` stands for
  * every element of an array. Throws a `SyntaxError`, or a `JsonLimitError` before anything is built.
@@ -31,8 +34,11 @@ export function parseJson(text: string, rawAt: readonly string[], limits = UNLIM
   // The document with each raw value replaced by its index in `raws`.
   let outline = "";
   let copied = 0;
-  for (const [start, end] of new JsonScanner(text, rawAt, limits).scan()) {
-    const raw = text.slice(start, end);
+  const spans = new JsonScanner(text, rawAt, limits).scan();
+  const slack = spans.reduce((rest, [start, end]) => rest - 2 * (end - start), text.length);
+  for (const [start, end] of spans) {
+    // A slice keeps its whole text in memory, so values that are a small part of theirs are copied.
+    const raw = slack > MOST_SLACK ? structuredClone(text.slice(start, end)) : text.slice(start, end);
     validate(raw, start);
     outline += text.slice(copied, start) + raws.length;
     raws.push(new RawJson(raw));

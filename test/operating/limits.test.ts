@@ -73,6 +73,15 @@ test("input past each limit on size is refused under a capped heap, many at once
   await expectServing(relay);
 });
 
+test("small events do not keep the large bodies that they came in", async () => {
+  const relay = await spawnRelay({ env: CAPPED });
+  await relay.createEndpoint({ url: (await startReceiver()).url });
+  const body = Buffer.from(batchOf([rawEvent(wideText(100))]).padEnd(9 * MIB));
+  for (let sent = 0; sent < AT_ONCE; sent++) {
+    expect((await relay.request("POST", BATCH, { body })).status).toBe(202);
+  }
+});
+
 describe.each(databases)("under a capped heap on %s", (database) => {
   test("too many endpoints, deliveries and requests are refused", async () => {
     const relay = await spawnRelay({ database, env: CAPPED });
