@@ -1,6 +1,6 @@
 import { appendFileSync } from "node:fs";
 import { ADMIN_KEY, Api, ENCRYPTION_KEY } from "../test/support/api.ts";
-import { ENDPOINTS, type Evidence } from "./evidence.ts";
+import { ENDPOINTS, type Moment } from "./evidence.ts";
 import { Node } from "./node.ts";
 import type { Receivers } from "./receivers.ts";
 import type { Storage } from "./storage.ts";
@@ -20,7 +20,8 @@ export const topicOf = (endpoint: number) => ({
 export class Cluster {
   readonly storage: Storage;
   readonly nodes: Node[];
-  readonly lapses: Evidence["lapses"] = [];
+  readonly lapses: Moment[] = [];
+  readonly stops: Moment[] = [];
   readonly incidents: string[] = [];
   readonly #receivers: Receivers;
 
@@ -43,6 +44,7 @@ export class Cluster {
           appendFileSync(logFile, `node ${node}: ${line}\n`);
           if (line.includes("lease ran out")) this.lapses.push({ node, at: Date.now() });
         },
+        onStop: () => this.stops.push({ node, at: Date.now() }),
         onIncident: (what) => this.incidents.push(`node ${node} ${what}`),
       });
     });

@@ -1,6 +1,7 @@
 // When an arrival may be missing from the log. A node keeps an outcome until storage takes it, so it
 // can only forget one by being killed, by being frozen, or by losing its lease. No other fault excuses any.
 
+import { LEASE_MS } from "../src/dispatch/lease.ts";
 import { SECOND } from "../src/rules/duration.ts";
 import type { Arrival, Evidence, Window } from "./evidence.ts";
 
@@ -10,8 +11,11 @@ const LAG_MS = 5 * SECOND;
 /** A request that was under way arrives within this, and is answered in its turn give or take this. */
 const TRANSIT_MS = 1.5 * SECOND;
 
-/** A node reconnects within this; after a silence, each dead connection must first time out. */
-const recoveryMs = ({ kind }: Window) => (kind === "half-open" ? 20 : 3) * SECOND;
+/** A node reconnects and renews its lease within this; after a silence, each dead connection must first time out. */
+const recoveryMs = ({ kind }: Window) => (kind === "half-open" ? 20 : 5) * SECOND;
+
+/** A lease can run out this soon into a fault, since its last renewal came before. */
+const LAPSE_MS = 0.8 * LEASE_MS;
 
 /** A moment at which a node forgot the outcomes that it had not recorded. */
 interface Loss {
@@ -24,13 +28,15 @@ interface Loss {
 }
 
 /** Gives the test for whether a fault explains an unrecorded arrival. */
-export function excuser({ arrivals, log, windows, lapses }: Evidence): (arrival: Arrival) => boolean {
+export function excuser({ arrivals, log, windows, lapses, stops }: Evidence): (arrival: Arrival) => boolean {
   const moments = [
     ...windows.flatMap(({ kind, node, from, to }) => {
       if (node === undefined || (kind !== "kill" && kind !== "freeze")) return [];
       return { node, at: kind === "kill" ? from : to };
     }),
     ...lapses,
+    // A stopping node may end before it learns that its lease is gone.
+    ...stops.filter(({ node, at }) => at - (hinderedSince(windows, node, at) ?? at) >= LAPSE_MS),
   ];
   const losses = moments.flatMap(({ node, at }): Loss | [] => {
     const since = hinderedSince(windows, node, at);
@@ -57,6 +63,7 @@ export function excuser({ arrivals, log, windows, lapses }: Evidence): (arrival:
 function hinderedSince(windows: Window[], node: number, time: number): number | undefined {
   let since: number | undefined;
   const latestFirst = windows
+    .filter((window) => window.kind !== "rolling-restart")
     .filter((window) => (window.node ?? node) === node && window.from <= time)
     .sort((a, b) => b.to + recoveryMs(b) - (a.to + recoveryMs(a)));
   for (const window of latestFirst) {

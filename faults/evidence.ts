@@ -74,6 +74,11 @@ export interface Window {
   to: number;
 }
 
+export interface Moment {
+  node: number;
+  at: number;
+}
+
 export interface Evidence {
   /** By event, the fingerprint of the id that a 202 gave, or 0. */
   acknowledged: Uint32Array;
@@ -81,7 +86,9 @@ export interface Evidence {
   log: Log;
   windows: Window[];
   /** When nodes said that their lease had run out. */
-  lapses: { node: number; at: number }[];
+  lapses: Moment[];
+  /** When nodes ended on SIGTERM. */
+  stops: Moment[];
   /** What no fault excuses, such as a 500 or a node that ended unasked. */
   incidents: string[];
 }

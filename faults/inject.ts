@@ -21,12 +21,15 @@ export class Injector {
   }
 
   async run(faults: Fault[], load: Load): Promise<void> {
-    const running: Promise<void>[] = [];
+    const running = new Set<Promise<void>>();
+    // A lone node gets its faults one by one, or it would never be up between them.
+    const mostAtOnce = 2 * this.#cluster.nodes.length - 1;
     for (const fault of faults) {
-      await this.#turns.get(this.#targetOf(fault));
+      while (running.size >= mostAtOnce) await Promise.race(running);
       await load.release((this.begun + 1) / (faults.length + 1), fault.gapMs);
       this.begun++;
-      running.push(this.#inject(fault));
+      const injection = this.#inject(fault).finally(() => running.delete(injection));
+      running.add(injection);
     }
     await Promise.all([...running, load.release(1, faults.at(-1)?.gapMs ?? 0)]);
   }

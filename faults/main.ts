@@ -26,7 +26,7 @@ const command = new Command("npm run faults --")
   .option("--nodes <count>", "processes (default: 3 on PostgreSQL, 1 on SQLite)", atLeast(1))
   .option("--events <count>", "events to publish", atLeast(1), 50_000)
   .option("--faults <count>", "faults to inject", atLeast(0), 16)
-  .option("--gap <ms>", "average time from one fault to the next", atLeast(0), 3000)
+  .option("--gap <ms>", "average time from one fault to the next", atLeast(0), 2500)
   .option("--seed <number>", "decides the faults and the batches", atLeast(0), 1)
   .option("--no-mount", "fill the disk with a file-size limit even where a tmpfs could be mounted")
   .option("--plant-loss", "make the database drop one delivery, to show that the checker notices")
@@ -70,7 +70,7 @@ await Promise.all(cluster.nodes.map((node) => node.stop()));
 clearInterval(progress);
 
 const { windows } = injector;
-const { lapses, incidents } = cluster;
+const { lapses, stops, incidents } = cluster;
 const log = await readLog(storage, events);
 const evidence = {
   acknowledged: load.acknowledged,
@@ -78,6 +78,7 @@ const evidence = {
   log,
   windows,
   lapses,
+  stops,
   incidents,
 };
 const verdict = check(evidence);

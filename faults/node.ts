@@ -12,6 +12,7 @@ const PATIENCE_MS = 90 * SECOND;
 
 export interface Observer {
   onLine(line: string): void;
+  onStop(): void;
   onIncident(what: string): void;
 }
 
@@ -71,6 +72,7 @@ export class Node {
     const impatience = setTimeout(() => child?.kill("SIGKILL"), PATIENCE_MS);
     await this.#exited;
     clearTimeout(impatience);
+    this.#observer.onStop();
     if (child?.exitCode !== 0)
       this.#observer.onIncident(`ended with ${child?.exitCode ?? child?.signalCode} on SIGTERM`);
   }

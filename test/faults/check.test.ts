@@ -47,6 +47,7 @@ function run(unsent?: number): Evidence {
     log,
     windows: [],
     lapses: [],
+    stops: [],
     incidents: [],
   };
 }
@@ -121,6 +122,15 @@ describe("an unrecorded arrival from node 0 at 100 s", () => {
     ["a lease lost for no reason", [], 101],
   ])("is not excused by %s", (_, windows, lapsedAt) => {
     expect(broken(withDuplicate(windows, lapsedAt))).toEqual(["duplicated"]);
+  });
+
+  test("is excused by a stop only if the node was cut off for long enough to lose its lease", () => {
+    const stoppedAt = (seconds: number) => ({
+      ...withDuplicate([fault("half-open", 0, 100, seconds), fault("rolling-restart", 0, 85, seconds + 1)]),
+      stops: [{ node: 0, at: seconds * 1000 }],
+    });
+    expect(broken(stoppedAt(118))).toEqual([]);
+    expect(broken(stoppedAt(105))).toEqual(["duplicated"]);
   });
 
   test("is not excused if the node went on to record a later one for that endpoint", () => {
