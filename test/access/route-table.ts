@@ -2,6 +2,7 @@
 
 import { event, UNUSED_URL } from "../api/helpers.ts";
 import { ACCOUNT, type RequestOptions } from "../support/api.ts";
+import { waitFor } from "../support/wait.ts";
 import { ACCOUNTS, type AccessRelay, CATALOG } from "./harness.ts";
 
 export type CallerName =
@@ -65,6 +66,7 @@ const LOG_READ = { ...ENDPOINT_READ, ...all(404, "keyWithoutModule", "linkWithou
 const KEY_READ = { ...SIGNED_IN, ...NO_KEYS };
 const KEY_WRITE = { ...KEY_READ, ...NO_READ_ONLY, ...all(404, "strangerLink", "linkWithoutModule") };
 
+const REPLAYS = "/public/v1/replays";
 const NEW_ENDPOINT = { url: UNUSED_URL, event_types: ["invoice.unused"] };
 
 type Prepare = NonNullable<Row["prepare"]>;
@@ -99,6 +101,15 @@ const aDelivery =
     const delivery = await relay.waitForDelivery({ event_id: id, status: "succeeded" });
     return { ids: fields.map((field) => delivery[field]) };
   };
+
+/** One that has ended, and so changes no more rows. */
+const aReplay: Prepare = async ({ relay, member }) => {
+  const { secret: key } = await relay.createKey(member, ["webhooks:write", "invoice:read"]);
+  const { id } = await relay.ok<{ id: string }>("POST", REPLAYS, { key, body: { dry_run: true } });
+  const isDone = async () => (await relay.ok<{ state: string }>("GET", `${REPLAYS}/${id}`)).state === "done";
+  await waitFor("the replay to end", isDone);
+  return { ids: [id] };
+};
 
 const MEMBER = { email: "spare@example.com", role: "member" };
 
@@ -168,6 +179,13 @@ export const ROWS: Record<string, Row> = {
     refuses: ENDPOINT_WRITE,
     prepare: aDelivery("endpoint_id", "id"),
   },
+
+  "POST /public/v1/replays": {
+    refuses: ENDPOINT_WRITE,
+    prepare: async ({ relay }) => ({ body: { endpoint_id: (await relay.createEndpoint(NEW_ENDPOINT)).id } }),
+  },
+  "GET /public/v1/replays/{id}": { refuses: LOG_READ, prepare: aReplay },
+  "POST /public/v1/replays/{id}/cancel": { refuses: { ...ENDPOINT_WRITE, ...LOG_READ }, prepare: aReplay },
 
   "POST /public/v1/api_keys": {
     refuses: { ...KEY_WRITE, linkWithoutModule: 403 },
