@@ -4,7 +4,9 @@ import { secretProblem, tidySecret } from "../wire/secret.ts";
 import { FORMATS, type Format } from "../wire/webhook.ts";
 import { type Grade, grade } from "./check/grade.ts";
 import { CliError } from "./cli-error.ts";
+import { withExamples } from "./command.ts";
 import { parseTarget } from "./listen/target.ts";
+import { print, printJson } from "./output.ts";
 import { colour, printable } from "./terminal.ts";
 
 interface Options {
@@ -23,13 +25,13 @@ const MARKS = {
   skipped: () => colour("dim", "skip"),
 };
 
-const EXAMPLES = `
-Examples:
-  relay check http://localhost:3000/webhooks --secret whsec_...
-  RELAY_WEBHOOK_SECRET=whsec_... relay check 3000 --format relay --json`;
+const EXAMPLES = [
+  "relay check http://localhost:3000/webhooks --secret whsec_...",
+  "RELAY_WEBHOOK_SECRET=whsec_... relay check 3000 --format relay --json",
+];
 
 export function checkCommand(): Command {
-  return new Command("check")
+  const command = new Command("check")
     .description("grade a receiver of yours with relay.test events; needs no Relay server")
     .argument("<url>", "a port, host:port/path or URL", parseTarget)
     .addOption(
@@ -44,8 +46,8 @@ export function checkCommand(): Command {
         .default(TIMEOUT_MS, "10s"),
     )
     .option("--json", "print JSON, for scripts")
-    .addHelpText("after", EXAMPLES)
     .action(check);
+  return withExamples(command, EXAMPLES);
 }
 
 async function check(url: URL, { format, timeout, json, ...options }: Options): Promise<void> {
@@ -58,11 +60,8 @@ async function check(url: URL, { format, timeout, json, ...options }: Options): 
   const checks = await grade({ url, format, secret, timeoutMs: timeout });
   const passes = checks.filter(({ result }) => result === "passed").length;
   const passed = passes === checks.length;
-  if (json) console.log(printable(JSON.stringify({ url, format, passed, checks })));
-  else
-    console.log(
-      [...checks.map(describe), "", `${url} passed ${passes} of ${checks.length} checks.`].join("\n"),
-    );
+  if (json) printJson({ url: url.href, format, passed, checks });
+  else print([...checks.map(describe), "", `${url} passed ${passes} of ${checks.length} checks.`].join("\n"));
   if (!passed) process.exitCode = 1;
 }
 

@@ -72,8 +72,11 @@ export function noun(name: string, summary: string, verbs: Command[]): Command {
 
 const firstExamples = new WeakMap<Command, string | undefined>();
 
+/** Every command's help goes through here. */
 export function withExamples(command: Command, examples: string[]): Command {
   firstExamples.set(command, examples[0]);
+  // The parser's errors quote the argument at fault.
+  command.configureOutput({ outputError: (text, write) => write(text.replace(/[^\n]+/g, printable)) });
   return command.addHelpText("after", ["", "Examples:", ...examples.map((line) => `  ${line}`)].join("\n"));
 }
 
@@ -86,6 +89,14 @@ export function inOwnTerms(
     return new CliError(`${message} The key is in RELAY_API_KEY, or else the data folder.`);
   if (code === "conflict" && param === "status") {
     return new CliError("The endpoint is disabled. Enable it first, with relay endpoints enable.");
+  }
+  if (code === "permission_missing" && message.includes("/admin/v1")) {
+    return new CliError("This command is the operator's. Set RELAY_API_KEY to the admin key.");
+  }
+  if (code === "resource_not_found" && message.includes("/openapi.json")) {
+    return new CliError(
+      "Relay has no such route. Check that RELAY_URL is the server's address, without /public/v1, and that the server is as new as this command.",
+    );
   }
   const flag = options.get(param?.split(".")[0] ?? "")?.long;
   return new CliError(

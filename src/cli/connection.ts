@@ -1,9 +1,11 @@
+import { isIPv6 } from "node:net";
 import { Command, Option } from "commander";
 import { Relay } from "../client/index.ts";
 import { readAdminKey } from "../settings/data-folder.ts";
 import { readSetting, SETTINGS } from "../settings/settings.ts";
 import { CliError } from "./cli-error.ts";
-import { findLocalServer } from "./local-server.ts";
+import { findLocalServer, reachable } from "./local-server.ts";
+import { shellWord } from "./terminal.ts";
 
 export interface ClientOptions {
   account?: string;
@@ -18,13 +20,19 @@ export function clientCommand(name: string): Command {
     new Option("--data-dir <folder>", "a local server's folder (default: ./relay-data, env: RELAY_DATA_DIR)"),
     new Option("--json", "print JSON, for scripts"),
   ];
-  const command = new Command(name);
+  const command = new Command(name).showHelpAfterError("Add --help to see the options and examples.");
   for (const option of shared) command.addOption(option.helpGroup("Shared options:"));
   return command;
 }
 
-/** `RELAY_URL` and `RELAY_API_KEY`; for either that is unset, the data folder's server or admin key. */
-export async function connect({ account, dataDir }: Omit<ClientOptions, "json">): Promise<Relay> {
+/**
+ * `RELAY_URL` and `RELAY_API_KEY`; for either that is unset, the data folder's server or admin key.
+ * `around` wraps the `fetch` that the client calls.
+ */
+export async function connect(
+  { account, dataDir }: ClientOptions,
+  around = (plain: typeof fetch) => plain,
+): Promise<Relay> {
   const url = process.env.RELAY_URL?.trim();
   const apiKey = process.env.RELAY_API_KEY?.trim();
   if (url && !(/^https?:\/\//i.test(url) && URL.canParse(url))) {
@@ -37,7 +45,7 @@ export async function connect({ account, dataDir }: Omit<ClientOptions, "json">)
   if (account !== undefined && !/^[!-~]+$/.test(account)) {
     throw new CliError(`--account (or RELAY_ACCOUNT) must be an account's id, not "${account}".`);
   }
-  if (url && apiKey) return new Relay({ url, apiKey, account });
+  if (url && apiKey) return new Relay({ url, apiKey, account, fetch: around(fetch) });
 
   const folder = readSetting(SETTINGS.dataDir, { RELAY_DATA_DIR: dataDir ?? process.env.RELAY_DATA_DIR });
   const server = await findLocalServer(folder);
@@ -46,11 +54,7 @@ export async function connect({ account, dataDir }: Omit<ClientOptions, "json">)
       `Set RELAY_API_KEY to a key for ${url}. A data folder's key goes only to its own server.`,
     );
   }
-  if (!server) {
-    throw new CliError(
-      `No Relay is running on the data folder ${folder}. Start one with relay dev, name another folder with --data-dir, or set RELAY_URL and RELAY_API_KEY.`,
-    );
-  }
+  if (!server) throw new CliError(`No Relay is running on the data folder ${folder}. ${howToConnect()}`);
   const key =
     apiKey ||
     (server.uses_folder_key ? readAdminKey(folder) : readSetting(SETTINGS.adminKeys, process.env)[0]);
@@ -59,7 +63,24 @@ export async function connect({ account, dataDir }: Omit<ClientOptions, "json">)
       `The admin key of the server at ${server.url} is not in ${folder}. Set RELAY_API_KEY to it.`,
     );
   }
-  return new Relay({ url: server.url, apiKey: key, account, fetch: fetchFromFolder(folder, server.url) });
+  return new Relay({
+    url: server.url,
+    apiKey: key,
+    account,
+    fetch: around(fetchFromFolder(folder, server.url)),
+  });
+}
+
+/** A server on PostgreSQL has no folder to prove itself by, so its key is sent only where the user says. */
+function howToConnect(): string {
+  const { env } = process;
+  if (!env.RELAY_ADMIN_KEY?.trim()) {
+    return "Start one with relay dev, name another folder with --data-dir, or set RELAY_URL and RELAY_API_KEY.";
+  }
+  const host = readSetting(SETTINGS.host, env);
+  const url = reachable(`http://${isIPv6(host) ? `[${host}]` : host}:${readSetting(SETTINGS.port, env)}`);
+  const key = env.RELAY_ADMIN_KEY.includes(",") ? `\${RELAY_ADMIN_KEY%%,*}` : "$RELAY_ADMIN_KEY";
+  return `Name another with --data-dir, or for a server on PostgreSQL run: export RELAY_URL=${shellWord(url)} RELAY_API_KEY="${key}"`;
 }
 
 /** Finds the server anew for each call, because it may die, or move to another port, during a long command. */

@@ -3,15 +3,17 @@ import { type Command, Option } from "commander";
 import { patternsMatching } from "../rules/event-types.ts";
 import { FORMATS, type Format } from "../wire/webhook.ts";
 import { CliError } from "./cli-error.ts";
+import { withExamples } from "./command.ts";
 import { type ClientOptions, clientCommand, connect } from "./connection.ts";
 import { type EventSource, Feed } from "./listen/feed.ts";
 import { forward } from "./listen/forward.ts";
 import { parsePatterns, parseSince } from "./listen/options.ts";
-import { printJsonLine, printLine } from "./listen/report.ts";
+import { printLine, type Report } from "./listen/report.ts";
 import { listenSecret } from "./listen/secret-file.ts";
 import { ServerWatch } from "./listen/server-watch.ts";
 import { listPatiently } from "./listen/source.ts";
 import { parseTarget } from "./listen/target.ts";
+import { printJson } from "./output.ts";
 
 interface Options extends ClientOptions {
   forwardTo?: URL;
@@ -24,22 +26,22 @@ interface Options extends ClientOptions {
 /** Feels immediate, and uses 2% of a key's rate limit. */
 const POLL_MS = 250;
 
-const EXAMPLES = `
-Examples:
-  relay listen --forward-to 3000
-  relay listen --forward-to localhost:3000/webhooks --account acme --events 'invoice.*' --since 1h
-  export RELAY_WEBHOOK_SECRET=$(relay listen --print-secret)`;
+const EXAMPLES = [
+  "relay listen --forward-to 3000",
+  "relay listen --forward-to localhost:3000/webhooks --account acme --events 'invoice.*' --since 1h",
+  "export RELAY_WEBHOOK_SECRET=$(relay listen --print-secret)",
+];
 
 export function listenCommand(): Command {
-  return clientCommand("listen")
+  const command = clientCommand("listen")
     .description("forward an account's events to a server on this machine, signed, with no tunnel")
     .option("--forward-to <target>", "a port, host:port/path or URL", parseTarget)
     .option("--events <patterns>", "only these types, such as 'invoice.*,user.created'", parsePatterns)
     .addOption(new Option("--format <format>", "the format to sign in").choices(FORMATS).default("standard"))
     .option("--since <time>", "begin with past events: a duration such as 10m, or an ISO time", parseSince)
     .option("--print-secret", "print the signing secret and exit")
-    .addHelpText("after", EXAMPLES)
     .action((options: Options) => (options.printSecret ? printSecret(options) : listen(options)));
+  return withExamples(command, EXAMPLES);
 }
 
 async function printSecret(options: Options): Promise<void> {
@@ -51,7 +53,7 @@ async function listen(options: Options): Promise<void> {
   const { forwardTo: target, events: patterns = ["*"], format, since } = options;
   if (!target) throw new CliError("Say where the events go, as in: relay listen --forward-to 3000");
   const { relay, server, account, secret } = await open(options);
-  const report = options.json ? printJsonLine : printLine;
+  const report: Report = options.json ? printJson : printLine;
   const pause = () => sleep(POLL_MS);
   const source: EventSource = {
     now: () => server.time,
@@ -70,9 +72,7 @@ async function listen(options: Options): Promise<void> {
 
 async function open(options: Options) {
   const server = new ServerWatch();
-  // `connect` builds its client on the global fetch, and nothing else in this command uses that.
-  globalThis.fetch = server.around(fetch);
-  const relay = await connect(options);
+  const relay = await connect(options, (plain) => server.around(plain));
   const { account } = await relay.me();
   return { relay, server, account, secret: listenSecret(server.url, account) };
 }

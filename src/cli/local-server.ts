@@ -19,7 +19,7 @@ export async function announce(url: string, settings: Settings, env: Environment
   const witness = createServer((request, response) => response.end(proof(secret, request.url ?? "")));
   await once(witness.listen(0, "127.0.0.1").unref(), "listening");
   const forget = recordServer(settings.dataDir, {
-    url: url.replace("//0.0.0.0:", "//127.0.0.1:").replace("//[::]:", "//[::1]:"),
+    url: reachable(url),
     uses_folder_key: !env.RELAY_ADMIN_KEY?.trim(),
     witness_port: (witness.address() as AddressInfo).port,
     witness_secret: secret,
@@ -28,6 +28,11 @@ export async function announce(url: string, settings: Settings, env: Environment
     forget();
     witness.close().closeAllConnections();
   };
+}
+
+/** A server that listens on every address is called on loopback. */
+export function reachable(url: string): string {
+  return url.replace("//0.0.0.0:", "//127.0.0.1:").replace("//[::]:", "//[::1]:");
 }
 
 /** The folder's server, if it is running at this moment. */

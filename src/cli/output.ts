@@ -1,6 +1,7 @@
 // All that client commands print goes through here, and through `printable`.
 
 import { type Listing, RawJson } from "../client/index.ts";
+import { LARGEST_PAGE } from "../client/listing.ts";
 import { stringifyJson } from "../wire/raw-json.ts";
 import { type Call, type Flags, type Verb, verb } from "./command.ts";
 import { type Column, tableLines, textOf, tinted } from "./table.ts";
@@ -9,7 +10,6 @@ import { count } from "./values.ts";
 
 /** About a screenful. */
 const DEFAULT_ROWS = 20;
-export const LARGEST_PAGE = 250;
 
 export function print(line = ""): void {
   process.stdout.write(`${line}\n`);

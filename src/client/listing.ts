@@ -1,3 +1,6 @@
+/** The most that the API lists at once. */
+export const LARGEST_PAGE = 250;
+
 export interface Page<Item> {
   data: Item[];
   has_more: boolean;

@@ -2,7 +2,8 @@ import { expect, test } from "vitest";
 import { systemClock } from "../../src/runtime/clock.ts";
 import { cli, refused, remote, said } from "../support/cli.ts";
 import { startReceiver } from "../support/receiver.ts";
-import { startRelay } from "../support/relay.ts";
+import { ADMIN_KEY, startRelay } from "../support/relay.ts";
+import { temporaryFolder } from "../support/storage.ts";
 
 async function start() {
   const server = await startRelay({ clock: systemClock });
@@ -87,4 +88,21 @@ test("no control character from the server is printed", async () => {
     expect(stdout.replaceAll("\n", "")).not.toMatch(/[\p{Control}\p{Bidi_Control}]/u);
   }
   expect(await json(`deliveries show ${delivery.id}`)).toMatchObject({ response_body: hostile });
+});
+
+test("a mistake is answered with what to do next", async () => {
+  const { server, relay } = await start();
+  const besidePostgres = cli(
+    { RELAY_ADMIN_KEY: ADMIN_KEY, RELAY_HOST: "0.0.0.0", RELAY_PORT: "9000" },
+    temporaryFolder(),
+  );
+  expect(await besidePostgres("events list")).toMatchObject(
+    refused('export RELAY_URL=http://127.0.0.1:9000 RELAY_API_KEY="$RELAY_ADMIN_KEY"'),
+  );
+  expect(await cli(remote({ url: `${server.url}/public/v1` }))("events list")).toMatchObject(
+    refused("Check that RELAY_URL"),
+  );
+  expect((await relay("events send a.b --data @\x1b[2J")).stderr).toMatch(
+    /'@\\u001b\[2J'.*use --file.*--help/s,
+  );
 });

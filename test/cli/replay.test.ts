@@ -82,6 +82,7 @@ test("against a remote server, replays work with a customer's key", async () => 
   await replayTwice(relay, outage);
 
   expect(await relay(`deliveries replay ${outage.delivery} --force`)).toMatchObject(said(/^Resent/));
+  expect(await relay("accounts list")).toMatchObject(refused("Set RELAY_API_KEY to the admin key"));
   expect(await relay("deliveries replay")).toMatchObject(refused("Say what to replay"));
   expect(await relay("deliveries replay --since yesterday")).toMatchObject(refused("--since must be"));
 });

@@ -1,8 +1,8 @@
 import { setTimeout as pause } from "node:timers/promises";
 import type { Delivery, Relay } from "../../client/index.ts";
+import { LARGEST_PAGE } from "../../client/listing.ts";
 import type { Query } from "../../client/types.ts";
 import { outlastOutages } from "../outages.ts";
-import { LARGEST_PAGE } from "../output.ts";
 
 const POLL_MS = 500;
 /** A change is stamped before it commits, and nodes' clocks differ, so each poll looks back this far. */

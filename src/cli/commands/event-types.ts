@@ -1,8 +1,9 @@
 import type { EventType } from "../../client/index.ts";
+import { LARGEST_PAGE } from "../../client/listing.ts";
 import type { Body } from "../../client/types.ts";
 import { CliError } from "../cli-error.ts";
 import { type Call, confirm, noun, verb, YES } from "../command.ts";
-import { LARGEST_PAGE, listVerb, report, show } from "../output.ts";
+import { listVerb, report, show } from "../output.ts";
 import { clearable, json } from "../values.ts";
 
 export const eventTypes = noun("event-types", "manage the catalog of event types", [

@@ -1,3 +1,4 @@
+import { InvalidArgumentError } from "commander";
 import type { Event, RawJson } from "../../client/index.ts";
 import type { Query } from "../../client/types.ts";
 import { noun, verb } from "../command.ts";
@@ -25,7 +26,7 @@ export const events = noun("events", "publish events, and look them up", [
       "relay events send < events.jsonl",
     ],
     flags: {
-      data: ["-d, --data <json>", "the JSON itself", json],
+      data: ["-d, --data <json>", "the JSON itself", inlineJson],
       file: ["-f, --file <path>", "a file to read; sending it again skips what was sent"],
       array: ["--array <each|whole>", "with a type: an array is an event for each element, or one event"],
       run: ["--run <name>", "send a file's events afresh, once for each name"],
@@ -58,6 +59,12 @@ export const events = noun("events", "publish events, and look them up", [
     },
   }),
 ]);
+
+/** Users of curl will try `--data @file`. */
+function inlineJson(text: string): RawJson {
+  if (text.startsWith("@")) throw new InvalidArgumentError("To read a file, use --file.");
+  return json(text);
+}
 
 /** Data can be a megabyte, and a row is one line. */
 function previewOf({ text }: RawJson): string {

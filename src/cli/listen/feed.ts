@@ -8,7 +8,7 @@
 // remembered until the hindmost has passed it, so memory holds a few minutes of ids and about a page of events.
 
 import type { Event, Page } from "../../client/index.ts";
-import { Listing } from "../../client/listing.ts";
+import { LARGEST_PAGE, Listing } from "../../client/listing.ts";
 import { MINUTE, SECOND } from "../../rules/duration.ts";
 
 /** Hindmost first, so that a poll yields the oldest events first. */
@@ -17,8 +17,6 @@ const SWEEP_LAGS = [15 * MINUTE, 2 * MINUTE, 15 * SECOND];
 const OVERLAP = 2 * SECOND;
 /** A sweep waits for this much new ground, which spares most polls three requests. */
 const SWEEP_STEP = 5 * SECOND;
-/** The API's largest. */
-const PAGE_SIZE = 250;
 
 export interface EventQuery {
   limit: number;
@@ -126,7 +124,7 @@ async function* oldestFirst(
 function between(from: number, to: number | undefined): EventQuery {
   const iso = (time: number) => new Date(time).toISOString();
   return {
-    limit: PAGE_SIZE,
+    limit: LARGEST_PAGE,
     updated_after: iso(from - 1),
     ...(to !== undefined && { updated_before: iso(to) }),
   };

@@ -12,8 +12,6 @@ export type Happening =
 
 export type Report = (happening: Happening) => void;
 
-export const printJsonLine: Report = (happening) => console.log(printable(JSON.stringify(happening)));
-
 export const printLine: Report = (happening) => {
   const time = colour("dim", new Date().toLocaleTimeString("en-GB"));
   const text = printable(wording(happening));
