@@ -1,0 +1,122 @@
+import { type KeyboardEvent, type PointerEvent, type ReactNode, useState } from "react";
+import type { Stats } from "../../../src/client/index.ts";
+import { DAY, HOUR } from "../../../src/rules/duration.ts";
+
+export type Point = Stats["series"][number];
+
+interface Props {
+  label: string;
+  stats: Stats;
+  height: number;
+  /** The largest value to be drawn. */
+  most: number;
+  format: (value: number) => string;
+  /** Each has a class, and a value at every point. */
+  legend: { name: string; className: string; at: (point: Point) => string }[];
+  /** Draws where a step is 1 wide, and `y` places a value. */
+  children: (y: (value: number) => number) => ReactNode;
+}
+
+/** The least round number, with a whole half, that is not below `most`. */
+function ceiling(most: number): number {
+  const power = 10 ** Math.floor(Math.log10(Math.max(most, 1)));
+  return [1, 2, 4, 6, 8, 10].map((each) => each * power).find((top) => top >= Math.max(most, 2)) ?? most;
+}
+
+/** Axes, legend and a readout that follows the pointer or the arrow keys. */
+export function Plot({
+  label,
+  stats: { series, step_ms, totals },
+  height,
+  most,
+  format,
+  legend,
+  children,
+}: Props) {
+  const [index, setIndex] = useState<number>();
+  const last = series.length - 1;
+  const top = ceiling(most);
+  const moveTo = (to: number) => setIndex(Math.max(0, Math.min(last, to)));
+  const date = { month: "short", day: "numeric" } as const;
+  const time = { hour: "numeric", minute: "2-digit" } as const;
+  const write = (point: Point | undefined, parts: Intl.DateTimeFormatOptions) =>
+    point && new Date(point.at).toLocaleString(undefined, parts);
+  const point = series[index ?? last];
+  const when = write(point, step_ms < DAY ? { ...date, ...time } : date);
+
+  function onPointerMove({ clientX, currentTarget }: PointerEvent) {
+    const { left, width } = currentTarget.getBoundingClientRect();
+    moveTo(Math.floor(((clientX - left) / width) * series.length));
+  }
+
+  function onKeyDown(event: KeyboardEvent) {
+    const from = index ?? last;
+    const to = { ArrowLeft: from - 1, ArrowRight: from + 1, Home: 0, End: last }[event.key];
+    if (to === undefined) return;
+    event.preventDefault();
+    moveTo(to);
+  }
+
+  return (
+    <div className="chart">
+      <div className="chart-y" aria-hidden>
+        {[top, top / 2, 0].map((value) => (
+          <span key={value}>{format(value)}</span>
+        ))}
+      </div>
+      <div
+        className="chart-plot"
+        style={{ height }}
+        role="slider"
+        tabIndex={0}
+        aria-label={label}
+        aria-valuemin={0}
+        aria-valuemax={last}
+        aria-valuenow={index ?? last}
+        aria-valuetext={
+          point && `${when}: ${legend.map(({ name, at }) => `${name} ${at(point)}`).join(", ")}`
+        }
+        onPointerMove={onPointerMove}
+        onKeyDown={onKeyDown}
+        onFocus={() => setIndex(index ?? last)}
+        onPointerLeave={() => setIndex(undefined)}
+        onBlur={() => setIndex(undefined)}
+      >
+        <svg viewBox={`0 0 ${series.length} 100`} preserveAspectRatio="none" aria-hidden="true">
+          {index !== undefined && <rect className="cursor" x={index} width={1} height={100} />}
+          <path className="grid" d={[0, 50, 100].map((y) => `M0 ${y}H${series.length}`).join("")} />
+          {children((value) => 100 - (100 * value) / top)}
+        </svg>
+        {totals.mean_ms === null && <span className="chart-empty">No attempts in this time</span>}
+        {index !== undefined && point && (
+          <div
+            className="readout"
+            style={
+              index > last / 2
+                ? { right: `${100 - (100 * index) / series.length}%` }
+                : { left: `${(100 * (index + 1)) / series.length}%` }
+            }
+          >
+            <strong>{when}</strong>
+            {legend.map(({ name, className, at }) => (
+              <span key={name} className={`swatch ${className}`}>
+                {name} <b>{at(point)}</b>
+              </span>
+            ))}
+          </div>
+        )}
+      </div>
+      <div className="chart-x" aria-hidden>
+        <span>{write(series[0], step_ms > HOUR ? date : time)}</span>
+        <span className="legend">
+          {legend.map(({ name, className }) => (
+            <span key={name} className={`swatch ${className}`}>
+              {name}
+            </span>
+          ))}
+        </span>
+        <span>Now</span>
+      </div>
+    </div>
+  );
+}

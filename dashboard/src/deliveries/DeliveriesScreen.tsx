@@ -1,0 +1,97 @@
+import { Link } from "@tanstack/react-router";
+import { type Filters, useFilters } from "../data/filters.ts";
+import { counted } from "../data/format.ts";
+import { useEndpoints, useStats } from "../data/queries.ts";
+import { ReplayAllButton } from "../replays/ReplayDialog.tsx";
+import { Notice } from "../ui/Notice.tsx";
+import { Page } from "../ui/Page.tsx";
+import { Empty } from "../ui/States.tsx";
+import { DeliveryFilters } from "./DeliveryFilters.tsx";
+import { DeliveryTable } from "./DeliveryTable.tsx";
+
+const isNarrowed = ({ status, type, endpoint, since, until }: Filters) =>
+  Boolean(status ?? type ?? endpoint ?? since ?? until);
+
+const scopeOf = ({ type, endpoint, since, until }: Filters) => ({
+  event_type: type,
+  endpoint_id: endpoint,
+  since,
+  until,
+});
+
+export function NoDeliveries({ filters }: { filters: Filters }) {
+  return isNarrowed(filters) ? (
+    <Empty icon="search" title="No deliveries match">
+      Try a longer time, or fewer filters.
+    </Empty>
+  ) : (
+    <Empty icon="send" title="No deliveries yet">
+      One appears here for each event that an endpoint subscribes to.
+    </Empty>
+  );
+}
+
+export function DeliveriesScreen() {
+  const [filters] = useFilters();
+  const { status } = filters;
+  return (
+    <Page
+      title="Deliveries"
+      lead="Each event on its way to each endpoint. This list updates by itself."
+      actions={status && <ReplayAllButton scope={{ ...scopeOf(filters), status }} />}
+    >
+      <DeliveryFilters />
+      <div className="card">
+        <DeliveryTable filters={filters} empty={<NoDeliveries filters={filters} />} />
+      </div>
+    </Page>
+  );
+}
+
+export function FailedScreen() {
+  const [all] = useFilters();
+  const filters = { ...all, status: undefined };
+  const pending = useStats().data?.pending ?? 0;
+  const disabled =
+    useEndpoints().data?.filter(
+      ({ id, status }) => status === "disabled" && id === (filters.endpoint ?? id),
+    ) ?? [];
+  const nothingFailed = (
+    <Empty
+      icon="check"
+      title="Nothing to replay"
+      action={
+        pending > 0 && (
+          <Link to="/deliveries" search={{ status: "pending" }}>
+            See what is still being retried
+          </Link>
+        )
+      }
+    >
+      Every failed delivery has been replayed, or none has failed.
+    </Empty>
+  );
+
+  return (
+    <Page
+      title="Failed"
+      lead="Deliveries that will not be tried again unless you replay them."
+      actions={<ReplayAllButton scope={{ ...scopeOf(filters), status: "failed" }} />}
+    >
+      {disabled.length > 0 && (
+        <Notice tone="neutral" actions={<Link to="/endpoints">Review endpoints</Link>}>
+          {counted(disabled.length, "endpoint is", "endpoints are")} disabled. Re-enable an endpoint before
+          you replay to it.
+        </Notice>
+      )}
+      <DeliveryFilters without="status" />
+      <div className="card">
+        <DeliveryTable
+          filters={filters}
+          fixed={{ status: "failed", latest: true }}
+          empty={isNarrowed(filters) ? <NoDeliveries filters={filters} /> : nothingFailed}
+        />
+      </div>
+    </Page>
+  );
+}

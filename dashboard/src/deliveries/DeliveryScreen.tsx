@@ -1,0 +1,130 @@
+import { useQuery } from "@tanstack/react-query";
+import { Link, useNavigate, useParams } from "@tanstack/react-router";
+import type { Delivery } from "../../../src/client/index.ts";
+import { dateTime } from "../data/format.ts";
+import { LIVE_MS, useEvent, useKnownEndpoint } from "../data/queries.ts";
+import { Payload } from "../events/Payload.tsx";
+import { useSession } from "../session/session.ts";
+import { Id } from "../ui/Copy.tsx";
+import { Notice } from "../ui/Notice.tsx";
+import { Card, Facts, Page } from "../ui/Page.tsx";
+import { Loaded } from "../ui/States.tsx";
+import { Time } from "../ui/Time.tsx";
+import { DeliveryBadge } from "./DeliveryBadge.tsx";
+import { EndpointName } from "./DeliveryTable.tsx";
+import { Diagnosis } from "./Diagnosis.tsx";
+import { ResendButton } from "./ResendButton.tsx";
+import { Timeline } from "./Timeline.tsx";
+
+export function DeliveryScreen() {
+  const { id } = useParams({ from: "/deliveries/$id" });
+  const { relay, account } = useSession();
+  const navigate = useNavigate();
+  const query = useQuery({
+    queryKey: ["delivery", account, id],
+    queryFn: () => relay.deliveries.get(id),
+    // Someone who has just pressed Replay is watching for the result.
+    refetchInterval: ({ state }) => state.data?.status === "pending" && LIVE_MS / 2,
+  });
+  const delivery = query.data;
+  const follow = (sent: Delivery) => void navigate({ to: "/deliveries/$id", params: { id: sent.id } });
+
+  return (
+    <Page
+      title={delivery?.event_type ?? "Delivery"}
+      parent={{ to: "/deliveries", name: "Deliveries" }}
+      badge={delivery && <DeliveryBadge delivery={delivery} />}
+      lead={
+        delivery && (
+          <>
+            To{" "}
+            <Link to="/endpoints/$id" params={{ id: delivery.endpoint_id }}>
+              <EndpointName id={delivery.endpoint_id} />
+            </Link>
+          </>
+        )
+      }
+      actions={
+        delivery && (
+          <ResendButton
+            delivery={delivery}
+            className={delivery.status === "failed" ? "button primary" : "button"}
+            onSent={follow}
+          />
+        )
+      }
+    >
+      <Loaded query={query}>{(loaded) => <Details delivery={loaded} />}</Loaded>
+    </Page>
+  );
+}
+
+function Details({ delivery }: { delivery: Delivery }) {
+  const { isOperator } = useSession();
+  const event = useEvent(delivery.event_id);
+  const endpoint = useKnownEndpoint(delivery.endpoint_id);
+  const toEndpoint = delivery.status !== "succeeded" && (
+    <Link to="/endpoints/$id" params={{ id: delivery.endpoint_id }} className="button">
+      {endpoint?.status === "disabled" ? "Open disabled endpoint" : "Open endpoint"}
+    </Link>
+  );
+  return (
+    <>
+      <LaterDelivery delivery={delivery} />
+      <Diagnosis
+        result={delivery}
+        tone={delivery.status === "pending" ? "warn" : "bad"}
+        actions={toEndpoint}
+      />
+      <div className="split even">
+        <Card title="Attempts">
+          <Timeline delivery={delivery} />
+        </Card>
+        <div className="stack">
+          <Card title="Payload">
+            <Loaded query={event}>{({ data }) => <Payload json={data.text} label="Payload" />}</Loaded>
+          </Card>
+          <Card title="Details">
+            <Facts
+              facts={{
+                Delivery: <Id id={delivery.id} what="delivery id" />,
+                Event: (
+                  <Link to="/events/$id" params={{ id: delivery.event_id }}>
+                    <code>{delivery.event_id}</code>
+                  </Link>
+                ),
+                Account: isOperator && delivery.account,
+                Created: dateTime(delivery.created_at),
+                "Replay number": delivery.retry_number,
+              }}
+            />
+          </Card>
+        </div>
+      </div>
+    </>
+  );
+}
+
+/** An old failure may have been put right since. */
+function LaterDelivery({ delivery: { id, event_id, endpoint_id } }: { delivery: Delivery }) {
+  const { relay } = useSession();
+  const latest = useQuery({
+    queryKey: ["latest", event_id, endpoint_id],
+    queryFn: async () => relay.deliveries.list({ event_id, endpoint_id, latest: true }),
+    refetchInterval: LIVE_MS,
+  }).data?.data[0];
+  // Ids sort by creation.
+  if (!latest || latest.id <= id) return null;
+  return (
+    <Notice
+      tone="neutral"
+      actions={
+        <Link to="/deliveries/$id" params={{ id: latest.id }}>
+          View the replay
+        </Link>
+      }
+    >
+      This was replayed <Time at={latest.created_at} />. <DeliveryBadge delivery={latest} />
+    </Notice>
+  );
+}

@@ -1,0 +1,93 @@
+import { Link } from "@tanstack/react-router";
+import type { ReactNode } from "react";
+import type { Delivery, Query } from "../../../src/client/index.ts";
+import { type Filters, updatedWithin } from "../data/filters.ts";
+import { duration, shortUrl } from "../data/format.ts";
+import { useKnownEndpoint, usePages } from "../data/queries.ts";
+import { useSession } from "../session/session.ts";
+import { PagedTable } from "../ui/Table.tsx";
+import { Due, Time } from "../ui/Time.tsx";
+import { summary } from "./advice.ts";
+import { DeliveryBadge } from "./DeliveryBadge.tsx";
+import { ResendButton } from "./ResendButton.tsx";
+
+interface Props {
+  filters: Filters;
+  /** What the screen itself asks for, whatever the filters say. */
+  fixed?: Query<"GET /public/v1/deliveries">;
+  empty: ReactNode;
+}
+
+export function DeliveryTable({ filters, fixed = {}, empty }: Props) {
+  const { relay, account, canWrite } = useSession();
+  const query = { status: filters.status, event_type: filters.type, endpoint_id: filters.endpoint, ...fixed };
+  const pages = usePages(["deliveries", query, filters.since, filters.until], (cursor) =>
+    relay.deliveries.list({ ...query, ...updatedWithin(filters), cursor }),
+  );
+
+  return (
+    <PagedTable
+      label="Deliveries"
+      pages={pages}
+      empty={empty}
+      columns={[
+        { name: "Status", cell: (delivery) => <DeliveryBadge delivery={delivery} /> },
+        {
+          name: "Event",
+          kind: fixed.endpoint_id ? "main" : undefined,
+          cell: (delivery) => <EventCell delivery={delivery} />,
+        },
+        !account &&
+          !fixed.endpoint_id && { name: "Account", kind: "extra", cell: (delivery) => delivery.account },
+        !fixed.endpoint_id && {
+          name: "Endpoint",
+          kind: "main",
+          cell: (delivery) => (
+            <span className="clip muted">
+              <EndpointName id={delivery.endpoint_id} />
+            </span>
+          ),
+        },
+        { name: "Response", cell: (delivery) => <ResponseCell delivery={delivery} /> },
+        { name: "Attempts", kind: "number", cell: (delivery) => delivery.attempts },
+        !fixed.latest && { name: "Took", kind: "number", cell: (delivery) => duration(delivery.duration_ms) },
+        { name: "Updated", cell: (delivery) => <Time at={delivery.updated_at} /> },
+        canWrite &&
+          fixed.latest === true && {
+            name: "Actions",
+            kind: "action",
+            cell: (delivery) => <ResendButton delivery={delivery} className="button small" />,
+          },
+      ]}
+    />
+  );
+}
+
+function EventCell({ delivery: { id, event_type, retry_number } }: { delivery: Delivery }) {
+  return (
+    <>
+      <Link to="/deliveries/$id" params={{ id }} className="row-link">
+        {event_type}
+      </Link>{" "}
+      {retry_number > 0 && <span className="tag">Replay {retry_number}</span>}
+    </>
+  );
+}
+
+function ResponseCell({ delivery }: { delivery: Delivery }) {
+  const next = delivery.attempts > 0 && delivery.next_attempt_at;
+  return (
+    <>
+      {summary(delivery)}
+      {next && (
+        <span className="hint sub">
+          Next attempt <Due at={next} />
+        </span>
+      )}
+    </>
+  );
+}
+
+export function EndpointName({ id }: { id: string }) {
+  return shortUrl(useKnownEndpoint(id)?.url ?? id);
+}

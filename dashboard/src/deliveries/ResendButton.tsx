@@ -1,0 +1,46 @@
+import { useMutation } from "@tanstack/react-query";
+import { Link } from "@tanstack/react-router";
+import type { Delivery } from "../../../src/client/index.ts";
+import { useKnownEndpoint, useMayReach } from "../data/queries.ts";
+import { useSession } from "../session/session.ts";
+import { Icon } from "../ui/Icon.tsx";
+import { toast, toastError } from "../ui/Toast.tsx";
+
+interface Props {
+  delivery: Delivery;
+  className: string;
+  onSent?: (sent: Delivery) => void;
+}
+
+export function ResendButton({ delivery, className, onSent }: Props) {
+  const { relay } = useSession();
+  const endpoint = useKnownEndpoint(delivery.endpoint_id);
+  const mayReach = useMayReach();
+  const resend = useMutation({
+    mutationFn: () => relay.deliveries.resend(delivery),
+    onSuccess:
+      onSent ??
+      (({ id }) =>
+        toast(
+          <>
+            Replay queued.{" "}
+            <Link to="/deliveries/$id" params={{ id }}>
+              View delivery
+            </Link>
+          </>,
+        )),
+    onError: toastError,
+  });
+  if (delivery.status === "pending" || !endpoint || !mayReach(endpoint.event_types)) return null;
+  return (
+    <button
+      type="button"
+      className={className}
+      aria-disabled={resend.isPending}
+      onClick={() => resend.isPending || resend.mutate()}
+    >
+      <Icon name="replay" />
+      Replay
+    </button>
+  );
+}

@@ -1,0 +1,154 @@
+import type { Attempt } from "../../../src/client/index.ts";
+
+export type Result = Pick<Attempt, "response_status_code" | "error" | "error_detail">;
+
+/** A few words for a list, then what went wrong and what to do about it. */
+type Advice = [label: string, cause: string, fix: string];
+
+const ERRORS: Record<NonNullable<Result["error"]>, Advice> = {
+  timeout: [
+    "Timed out",
+    "Your server did not answer in time",
+    "Answer with a 2xx as soon as the request is verified, and do slow work afterwards. Check also that no firewall drops the connection.",
+  ],
+  connection_refused: [
+    "Connection refused",
+    "Nothing is listening at this address",
+    "Check that your server is running, and that the URL has the right host and port.",
+  ],
+  connection_reset: [
+    "Connection reset",
+    "Your server closed the connection without answering",
+    "Look in its logs for a crash or restart at this time, and check any proxy in front of it.",
+  ],
+  host_unreachable: [
+    "Host unreachable",
+    "There is no route to your server",
+    "Check that the host is up, and that its firewall accepts connections from the internet.",
+  ],
+  dns_failed: [
+    "DNS failed",
+    "The host name could not be looked up",
+    "Check the URL's spelling, and that the name has a public A or AAAA record.",
+  ],
+  tls_error: [
+    "TLS error",
+    "A secure connection could not be made",
+    "Serve a current certificate for this host name with its whole chain, on a port that speaks TLS.",
+  ],
+  network_error: [
+    "Network error",
+    "The connection failed, or the answer was not HTTP",
+    "Check that the URL's scheme and port lead to a web server.",
+  ],
+  redirect_not_followed: [
+    "Redirect",
+    "Your server answered with a redirect",
+    "Redirects are never followed. Change the endpoint's URL to the final address: often a trailing slash or www is missing.",
+  ],
+  blocked_target: [
+    "Address blocked",
+    "The URL leads to an address that is not public",
+    "Point the endpoint, or its DNS record, at a public address.",
+  ],
+  blocked_protocol: [
+    "Protocol blocked",
+    "The URL's protocol is not allowed",
+    "Change the endpoint's URL to https.",
+  ],
+  blocked_port: [
+    "Port blocked",
+    "The URL's port is not allowed",
+    "Change the endpoint's URL to an allowed port, usually 443.",
+  ],
+  credentials_in_url: [
+    "Credentials in URL",
+    "The URL contains a user name or password",
+    "Take them out of the URL, and check each request by its signature instead.",
+  ],
+  invalid_url: ["Invalid URL", "The endpoint's URL is not valid", "Edit the endpoint and enter a whole URL."],
+  internal_error: [
+    "Sender error",
+    "The fault was on the sending side",
+    "Nothing needs fixing on your server, and this does not count toward disabling the endpoint.",
+  ],
+  endpoint_disabled: ["Endpoint disabled", "It was closed because the endpoint was disabled", ""],
+  subscriber_access_lost: ["Access lost", "It was closed because the subscriber lost access", ""],
+  plan_without_api: ["Plan without API", "It was closed because the plan has no API", ""],
+};
+
+const CHECK_SECRET =
+  "Check that it verifies the raw request body with this endpoint's current signing secret";
+const CHECK_UPSTREAM =
+  "Check that the application behind your proxy or load balancer is running and keeping up.";
+
+const STATUSES: Record<number, Advice> = {
+  400: [
+    "Bad request",
+    "Your server rejected the request",
+    `${CHECK_SECRET}, and that it accepts this event type.`,
+  ],
+  401: [
+    "Unauthorized",
+    "Your server did not accept the request as authentic",
+    `${CHECK_SECRET}, and that the route needs no login.`,
+  ],
+  403: [
+    "Forbidden",
+    "Your server refused the request",
+    `${CHECK_SECRET}, and exempt the route from CSRF checks and bot filters.`,
+  ],
+  404: [
+    "Not found",
+    "Your server has no route at this path",
+    "Check the path in the endpoint's URL, and that the route is deployed.",
+  ],
+  405: ["Method not allowed", "This route does not accept POST", "Make the route accept POST requests."],
+  410: [
+    "Gone",
+    "Your server said that this endpoint is gone for good",
+    "If that is a mistake, restore the route or change the endpoint's URL.",
+  ],
+  413: [
+    "Too large",
+    "The request was too large for your server",
+    "Raise the body size limit of your server and any proxy to 2 MB.",
+  ],
+  429: [
+    "Too many requests",
+    "Your server is limiting requests",
+    "Raise its limit for this route, or lower the endpoint's concurrency.",
+  ],
+  502: ["Bad gateway", "Your proxy could not reach your application", CHECK_UPSTREAM],
+  503: ["Unavailable", "Your server is down or overloaded", CHECK_UPSTREAM],
+  504: ["Gateway timeout", "Your proxy gave up waiting for your application", CHECK_UPSTREAM],
+};
+
+const SERVER_ERROR: Advice = [
+  "Server error",
+  "Your server hit an error while handling the request",
+  "Read its response, and look in its logs for an exception at this time.",
+];
+const REJECTED: Advice = [
+  "Rejected",
+  "Your server did not accept the request",
+  "Read its response for the reason. Only a 2xx counts as delivered.",
+];
+
+export const isSuccess = ({ response_status_code: status }: Result) =>
+  status !== null && status >= 200 && status < 300;
+
+/** Undefined for a success, and before the first attempt. A closure's fix is in its `error_detail`. */
+export function diagnose(result: Result) {
+  const { error, response_status_code: status } = result;
+  if (isSuccess(result) || (!error && status === null)) return undefined;
+  const byStatus = (code: number) => STATUSES[code] ?? (code >= 500 ? SERVER_ERROR : REJECTED);
+  const [label, cause, fix] = error ? ERRORS[error] : byStatus(Number(status));
+  return { label, cause, fix };
+}
+
+/** Such as "200 OK", "503 Unavailable" or "Timed out". */
+export function summary(result: Result): string {
+  const label = isSuccess(result) ? "OK" : diagnose(result)?.label;
+  return [result.response_status_code, label].filter(Boolean).join(" ") || "Not sent yet";
+}

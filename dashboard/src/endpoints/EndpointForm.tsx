@@ -1,0 +1,137 @@
+import { useMutation, useQuery } from "@tanstack/react-query";
+import { useNavigate } from "@tanstack/react-router";
+import { useState } from "react";
+import type { Endpoint } from "../../../src/client/index.ts";
+import { FULL_PAGE } from "../data/queries.ts";
+import { useSession } from "../session/session.ts";
+import { Dialog, DialogButton } from "../ui/Dialog.tsx";
+import { Field } from "../ui/Field.tsx";
+import { Icon } from "../ui/Icon.tsx";
+import { toast } from "../ui/Toast.tsx";
+import { TypePicker, useTypeChoice } from "./TypePicker.tsx";
+
+export function AddEndpointButton() {
+  const { account, canWrite } = useSession();
+  if (!canWrite) return null;
+  return (
+    <DialogButton
+      className="button primary"
+      label={
+        <>
+          <Icon name="plus" />
+          Add endpoint
+        </>
+      }
+    >
+      {(close) =>
+        account ? (
+          <EndpointForm onClose={close} />
+        ) : (
+          <Dialog title="Add endpoint" dismiss="Close" onClose={close}>
+            <p>
+              An endpoint belongs to one account. Switch to an account first; typing a new id there starts a
+              new one.
+            </p>
+          </Dialog>
+        )
+      }
+    </DialogButton>
+  );
+}
+
+/** Adds an endpoint, or edits the one it is given. */
+export function EndpointForm({ endpoint, onClose }: { endpoint?: Endpoint; onClose: () => void }) {
+  const { relay, isOperator } = useSession();
+  const navigate = useNavigate();
+  const types = useTypeChoice(endpoint?.event_types ?? []);
+  const [draft, setDraft] = useState({
+    url: endpoint?.url ?? "",
+    description: endpoint?.description ?? "",
+    max_concurrency: String(endpoint?.max_concurrency ?? ""),
+    profile: endpoint?.profile ?? "",
+  });
+  const bind = (name: keyof typeof draft) => ({
+    value: draft[name],
+    onChange: (event: { target: { value: string } }) => setDraft({ ...draft, [name]: event.target.value }),
+  });
+  const profiles = useQuery({
+    queryKey: ["profiles"],
+    queryFn: () => relay.profiles.list(FULL_PAGE).all(),
+    enabled: isOperator,
+  });
+
+  const save = useMutation({
+    mutationFn: async () => {
+      if (types.toSave.length === 0) throw new Error("Choose at least one event type.");
+      const fields = {
+        url: draft.url,
+        event_types: types.toSave,
+        description: draft.description.trim() || null,
+        max_concurrency: draft.max_concurrency ? Number(draft.max_concurrency) : undefined,
+        profile: (isOperator && draft.profile) || undefined,
+      };
+      return endpoint ? relay.endpoints.update(endpoint.id, fields) : relay.endpoints.create(fields);
+    },
+    onSuccess: ({ id }) => {
+      onClose();
+      toast(
+        endpoint
+          ? "Endpoint saved."
+          : "Endpoint added. Give your server its signing secret, then send a test.",
+      );
+      if (!endpoint) void navigate({ to: "/endpoints/$id", params: { id } });
+    },
+  });
+
+  return (
+    <Dialog
+      title={endpoint ? "Edit endpoint" : "Add endpoint"}
+      confirm={endpoint ? "Save changes" : "Add endpoint"}
+      action={save}
+      onSubmit={() => save.mutate()}
+      onClose={onClose}
+    >
+      <Field label="URL">
+        <input
+          inputMode="url"
+          placeholder="https://example.com/webhooks"
+          spellCheck={false}
+          required
+          {...bind("url")}
+        />
+      </Field>
+      <Field label="Description">
+        <input placeholder="Optional" maxLength={1000} {...bind("description")} />
+      </Field>
+      <TypePicker choice={types} />
+      <details>
+        <summary className="disclosure">
+          <Icon name="next" />
+          Advanced
+        </summary>
+        <div className="stack">
+          <Field label="Concurrency" hint="The most requests that your server gets at once.">
+            <input
+              type="number"
+              min={1}
+              max={1000}
+              placeholder="50"
+              required={endpoint !== undefined}
+              {...bind("max_concurrency")}
+            />
+          </Field>
+          {isOperator && (
+            <Field label="Profile" hint="The wire format, and the rules for timeouts, retries and disabling.">
+              <select {...bind("profile")}>
+                {!endpoint && <option value="">The server's default</option>}
+                {profiles.data?.map(({ name }) => (
+                  <option key={name}>{name}</option>
+                ))}
+              </select>
+            </Field>
+          )}
+        </div>
+      </details>
+    </Dialog>
+  );
+}

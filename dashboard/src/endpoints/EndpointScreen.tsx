@@ -1,0 +1,100 @@
+import { useQuery } from "@tanstack/react-query";
+import { useParams } from "@tanstack/react-router";
+import type { Endpoint } from "../../../src/client/index.ts";
+import { AttemptsChart, LatencyChart } from "../charts/charts.tsx";
+import { RangePicker } from "../charts/RangePicker.tsx";
+import { useFilters } from "../data/filters.ts";
+import { dateTime, duration, shortUrl, successRate } from "../data/format.ts";
+import { LIVE_MS, useMayReach, useStats } from "../data/queries.ts";
+import { NoDeliveries } from "../deliveries/DeliveriesScreen.tsx";
+import { DeliveryFilters } from "../deliveries/DeliveryFilters.tsx";
+import { DeliveryTable } from "../deliveries/DeliveryTable.tsx";
+import { useSession } from "../session/session.ts";
+import { Tags } from "../ui/Badge.tsx";
+import { Id } from "../ui/Copy.tsx";
+import { Card, Facts, Page } from "../ui/Page.tsx";
+import { Loaded } from "../ui/States.tsx";
+import { EndpointActions } from "./EndpointActions.tsx";
+import { HealthNotice } from "./HealthNotice.tsx";
+import { HealthBadge } from "./health.tsx";
+import { SigningSecret } from "./SigningSecret.tsx";
+
+export function EndpointScreen() {
+  const { id } = useParams({ from: "/endpoints/$id" });
+  const { relay, account } = useSession();
+  const mayReach = useMayReach();
+  const query = useQuery({
+    queryKey: ["endpoint", account, id],
+    queryFn: () => relay.endpoints.get(id),
+    refetchInterval: LIVE_MS,
+  });
+  const isIdle = !useStats("24h", id).data?.endpoints.length;
+  const endpoint = query.data;
+  const canManage = endpoint !== undefined && mayReach(endpoint.event_types);
+
+  return (
+    <Page
+      title={endpoint ? shortUrl(endpoint.url) : "Endpoint"}
+      parent={{ to: "/endpoints", name: "Endpoints" }}
+      badge={endpoint && <HealthBadge endpoint={endpoint} isIdle={isIdle} />}
+      lead={endpoint?.description}
+      actions={canManage && <EndpointActions endpoint={endpoint} />}
+    >
+      <Loaded query={query}>{(loaded) => <Details endpoint={loaded} canManage={canManage} />}</Loaded>
+    </Page>
+  );
+}
+
+function Details({ endpoint, canManage }: { endpoint: Endpoint; canManage: boolean }) {
+  const { isOperator } = useSession();
+  const [filters] = useFilters();
+  const stats = useStats(filters.range, endpoint.id);
+  const { subscriber } = endpoint;
+  return (
+    <>
+      <HealthNotice endpoint={endpoint} canManage={canManage} />
+      <div className="split even">
+        <Card title="Activity" aside={<RangePicker />}>
+          <Loaded query={stats}>
+            {(loaded) => (
+              <>
+                <h3>Attempts · {successRate(loaded.totals)} succeeded</h3>
+                <AttemptsChart stats={loaded} height={120} />
+                <h3>Latency · {duration(loaded.totals.mean_ms)} on average</h3>
+                <LatencyChart stats={loaded} height={120} />
+              </>
+            )}
+          </Loaded>
+        </Card>
+        <div className="stack">
+          <Card title="Details">
+            <Facts
+              facts={{
+                URL: <Id id={endpoint.url} what="URL" />,
+                Id: <Id id={endpoint.id} what="endpoint id" />,
+                "Event types": <Tags items={endpoint.event_types} />,
+                Account: isOperator && endpoint.account,
+                Profile: isOperator && endpoint.profile,
+                "External id": endpoint.external_id,
+                Subscriber:
+                  subscriber && `${subscriber.type === "member" ? "Member" : "API key"} ${subscriber.id}`,
+                Concurrency: `Up to ${endpoint.max_concurrency} at once`,
+                Created: dateTime(endpoint.created_at),
+              }}
+            />
+          </Card>
+          {canManage && <SigningSecret id={endpoint.id} />}
+        </div>
+      </div>
+      <h2 className="section-title">Deliveries</h2>
+      <DeliveryFilters without="endpoint" />
+      <div className="card">
+        <DeliveryTable
+          filters={filters}
+          fixed={{ endpoint_id: endpoint.id }}
+          empty={<NoDeliveries filters={filters} />}
+        />
+      </div>
+    </>
+  );
+}

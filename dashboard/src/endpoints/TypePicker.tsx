@@ -1,0 +1,145 @@
+import { type KeyboardEvent, useState } from "react";
+import { TYPE_PATTERN } from "../../../src/rules/event-types.ts";
+import { useCatalog, useMayReach } from "../data/queries.ts";
+import { mentions } from "../ui/FilterControls.tsx";
+import { Icon } from "../ui/Icon.tsx";
+import { Loaded } from "../ui/States.tsx";
+import { covers, type TypeNode, typeTree } from "./type-tree.ts";
+
+export function useTypeChoice(initial: string[]) {
+  const [chosen, setChosen] = useState(initial);
+  const [text, setText] = useState("");
+  const typed = text.split(/[\s,]+/).filter(Boolean);
+  const patterns = typed.every((each) => TYPE_PATTERN.test(each)) ? typed : [];
+  const add = (added: string[]) =>
+    setChosen([...new Set([...chosen.filter((old) => !added.some((each) => covers(each, old))), ...added])]);
+  const remove = (pattern: string) => setChosen(chosen.filter((old) => old !== pattern));
+  // With nothing ticked, what was typed is the choice and not a search, if it looks like a whole type.
+  const toSave = chosen.length > 0 ? chosen : patterns.filter((each) => /[.:/*]/.test(each));
+  return { chosen, text, setText, patterns, add, remove, toSave };
+}
+
+type Choice = ReturnType<typeof useTypeChoice>;
+
+export function TypePicker({ choice }: { choice: Choice }) {
+  const { chosen, text, setText, patterns } = choice;
+  const catalog = useCatalog();
+  const mayReach = useMayReach();
+  const canAdd = patterns.length > 0 && mayReach(patterns);
+
+  function addTyped() {
+    choice.add(patterns);
+    setText("");
+  }
+
+  function addOnEnter(event: KeyboardEvent) {
+    if (event.key !== "Enter") return;
+    event.preventDefault();
+    if (canAdd) addTyped();
+  }
+
+  return (
+    <fieldset className="field">
+      <legend>Event types</legend>
+      <div className="picker">
+        <input
+          aria-label="Search or type an event type"
+          placeholder="Search, or type one such as invoice.paid or invoice.*"
+          spellCheck={false}
+          value={text}
+          onChange={(event) => setText(event.target.value)}
+          onKeyDown={addOnEnter}
+        />
+        <div className="tree">
+          <Loaded query={catalog}>
+            {(entries) => {
+              const tree = typeTree(
+                entries.filter((it) => mentions(text.replace(/\*$/, ""), it.type, it.description)),
+              );
+              const everything = { pattern: "*", description: "Including types added later", children: [] };
+              return (
+                <Branch
+                  nodes={!text && mayReach(["*"]) ? [everything, ...tree] : tree}
+                  choice={choice}
+                  mayReach={mayReach}
+                />
+              );
+            }}
+          </Loaded>
+          {canAdd && (
+            <button type="button" className="button quiet small" onClick={addTyped}>
+              <Icon name="plus" />
+              Add {patterns.join(", ")}
+            </button>
+          )}
+          {text.trim() && !canAdd && (
+            <p className="hint">
+              {patterns.length > 0
+                ? "You have no access to a type of this name."
+                : "A type has letters, digits and _ . : / -, and may end in .*"}
+            </p>
+          )}
+        </div>
+      </div>
+      {chosen.length > 0 && (
+        <ul className="tags" aria-label="Chosen event types">
+          {chosen.map((pattern) => (
+            <li key={pattern}>
+              <button
+                type="button"
+                className="tag"
+                aria-label={`Remove ${pattern}`}
+                onClick={() => choice.remove(pattern)}
+              >
+                <code>{pattern}</code>
+                <Icon name="close" />
+              </button>
+            </li>
+          ))}
+        </ul>
+      )}
+    </fieldset>
+  );
+}
+
+interface BranchProps {
+  nodes: TypeNode[];
+  choice: Choice;
+  mayReach: (patterns: string[]) => boolean;
+}
+
+function Branch({ nodes, choice, mayReach }: BranchProps) {
+  return (
+    <ul>
+      {nodes.map(({ pattern, description, children }) => {
+        const isCovered = choice.chosen.some((wider) => covers(wider, pattern));
+        const isBranch = pattern.endsWith("*");
+        return (
+          <li key={pattern}>
+            {/* The catalog lists only types that the caller reads, but a prefix can reach further. */}
+            {(!isBranch || mayReach([pattern])) && (
+              <label className="check">
+                <input
+                  type="checkbox"
+                  aria-label={pattern === "*" ? "All events" : pattern}
+                  checked={isCovered || choice.chosen.includes(pattern)}
+                  disabled={isCovered}
+                  onChange={(event) =>
+                    event.target.checked ? choice.add([pattern]) : choice.remove(pattern)
+                  }
+                />
+                {isBranch ? (
+                  <strong>{pattern === "*" ? "All events" : pattern}</strong>
+                ) : (
+                  <span>{pattern}</span>
+                )}
+                <span className="hint clip">{description}</span>
+              </label>
+            )}
+            {children.length > 0 && <Branch nodes={children} choice={choice} mayReach={mayReach} />}
+          </li>
+        );
+      })}
+    </ul>
+  );
+}

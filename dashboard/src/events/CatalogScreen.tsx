@@ -1,0 +1,109 @@
+import { Link } from "@tanstack/react-router";
+import type { EventType } from "../../../src/client/index.ts";
+import { useFilters } from "../data/filters.ts";
+import { useCatalog } from "../data/queries.ts";
+import { useSession } from "../session/session.ts";
+import { mentions, TextFilter } from "../ui/FilterControls.tsx";
+import { Card, Page } from "../ui/Page.tsx";
+import { Empty, Loaded } from "../ui/States.tsx";
+import { Payload } from "./Payload.tsx";
+
+export function CatalogScreen() {
+  const { isOperator } = useSession();
+  const catalog = useCatalog();
+  return (
+    <Page title="Event catalog" lead="The event types that an endpoint can subscribe to, with examples.">
+      <Loaded query={catalog}>
+        {(entries) =>
+          entries.length > 0 ? (
+            <Browser entries={entries} />
+          ) : (
+            <div className="card">
+              <Empty icon="book" title="The catalog is empty">
+                An endpoint can still subscribe to any type by name.
+                {isOperator && (
+                  <>
+                    {" "}
+                    Describe one with <code>{"PUT /admin/v1/event_types/{type}"}</code>.
+                  </>
+                )}
+              </Empty>
+            </div>
+          )
+        }
+      </Loaded>
+    </Page>
+  );
+}
+
+function Browser({ entries }: { entries: EventType[] }) {
+  const [{ q, type }, change] = useFilters();
+  const matches = entries.filter((entry) => mentions(q, entry.type, entry.description));
+  const open = matches.find((entry) => entry.type === type) ?? matches[0];
+  const modules = [...new Set(matches.map((entry) => entry.module))];
+  return (
+    <>
+      <div className="filters">
+        <TextFilter label="Filter event types" />
+      </div>
+      {open ? (
+        <div className="split catalog">
+          <div className="card catalog-list">
+            {modules.map((module) => (
+              <div key={module}>
+                <p className="nav-group">{module}</p>
+                <ul className="options" aria-label={module}>
+                  {matches
+                    .filter((entry) => entry.module === module)
+                    .map((entry) => (
+                      <li key={entry.type}>
+                        <button
+                          type="button"
+                          aria-current={entry === open}
+                          onClick={() => change({ type: entry.type })}
+                        >
+                          <span className="clip">{entry.type}</span>
+                        </button>
+                      </li>
+                    ))}
+                </ul>
+              </div>
+            ))}
+          </div>
+          <Entry key={open.type} entry={open} />
+        </div>
+      ) : (
+        <div className="card">
+          <Empty icon="search" title="No event type matches" />
+        </div>
+      )}
+    </>
+  );
+}
+
+function Entry({ entry: { type, description, example, schema } }: { entry: EventType }) {
+  return (
+    <Card
+      title={type}
+      aside={
+        <Link to="/events" search={{ type }}>
+          Recent events
+        </Link>
+      }
+    >
+      {description && <p>{description}</p>}
+      <h3>Example</h3>
+      {example ? (
+        <Payload json={example.text} label="Example" />
+      ) : (
+        <p className="muted">This type has no example.</p>
+      )}
+      {schema && (
+        <>
+          <h3>Schema</h3>
+          <Payload json={JSON.stringify(schema)} label="Schema" />
+        </>
+      )}
+    </Card>
+  );
+}

@@ -1,0 +1,51 @@
+import { useParams } from "@tanstack/react-router";
+import { dateTime } from "../data/format.ts";
+import { useEvent } from "../data/queries.ts";
+import { DeliveryTable } from "../deliveries/DeliveryTable.tsx";
+import { useSession } from "../session/session.ts";
+import { Id } from "../ui/Copy.tsx";
+import { Card, Facts, Page } from "../ui/Page.tsx";
+import { Empty, Loaded } from "../ui/States.tsx";
+import { Payload } from "./Payload.tsx";
+
+export function EventScreen() {
+  const { id } = useParams({ from: "/events/$id" });
+  const { isOperator } = useSession();
+  const query = useEvent(id);
+  return (
+    <Page title={query.data?.type ?? "Event"} parent={{ to: "/events", name: "Events" }}>
+      <Loaded query={query}>
+        {(event) => (
+          <>
+            <div className="split">
+              <Card title="Payload">
+                <Payload json={event.data.text} label="Payload" />
+              </Card>
+              <Card title="Details">
+                <Facts
+                  facts={{
+                    Event: <Id id={id} what="event id" />,
+                    Account: isOperator && event.account,
+                    Module: event.module,
+                    Published: dateTime(event.created_at),
+                  }}
+                />
+              </Card>
+            </div>
+            <Card title="Deliveries" isFlush>
+              <DeliveryTable
+                filters={{}}
+                fixed={{ event_id: id }}
+                empty={
+                  <Empty icon="send" title="Sent to no endpoint">
+                    No enabled endpoint subscribed to this event when it was published.
+                  </Empty>
+                }
+              />
+            </Card>
+          </>
+        )}
+      </Loaded>
+    </Page>
+  );
+}

@@ -1,0 +1,68 @@
+import { Link } from "@tanstack/react-router";
+import { updatedWithin, useFilters } from "../data/filters.ts";
+import { CALM_MS, usePages } from "../data/queries.ts";
+import { useSession } from "../session/session.ts";
+import { ClearFilters, TimeFilter, TypeFilter } from "../ui/FilterControls.tsx";
+import { Page } from "../ui/Page.tsx";
+import { Empty } from "../ui/States.tsx";
+import { PagedTable } from "../ui/Table.tsx";
+import { Time } from "../ui/Time.tsx";
+
+/** Each event comes with its data, which can be a mebibyte. */
+const PAGE_SIZE = 25;
+
+export function EventsScreen() {
+  const { relay, account } = useSession();
+  const [filters] = useFilters();
+  const { type, since, until } = filters;
+  const pages = usePages(
+    ["events", type, since, until],
+    (cursor) => relay.events.list({ type, ...updatedWithin(filters), limit: PAGE_SIZE, cursor }),
+    CALM_MS,
+  );
+
+  return (
+    <Page title="Events" lead="Everything that was published, whether or not an endpoint subscribes to it.">
+      <div className="filters">
+        <TypeFilter />
+        <TimeFilter />
+        <ClearFilters />
+      </div>
+      <div className="card">
+        <PagedTable
+          label="Events"
+          pages={pages}
+          columns={[
+            {
+              name: "Type",
+              cell: ({ id, type }) => (
+                <Link to="/events/$id" params={{ id }} className="row-link">
+                  {type}
+                </Link>
+              ),
+            },
+            !account && { name: "Account", cell: (event) => event.account },
+            {
+              name: "Data",
+              kind: "main",
+              cell: ({ data }) => <code className="clip muted">{data.text.slice(0, 160)}</code>,
+            },
+            { name: "Id", kind: "extra", cell: ({ id }) => <code className="muted">{id}</code> },
+            { name: "Published", cell: (event) => <Time at={event.created_at} /> },
+          ]}
+          empty={
+            (type ?? since ?? until) ? (
+              <Empty icon="search" title="No events match">
+                Try a longer time, or another type.
+              </Empty>
+            ) : (
+              <Empty icon="bolt" title="No events yet">
+                Events appear here as they are published.
+              </Empty>
+            )
+          }
+        />
+      </div>
+    </Page>
+  );
+}

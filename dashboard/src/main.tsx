@@ -1,0 +1,16 @@
+// This comes before the router, which must never see a link's token.
+import "./session/sign-in.ts";
+import "./styles/index.css";
+import { StrictMode } from "react";
+import { createRoot } from "react-dom/client";
+import { App } from "./shell/App.tsx";
+import { loadBranding } from "./shell/branding.ts";
+
+const root = document.getElementById("root");
+if (!root) throw new Error("index.html has no #root");
+
+createRoot(root).render(
+  <StrictMode>
+    <App branding={await loadBranding()} />
+  </StrictMode>,
+);

@@ -1,0 +1,73 @@
+import { Link } from "@tanstack/react-router";
+import { type ReactNode, useState } from "react";
+import { useEndpoints, useMayReach, useStats } from "../data/queries.ts";
+import { AddEndpointButton } from "../endpoints/EndpointForm.tsx";
+import { TestButton } from "../endpoints/TestButton.tsx";
+import { Badge } from "../ui/Badge.tsx";
+import { Card } from "../ui/Page.tsx";
+
+/** Shown until something has been sent. */
+export function FirstSteps() {
+  const endpoints = useEndpoints().data;
+  const month = useStats("30d").data;
+  const mayReach = useMayReach();
+  const [isTested, setTested] = useState(false);
+  if (!endpoints || !month || month.endpoints.length > 0) return null;
+  const endpoint = endpoints.find((each) => mayReach(each.event_types));
+
+  return (
+    <Card title="Receive your first webhook" isFlush>
+      <ol className="first-steps">
+        <Step
+          name="Add an endpoint"
+          isDone={endpoints.length > 0}
+          action={endpoints.length === 0 && <AddEndpointButton />}
+        >
+          A URL on your server, and the event types that it should get.
+        </Step>
+        <Step
+          name="Verify the signature"
+          action={
+            endpoint && (
+              <Link to="/endpoints/$id" params={{ id: endpoint.id }} className="button">
+                Get the secret
+              </Link>
+            )
+          }
+        >
+          Have your server check each request with the endpoint's signing secret, and answer with a 2xx.
+        </Step>
+        <Step
+          name="Send a test"
+          isDone={isTested}
+          action={endpoint && <TestButton id={endpoint.id} onPassed={() => setTested(true)} />}
+        >
+          See what your server answers, before a real event depends on it.
+        </Step>
+      </ol>
+    </Card>
+  );
+}
+
+function Step({
+  name,
+  isDone,
+  action,
+  children,
+}: {
+  name: string;
+  isDone?: boolean;
+  action: ReactNode;
+  children: ReactNode;
+}) {
+  return (
+    <li>
+      <div>
+        <strong>{name}</strong>
+        <p className="muted">{children}</p>
+      </div>
+      {isDone && <Badge tone="good">Done</Badge>}
+      {action}
+    </li>
+  );
+}

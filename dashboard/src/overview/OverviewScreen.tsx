@@ -1,0 +1,125 @@
+import { Link } from "@tanstack/react-router";
+import type { ReactNode } from "react";
+import type { Stats } from "../../../src/client/index.ts";
+import { MINUTE } from "../../../src/rules/duration.ts";
+import { AttemptsChart, LatencyChart } from "../charts/charts.tsx";
+import { RangePicker } from "../charts/RangePicker.tsx";
+import { RANGES, useFilters } from "../data/filters.ts";
+import { count, duration, shortUrl, successRate } from "../data/format.ts";
+import { useStats } from "../data/queries.ts";
+import { HealthBadge } from "../endpoints/health.tsx";
+import { useSession } from "../session/session.ts";
+import { Card, Page } from "../ui/Page.tsx";
+import { Loaded } from "../ui/States.tsx";
+import { Table } from "../ui/Table.tsx";
+import { Time } from "../ui/Time.tsx";
+import { Attention } from "./Attention.tsx";
+import { FirstSteps } from "./FirstSteps.tsx";
+
+export function OverviewScreen() {
+  const { account } = useSession();
+  const [{ range = "24h" }] = useFilters();
+  const query = useStats(range);
+  return (
+    <Page
+      title="Overview"
+      lead={account ? RANGES[range] : `${RANGES[range]}, across all accounts`}
+      actions={<RangePicker />}
+    >
+      <FirstSteps />
+      <Loaded query={query}>
+        {(stats) => (
+          <>
+            <Figures stats={stats} />
+            <Attention stats={stats} />
+            <div className="split even">
+              <Card title="Attempts">
+                <AttemptsChart stats={stats} height={160} />
+              </Card>
+              <Card title="Latency">
+                <LatencyChart stats={stats} height={160} />
+              </Card>
+            </div>
+            {stats.endpoints.length > 0 && <WorstEndpoints stats={stats} />}
+          </>
+        )}
+      </Loaded>
+    </Page>
+  );
+}
+
+function Figures({ stats: { totals, series, step_ms, pending, oldest_due_at } }: { stats: Stats }) {
+  const { me } = useSession();
+  const attempts = totals.succeeded + totals.failed;
+  const perMinute = (attempts * MINUTE) / (series.length * step_ms);
+  // Someone who lacks a module is not told what is due.
+  const nothingDue = me.modules.includes("*") ? "Nothing is overdue" : "Waiting for an attempt";
+  return (
+    <dl className="card figures">
+      <Figure name="Attempts" value={count(attempts)}>
+        {count(Number(perMinute.toPrecision(2)))} a minute
+      </Figure>
+      <Figure name="Success rate" value={successRate(totals)}>
+        {count(totals.failed)} failed
+      </Figure>
+      <Figure name="Average latency" value={duration(totals.mean_ms)}>
+        {totals.max_ms === null ? "No attempts" : `Slowest ${duration(totals.max_ms)}`}
+      </Figure>
+      <Figure
+        name="Backlog"
+        value={
+          <Link to="/deliveries" search={{ status: "pending" }} aria-label={`${count(pending)} pending`}>
+            {count(pending)}
+          </Link>
+        }
+      >
+        {oldest_due_at ? (
+          <>
+            Oldest due <Time at={oldest_due_at} />
+          </>
+        ) : (
+          nothingDue
+        )}
+      </Figure>
+    </dl>
+  );
+}
+
+function Figure({ name, value, children }: { name: string; value: ReactNode; children: ReactNode }) {
+  return (
+    <div>
+      <dt>{name}</dt>
+      <dd className="figure">{value}</dd>
+      <dd className="hint">{children}</dd>
+    </div>
+  );
+}
+
+function WorstEndpoints({ stats }: { stats: Stats }) {
+  const { account } = useSession();
+  return (
+    <Card title="Endpoints by failures" aside={<Link to="/endpoints">View all</Link>} isFlush>
+      <Table
+        label="Endpoints by failures"
+        rows={stats.endpoints.slice(0, account ? 10 : undefined)}
+        empty={null}
+        columns={[
+          { name: "Status", cell: (row) => <HealthBadge endpoint={row} /> },
+          {
+            name: "Endpoint",
+            kind: "main",
+            cell: ({ id, url }) => (
+              <Link to="/endpoints/$id" params={{ id }} className="row-link clip">
+                {shortUrl(url)}
+              </Link>
+            ),
+          },
+          !account && { name: "Account", cell: (row) => row.account },
+          { name: "Failed", kind: "number", cell: (row) => count(row.failed) },
+          { name: "Success", kind: "number", cell: successRate },
+          { name: "Latency", kind: "number", cell: (row) => duration(row.mean_ms) },
+        ]}
+      />
+    </Card>
+  );
+}

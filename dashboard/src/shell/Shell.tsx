@@ -1,0 +1,99 @@
+import { useQuery } from "@tanstack/react-query";
+import { Outlet } from "@tanstack/react-router";
+import { createContext, use, useMemo } from "react";
+import type { Me } from "../../../src/client/index.ts";
+import { useFilters } from "../data/filters.ts";
+import { SessionContext } from "../session/session.ts";
+import { connect, endSignIn } from "../session/sign-in.ts";
+import { Icon } from "../ui/Icon.tsx";
+import { Notice } from "../ui/Notice.tsx";
+import { Loaded } from "../ui/States.tsx";
+import { Toast } from "../ui/Toast.tsx";
+import { AccountSwitcher } from "./AccountSwitcher.tsx";
+import { Brand } from "./Brand.tsx";
+import { Navigation } from "./Navigation.tsx";
+import { Search } from "./Search.tsx";
+import { ThemeToggle } from "./ThemeToggle.tsx";
+
+export const TokenContext = createContext("");
+
+export function Shell() {
+  const token = use(TokenContext);
+  const me = useQuery({ queryKey: ["me"], queryFn: () => connect(token).me() });
+  if (me.data) return <Frame me={me.data} token={token} />;
+  return (
+    <main className="gate">
+      <Loaded query={me}>{() => null}</Loaded>
+    </main>
+  );
+}
+
+function Frame({ me, token }: { me: Me; token: string }) {
+  const [filters] = useFilters();
+  const isOperator = me.kind === "operator";
+  const chosen = (isOperator && filters.account) || undefined;
+  const session = useMemo(
+    () => ({
+      me,
+      relay: connect(token, chosen),
+      account: me.account ?? chosen,
+      isOperator,
+      canWrite: !me.read_only,
+    }),
+    [me, token, chosen, isOperator],
+  );
+  const signOut = () =>
+    connect(token)
+      .dashboard.signOut()
+      .then(
+        () => endSignIn(token),
+        () => endSignIn(token, "You are signed out here, but the server could not confirm it."),
+      );
+
+  return (
+    <SessionContext value={session}>
+      <div className="shell">
+        <button type="button" className="button skip" onClick={() => document.querySelector("h1")?.focus()}>
+          Skip to content
+        </button>
+        <aside className="sidebar" aria-label="Account and navigation">
+          <Brand />
+          {isOperator ? (
+            <AccountSwitcher />
+          ) : (
+            <div className="who">
+              <strong className="clip">{me.account_name ?? me.account}</strong>
+              <span className="clip">
+                {me.member ? `${me.member.id} · ${me.member.role}` : "Whole account"}
+              </span>
+            </div>
+          )}
+          <Navigation />
+        </aside>
+        <header className="topbar">
+          <Search />
+          {me.read_only && <span className="tag">Read-only</span>}
+          <ThemeToggle />
+          <button
+            type="button"
+            className="button quiet square"
+            aria-label="Sign out"
+            title="Sign out"
+            onClick={signOut}
+          >
+            <Icon name="leave" />
+          </button>
+        </header>
+        <main key={session.account}>
+          {!me.api_access && (
+            <Notice tone="warn" title="This account's plan does not include the API">
+              Webhooks are not being sent. After an upgrade, replay them from Failed.
+            </Notice>
+          )}
+          <Outlet />
+        </main>
+      </div>
+      <Toast />
+    </SessionContext>
+  );
+}

@@ -1,0 +1,128 @@
+import { useId, useState } from "react";
+import { MINUTE } from "../../../src/rules/duration.ts";
+import { RANGES, useFilters } from "../data/filters.ts";
+import { useCatalog } from "../data/queries.ts";
+import { Options } from "./Field.tsx";
+
+/** The API matches whole types, so this applies on Enter, on leaving, or on a type from the catalog. */
+export function TypeFilter() {
+  const [{ type = "" }, change] = useFilters();
+  const [draft, setDraft] = useState<string>();
+  const types = useCatalog().data?.map((entry) => entry.type) ?? [];
+  const listId = useId();
+
+  function apply() {
+    if (draft !== undefined) change({ type: draft.trim() || undefined });
+    setDraft(undefined);
+  }
+
+  return (
+    <>
+      <input
+        aria-label="Event type"
+        placeholder="Any event type"
+        list={listId}
+        spellCheck={false}
+        value={draft ?? type}
+        onChange={({ target: { value } }) => {
+          setDraft(value);
+          if (value === "" || types.includes(value)) change({ type: value || undefined });
+        }}
+        onBlur={apply}
+        onKeyDown={(event) => event.key === "Enter" && apply()}
+      />
+      <datalist id={listId}>
+        {types.map((each) => (
+          <option key={each} value={each} />
+        ))}
+      </datalist>
+    </>
+  );
+}
+
+export function TimeFilter() {
+  const [{ since = "", until }, change] = useFilters();
+  const isCustom = until !== undefined || (since !== "" && !Object.hasOwn(RANGES, since));
+
+  function choose(choice: string) {
+    const midnight = new Date(new Date().setHours(0, 0, 0, 0)).toISOString();
+    change({ since: choice === "custom" ? midnight : choice || undefined, until: undefined });
+  }
+
+  return (
+    <>
+      <select
+        aria-label="Time"
+        value={isCustom ? "custom" : since}
+        onChange={(event) => choose(event.target.value)}
+      >
+        <Options labels={{ "": "Any time", ...RANGES, custom: "Between…" }} />
+      </select>
+      {isCustom && (
+        <>
+          <MomentInput label="From" time={since} onChange={(time) => time && change({ since: time })} />
+          <MomentInput label="To" time={until} onChange={(time) => change({ until: time })} />
+        </>
+      )}
+    </>
+  );
+}
+
+function MomentInput({
+  label,
+  time,
+  onChange,
+}: {
+  label: string;
+  time?: string;
+  onChange: (time?: string) => void;
+}) {
+  const date = new Date(time ?? "");
+  const local = new Date(date.getTime() - date.getTimezoneOffset() * MINUTE).toJSON()?.slice(0, 16);
+  return (
+    <input
+      type="datetime-local"
+      aria-label={label}
+      defaultValue={local}
+      onChange={(event) => onChange(new Date(event.target.value).toJSON() ?? undefined)}
+    />
+  );
+}
+
+export function ClearFilters() {
+  const [{ status, type, endpoint, since, until }, change] = useFilters();
+  if (!(status ?? type ?? endpoint ?? since ?? until)) return null;
+  const clear = () =>
+    change({ status: undefined, type: undefined, endpoint: undefined, since: undefined, until: undefined });
+  return (
+    <button type="button" className="button quiet" onClick={clear}>
+      Clear filters
+    </button>
+  );
+}
+
+/** Narrows a list that is already loaded. */
+export function TextFilter({ label }: { label: string }) {
+  const [{ q = "" }, change] = useFilters();
+  // The URL changes a moment after the key, which would move the caret.
+  const [draft, setDraft] = useState<string>();
+  return (
+    <input
+      type="search"
+      className="wide"
+      aria-label={label}
+      placeholder={label}
+      value={draft ?? q}
+      onBlur={() => setDraft(undefined)}
+      onChange={({ target: { value } }) => {
+        setDraft(value);
+        change({ q: value || undefined });
+      }}
+    />
+  );
+}
+
+export function mentions(wanted: string | undefined, ...texts: (string | null)[]): boolean {
+  const part = (wanted ?? "").trim().toLowerCase();
+  return texts.some((text) => text?.toLowerCase().includes(part));
+}

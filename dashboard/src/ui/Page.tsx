@@ -1,0 +1,91 @@
+import { Link, type LinkProps } from "@tanstack/react-router";
+import { type ReactNode, use, useEffect, useId, useRef } from "react";
+import { BrandingContext } from "../shell/branding.ts";
+import { Icon } from "./Icon.tsx";
+
+interface PageProps {
+  title: string;
+  parent?: { to: LinkProps["to"]; name: string };
+  badge?: ReactNode;
+  lead?: ReactNode;
+  actions?: ReactNode;
+  children: ReactNode;
+}
+
+export function Page({ title, parent, badge, lead, actions, children }: PageProps) {
+  const { name } = use(BrandingContext);
+  const heading = useRef<HTMLHeadingElement>(null);
+  useEffect(() => {
+    document.title = `${title} · ${name}`;
+  }, [title, name]);
+  // The keyboard and screen readers start at the new page, but an iframe never takes its host's focus.
+  useEffect(() => {
+    if (document.hasFocus()) heading.current?.focus({ preventScroll: true });
+  }, []);
+
+  return (
+    <>
+      <div className="page-head">
+        <div className="page-title">
+          {parent && (
+            <Link
+              to={parent.to}
+              className="back"
+              activeOptions={{ exact: true }}
+              aria-label={`Back to ${parent.name}`}
+            >
+              <Icon name="back" />
+              {parent.name}
+            </Link>
+          )}
+          <div className="row">
+            <h1 ref={heading} tabIndex={-1}>
+              {title}
+            </h1>
+            {badge}
+          </div>
+          {lead && <p className="muted">{lead}</p>}
+        </div>
+        {actions && <div className="actions">{actions}</div>}
+      </div>
+      {children}
+    </>
+  );
+}
+
+interface CardProps {
+  title: string;
+  aside?: ReactNode;
+  /** For a table or list that runs to the edges. */
+  isFlush?: boolean;
+  children: ReactNode;
+}
+
+export function Card({ title, aside, isFlush, children }: CardProps) {
+  const id = useId();
+  return (
+    <section className="card" aria-labelledby={id}>
+      <div className="card-head">
+        <h2 id={id}>{title}</h2>
+        {aside}
+      </div>
+      {isFlush ? children : <div className="card-body stack">{children}</div>}
+    </section>
+  );
+}
+
+/** Named values. One with nothing to show is left out. */
+export function Facts({ facts }: { facts: Record<string, ReactNode> }) {
+  return (
+    <dl className="facts">
+      {Object.entries(facts)
+        .filter(([, value]) => value)
+        .map(([name, value]) => (
+          <div key={name}>
+            <dt>{name}</dt>
+            <dd>{value}</dd>
+          </div>
+        ))}
+    </dl>
+  );
+}

@@ -1,0 +1,95 @@
+import type { ReactNode } from "react";
+import { RelayError } from "../../../src/client/index.ts";
+import { Icon, type IconName } from "./Icon.tsx";
+import { Notice } from "./Notice.tsx";
+
+export function Loading() {
+  return (
+    <div className="loading" role="status" aria-label="Loading">
+      <span />
+      <span />
+      <span />
+    </div>
+  );
+}
+
+interface EmptyProps {
+  icon: IconName;
+  title: string;
+  action?: ReactNode;
+  children?: ReactNode;
+}
+
+export function Empty({ icon, title, action, children }: EmptyProps) {
+  return (
+    <div className="empty">
+      <span className="empty-icon">
+        <Icon name={icon} />
+      </span>
+      <strong>{title}</strong>
+      {children && <p>{children}</p>}
+      {action}
+    </div>
+  );
+}
+
+const isMissing = (error: Error | null) => error instanceof RelayError && error.status === 404;
+
+export function Failure({ error, onRetry }: { error: Error; onRetry: () => void }) {
+  if (isMissing(error))
+    return (
+      <Empty icon="search" title="Not found">
+        {error.message}
+      </Empty>
+    );
+  const retry = (
+    <button type="button" className="button" onClick={() => onRetry()}>
+      Try again
+    </button>
+  );
+  return (
+    <Notice tone="bad" title="Could not load this" actions={retry} isAlert>
+      {error.message}
+    </Notice>
+  );
+}
+
+/** Why an action was refused, if it was. */
+export function Refused({ error }: { error: Error | null }) {
+  return (
+    error && (
+      <Notice tone="bad" isAlert>
+        {error.message}
+      </Notice>
+    )
+  );
+}
+
+export interface Query<Data> {
+  data: Data | undefined;
+  error: Error | null;
+  refetch: () => unknown;
+}
+
+/** What was loaded stays on show when a refresh fails, under a note that says so. */
+export function Loaded<Data>({
+  query,
+  children,
+}: {
+  query: Query<Data>;
+  children: (data: Data) => ReactNode;
+}) {
+  const { data, error, refetch } = query;
+  if (data === undefined || isMissing(error))
+    return error ? <Failure error={error} onRetry={refetch} /> : <Loading />;
+  return (
+    <>
+      {error && (
+        <Notice tone="warn" title="This may be out of date">
+          {error.message}
+        </Notice>
+      )}
+      {children(data)}
+    </>
+  );
+}

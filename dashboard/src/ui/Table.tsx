@@ -1,0 +1,79 @@
+import type { ReactNode } from "react";
+import { Loaded, type Query } from "./States.tsx";
+
+export interface Column<Row> {
+  name: string;
+  cell: (row: Row) => ReactNode;
+  /** `main` takes the spare width. An `extra` column is dropped where there is little. */
+  kind?: "main" | "number" | "extra" | "action";
+}
+
+interface Props<Row> {
+  label: string;
+  /** `false` leaves a column out. */
+  columns: (Column<Row> | false)[];
+  empty: ReactNode;
+}
+
+export function Table<Row extends { id: string }>({
+  label,
+  columns,
+  empty,
+  rows,
+}: Props<Row> & { rows: Row[] }) {
+  if (rows.length === 0) return empty;
+  const shown = columns.filter((column) => column !== false);
+  return (
+    <table aria-label={label}>
+      <thead>
+        <tr>
+          {shown.map(({ name, kind }) => (
+            <th key={name} scope="col" className={kind}>
+              <span className={kind === "action" ? "visually-hidden" : undefined}>{name}</span>
+            </th>
+          ))}
+        </tr>
+      </thead>
+      <tbody>
+        {rows.map((row) => (
+          <tr key={row.id}>
+            {shown.map(({ name, kind, cell }) => (
+              <td key={name} className={kind} data-name={name}>
+                {cell(row)}
+              </td>
+            ))}
+          </tr>
+        ))}
+      </tbody>
+    </table>
+  );
+}
+
+interface Pages<Row> extends Query<Row[]> {
+  hasNextPage: boolean;
+  isFetchingNextPage: boolean;
+  fetchNextPage: () => unknown;
+}
+
+export function PagedTable<Row extends { id: string }>({
+  pages,
+  ...table
+}: Props<Row> & { pages: Pages<Row> }) {
+  return (
+    <>
+      <Loaded query={pages}>{(rows) => <Table {...table} rows={rows} />}</Loaded>
+      {pages.hasNextPage && (
+        <div className="card-foot">
+          <button
+            type="button"
+            className="button"
+            aria-disabled={pages.isFetchingNextPage}
+            onClick={() => pages.fetchNextPage()}
+          >
+            Load more
+          </button>
+        </div>
+      )}
+    </>
+  );
+}
