@@ -1,13 +1,11 @@
 import type { STATS_ROUTES } from "../contract/stats.ts";
-import { DAY, HOUR, MINUTE, milliseconds } from "../rules/duration.ts";
 import { disablesAt } from "../rules/health.ts";
 import { LIMITS } from "../rules/limits.ts";
 import { resolveProfile } from "../rules/profiles.ts";
 import { notFound } from "../rules/refusal.ts";
+import { RANGES } from "../store/stats/spans.ts";
 import type { RollupSums } from "../store/tables.ts";
 import type { Handlers } from "./handler.ts";
-
-const STEPS = { "1h": MINUTE, "24h": HOUR, "7d": 6 * HOUR, "30d": DAY };
 
 const WORST_ACROSS_ACCOUNTS = 20;
 
@@ -20,8 +18,8 @@ export const statsHandlers: Handlers<typeof STATS_ROUTES> = {
     if (endpointId !== undefined && !endpoint) throw notFound("endpoint", "endpoint_id");
     for (let folds = 0; folds < MOST_FOLDS && (await store.foldTallies()); folds++);
 
-    const stepMs = STEPS[range];
-    const steps = milliseconds(range) / stepMs;
+    const { stepMs, rangeMs } = RANGES[range];
+    const steps = rangeMs / stepMs;
     const from = now - (now % stepMs) - (steps - 1) * stepMs;
     const account = endpoint?.account ?? view.account;
     const mostEndpoints = account === null ? WORST_ACROSS_ACCOUNTS : LIMITS.endpointsPerAccount;
@@ -37,7 +35,7 @@ export const statsHandlers: Handlers<typeof STATS_ROUTES> = {
       totals: countsOf(stats.series),
       series: Array.from({ length: steps }, (_, index) => {
         const at = from + index * stepMs;
-        return { at, ...countsOf(stats.series.filter((row) => row.step === at)) };
+        return { at, ...countsOf(stats.series.filter((row) => row.at === at)) };
       }),
       endpoints: stats.endpoints.map((row) => {
         const profile = resolveProfile(row.profile, profiles);

@@ -107,17 +107,18 @@ function initial({ id, clustered }: SchemaWords): string {
       idempotency_key ${id}, created_at bigint not null, data text not null
     );
     create index events_by_account on events (account, id);
-    create index events_by_type on events (account, type, id);
+    create index events_by_type on events (type, account, id);
     create unique index events_by_key on events (idempotency_key) where idempotency_key is not null;
 
     create table deliveries (${delivery}, status text not null, closure text, resent boolean not null) ${clustered};
     create index deliveries_by_event on deliveries (event_id, endpoint_id);
     create index deliveries_by_endpoint on deliveries (endpoint_id, id);
     create index deliveries_by_account on deliveries (account, id);
-    create index deliveries_by_type on deliveries (account, event_type, id);
+    create index deliveries_by_type on deliveries (event_type, account, id);
     create index failed on deliveries (id) where status = 'failed';
     create index failed_by_endpoint on deliveries (endpoint_id, id) where status = 'failed';
     create index failed_by_account on deliveries (account, id) where status = 'failed';
+    create index failed_by_type on deliveries (event_type, account, id) where status = 'failed';
     create index unresolved on deliveries (id) where status = 'failed' and not resent;
     create index unresolved_by_endpoint on deliveries (endpoint_id, id) where status = 'failed' and not resent;
     create index unresolved_by_account on deliveries (account, id) where status = 'failed' and not resent;

@@ -7,12 +7,12 @@ import { firstIdAt } from "../../rules/ids.ts";
 import type { Db } from "../db.ts";
 import { type Page, type PageRequest, paged, pageOf, updatedWithin } from "../page.ts";
 import type { AttemptRow } from "../tables.ts";
-import { inAccount, inModules, type View } from "../view.ts";
+import { inAccount, type View } from "../view.ts";
+import { idsBetween, inEveryAccount, unindexed, visibleDeliveries } from "./conditions.ts";
 
 export type DeliveryStatus = "pending" | "succeeded" | "failed";
 
 export interface DeliveryFilter extends PageRequest {
-  id?: string;
   status?: DeliveryStatus;
   endpoint_id?: string;
   event_id?: string;
@@ -26,7 +26,17 @@ export type StoredDelivery = Awaited<ReturnType<typeof readDeliveries>>[number];
 /** As in the definitions of the indexes on `updated_at`. */
 const LATE_MS = 60_000;
 
-type Narrowing = (table: "queue" | "deliveries") => Expression<SqlBool>;
+/** Up to this many are quicker to look up one by one than a long history is to search. */
+const FEW = 500;
+
+type Table = "queue" | "deliveries";
+
+interface Search extends DeliveryFilter {
+  /** Only ids above this. */
+  after?: string;
+  /** A condition that leaves few rows, and whose index is therefore the one to use. */
+  among?: (table: Table) => Expression<SqlBool> | undefined;
+}
 
 const COLUMNS = [
   "id",
@@ -46,27 +56,49 @@ export async function listDeliveries(
   view: View,
   filter: DeliveryFilter,
 ): Promise<Page<StoredDelivery>> {
-  if (filter.updated_after === undefined) return pageOf(await readDeliveries(db, view, filter), "id", filter);
+  const search = { ...filter, among: await fewCandidates(db, view, filter) };
+  if (filter.updated_after === undefined || search.among)
+    return pageOf(await readDeliveries(db, view, search), "id", filter);
 
   // An index on every `updated_at` would be dear. Most deliveries change only within moments of being
   // created, so their ids find them; the few that change later have an index of their own.
   const boundary = firstIdAt("dlv", filter.updated_after - LATE_MS);
-  const recent = await readDeliveries(db, view, filter, () => sql`id > ${boundary}`);
+  const recent = await readDeliveries(db, view, { ...search, after: boundary });
   if (recent.length > filter.limit) return pageOf(recent, "id", filter);
-  const older = await readDeliveries(db, view, filter, (table) => {
+  const among = (table: Table) => {
     const late = db.sql
       .selectFrom(table)
       .select("id")
-      .where(sql<boolean>`updated_at > created_at + ${sql.lit(LATE_MS)} and id < ${boundary}`)
-      .where(inAccount(view))
+      .where(sql<boolean>`updated_at > created_at + ${sql.lit(LATE_MS)}`)
+      .where(unindexed(sql`id < ${boundary}`))
+      .where(table === "queue" ? unindexed(inAccount(view)) : inAccount(view))
       .where(updatedWithin(filter));
-    return sql`id in ${late}`;
-  });
-  return pageOf([...recent, ...older], "id", filter);
+    return sql<boolean>`id in ${late}`;
+  };
+  return pageOf([...recent, ...(await readDeliveries(db, view, { ...filter, among }))], "id", filter);
+}
+
+/** An event has few deliveries. So may a type, and no index has it together with the endpoint or the time of a change. */
+async function fewCandidates(db: Db, view: View, filter: DeliveryFilter): Promise<Search["among"]> {
+  const { event_id, event_type, endpoint_id, updated_after } = filter;
+  if (event_id !== undefined) return () => sql`event_id = ${event_id}`;
+  if (event_type === undefined || (endpoint_id === undefined && updated_after === undefined))
+    return undefined;
+  const ofType = sql<boolean>`event_type = ${event_type} and ${inAccount(view)}`;
+  const found = await db.sql
+    .selectFrom("deliveries")
+    .select("id")
+    .where(ofType)
+    .orderBy("account")
+    .orderBy("id")
+    .limit(FEW)
+    .execute();
+  if (found.length === FEW) return undefined;
+  return (table) => (table === "deliveries" ? ofType : undefined);
 }
 
 export async function findDelivery(db: Db, view: View, id: string): Promise<StoredDelivery | undefined> {
-  const [delivery] = await readDeliveries(db, view, { id, limit: 1 });
+  const [delivery] = await readDeliveries(db, view, { limit: 1, among: () => sql`id = ${id}` });
   return delivery;
 }
 
@@ -82,17 +114,13 @@ export async function listAttempts(
   return pageOf(await paged(attempts, "number", request).execute(), "number", request);
 }
 
-function readDeliveries(db: Db, view: View, filter: DeliveryFilter, narrow: Narrowing = () => sql`true`) {
-  const pending = db.sql
-    .selectFrom(pendingDeliveries(db, view, filter).where(narrow("queue")).as("pending"))
-    .selectAll();
-  const finished = db.sql
-    .selectFrom(finishedDeliveries(db, view, filter).where(narrow("deliveries")).as("finished"))
-    .selectAll();
+function readDeliveries(db: Db, view: View, search: Search) {
+  const pending = db.sql.selectFrom(pendingDeliveries(db, view, search).as("pending")).selectAll();
+  const finished = db.sql.selectFrom(finishedDeliveries(db, view, search).as("finished")).selectAll();
   const wanted =
-    filter.status === undefined
+    search.status === undefined
       ? pending.unionAll(finished)
-      : filter.status === "pending"
+      : search.status === "pending"
         ? pending
         : finished;
   return db.sql
@@ -106,11 +134,11 @@ function readDeliveries(db: Db, view: View, filter: DeliveryFilter, narrow: Narr
     .selectAll("delivery")
     .select(["response_status_code", "duration_ms", "response_body", "error", "error_detail"])
     .orderBy("id", "desc")
-    .limit(filter.limit + 1)
+    .limit(search.limit + 1)
     .execute();
 }
 
-function pendingDeliveries(db: Db, view: View, filter: DeliveryFilter) {
+function pendingDeliveries(db: Db, view: View, search: Search) {
   const pending = db.sql
     .selectFrom("queue")
     .select(COLUMNS)
@@ -119,12 +147,12 @@ function pendingDeliveries(db: Db, view: View, filter: DeliveryFilter) {
       sql<Closure | null>`cast(null as text)`.as("closure"),
       sql<number | null>`due_at`.as("next_attempt_at"),
     ])
-    .where(matching(db, view, filter));
-  return paged(pending, "id", filter);
+    .where(matching(db, view, search, "queue"));
+  return paged(pending, "id", { limit: search.limit });
 }
 
-function finishedDeliveries(db: Db, view: View, filter: DeliveryFilter) {
-  let finished = db.sql
+function finishedDeliveries(db: Db, view: View, search: Search) {
+  const finished = db.sql
     .selectFrom("deliveries")
     .select(COLUMNS)
     .select([
@@ -132,27 +160,32 @@ function finishedDeliveries(db: Db, view: View, filter: DeliveryFilter) {
       "closure",
       sql<number | null>`cast(null as bigint)`.as("next_attempt_at"),
     ])
-    .where(matching(db, view, filter))
-    .where("id", ">", firstIdAt("dlv", view.keptSince));
-  // Written out, because a parameter would hide from the planner that a partial index applies.
-  if (filter.status) finished = finished.where(sql<boolean>`status = ${sql.lit(filter.status)}`);
-  if (filter.latest) finished = finished.where(sql<boolean>`not resent`);
-  return paged(finished, "id", filter);
+    .where(matching(db, view, search, "deliveries"));
+  return paged(finished, "id", { limit: search.limit });
 }
 
-function matching(db: Db, view: View, filter: DeliveryFilter) {
-  const deleted = db.sql.selectFrom("deleted_endpoints").select("id");
+function matching(db: Db, view: View, search: Search, table: Table): Expression<SqlBool> {
+  const { status, endpoint_id, event_type, updated_before } = search;
+  const isFinished = table === "deliveries";
   const conditions = [
-    inAccount(view),
-    inModules(db, view),
-    updatedWithin(filter),
-    sql`endpoint_id not in ${deleted}`,
+    visibleDeliveries(db, view, endpoint_id),
+    updatedWithin(search),
+    idsBetween(
+      [search.after, isFinished ? firstIdAt("dlv", view.keptSince) : undefined],
+      // What was last updated before a time was also created before it, and that has an index.
+      [search.cursor, updated_before === undefined ? undefined : firstIdAt("dlv", updated_before)],
+    ),
   ];
-  for (const column of ["id", "endpoint_id", "event_id", "event_type"] as const) {
-    if (filter[column] !== undefined) conditions.push(sql`${sql.ref(column)} = ${filter[column]}`);
+  if (event_type !== undefined) {
+    const ofType = sql<boolean>`event_type = ${event_type}`;
+    const leads = isFinished && endpoint_id === undefined;
+    conditions.push(leads ? sql`${ofType} and ${inEveryAccount(db, view)}` : unindexed(ofType));
   }
-  // What was last updated before a time was also created before it, and that has an index.
-  if (filter.updated_before !== undefined)
-    conditions.push(sql`id < ${firstIdAt("dlv", filter.updated_before)}`);
-  return sql<boolean>`${sql.join(conditions, sql` and `)}`;
+  // Written out, because a parameter would hide from the planner that a partial index applies.
+  if (isFinished && status) conditions.push(sql`status = ${sql.lit(status)}`);
+  if (isFinished && search.latest) conditions.push(sql`not resent`);
+
+  const all = sql<boolean>`${sql.join(conditions, sql` and `)}`;
+  const few = search.among?.(table);
+  return few ? sql`${few} and ${unindexed(all)}` : all;
 }

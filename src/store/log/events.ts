@@ -5,6 +5,7 @@ import type { Db } from "../db.ts";
 import { type Page, type PageRequest, paged, pageOf } from "../page.ts";
 import type { EventRow, Tables } from "../tables.ts";
 import { inAccount, inModules, type View } from "../view.ts";
+import { idsBetween, inEveryAccount } from "./conditions.ts";
 
 export type StoredEvent = Omit<EventRow, "idempotency_key">;
 
@@ -44,13 +45,17 @@ export async function listEvents(
 ): Promise<Page<StoredEvent>> {
   const { type, updated_after, updated_before } = request;
   let events = visibleEvents(db, view);
-  if (type !== undefined) events = events.where("type", "=", type);
+  if (type !== undefined) events = events.where("type", "=", type).where(inEveryAccount(db, view));
   // An event never changes, so its id tells when it was last updated.
-  if (updated_after !== undefined) events = events.where("id", ">", firstIdAt("evt", updated_after + 1));
-  if (updated_before !== undefined) events = events.where("id", "<", firstIdAt("evt", updated_before));
+  events = events.where(
+    idsBetween(
+      [updated_after === undefined ? undefined : firstIdAt("evt", updated_after + 1)],
+      [request.cursor, updated_before === undefined ? undefined : firstIdAt("evt", updated_before)],
+    ),
+  );
 
   const sized = events.clearSelect().select(["id", sql<number>`octet_length(data)`.as("size")]);
-  const found = await paged(sized, "id", request).execute();
+  const found = await paged(sized, "id", { limit: request.limit }).execute();
   let bytes = 0;
   const fitting = found.slice(0, request.limit).filter(({ size }) => {
     bytes += size;

@@ -1,7 +1,7 @@
 import { type Expression, type SqlBool, sql } from "kysely";
-import { HOUR, MINUTE } from "../../rules/duration.ts";
 import { firstIdAt } from "../../rules/ids.ts";
 import type { Db } from "../db.ts";
+import { SPANS } from "../stats/spans.ts";
 import { inAccount } from "../view.ts";
 import { hasPendingDelivery } from "./events.ts";
 
@@ -55,7 +55,11 @@ export async function eraseDeletedEndpoints(db: Db, account: string | null = nul
   if (erased > 0) return true;
   await db.sql
     .deleteFrom("rollups")
-    .where("span", "in", [MINUTE, HOUR])
+    .where(
+      "span",
+      "in",
+      SPANS.map((span) => span.stepMs),
+    )
     .where("account", "=", endpoint.account)
     .where(left)
     .execute();

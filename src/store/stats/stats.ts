@@ -1,9 +1,9 @@
 import { sql } from "kysely";
-import { HOUR } from "../../rules/duration.ts";
 import { firstIdAt } from "../../rules/ids.ts";
 import { reads } from "../../rules/modules.ts";
 import type { Db } from "../db.ts";
-import { inAccount, inModules, type View } from "../view.ts";
+import { visibleDeliveries } from "../log/conditions.ts";
+import { inAccount, type View } from "../view.ts";
 
 export interface StatsRequest {
   from: number;
@@ -29,17 +29,17 @@ export async function readStats(
   view: View,
   { from, stepMs, endpointId, mostEndpoints, now }: StatsRequest,
 ) {
-  const visible = visibleTo(db, view, endpointId);
   const rollups = db.sql
     .selectFrom("rollups")
-    .where("span", "=", Math.min(stepMs, HOUR))
-    .where("at", ">=", from)
-    .where(visible);
+    .where("span", "=", stepMs)
+    .where("at", ">=", Math.max(from, view.keptSince - stepMs + 1))
+    .where("at", "<=", now)
+    .where(visibleDeliveries(db, view))
+    .where(ofEndpoint(endpointId));
 
-  const step = sql<number>`at - at % ${sql.lit(stepMs)}`;
   const series = await rollups
-    .select([step.as("step"), ...SUMS])
-    .groupBy(step)
+    .select(["at", ...SUMS])
+    .groupBy("at")
     .execute();
   const endpoints = await db.sql
     .selectFrom(
@@ -61,7 +61,7 @@ export async function readStats(
     .select("id")
     .where(sql<boolean>`status = 'failed' and not resent`)
     .where("id", ">", firstIdAt("dlv", view.keptSince))
-    .where(visible)
+    .where(visibleDeliveries(db, view, endpointId))
     .orderBy("id", "desc")
     .limit(MOST_UNRESOLVED);
   const { count } = await db.sql
@@ -73,7 +73,7 @@ export async function readStats(
 
 /** How many deliveries are pending, and since when the oldest has been due. */
 export async function readBacklog(db: Db, view: View, now: number, endpointId?: string) {
-  const pending = db.sql.selectFrom("queue").where(visibleTo(db, view, endpointId));
+  const pending = db.sql.selectFrom("queue").where(visibleDeliveries(db, view, endpointId));
   const { count } = await pending.select(sql<number>`count(*)`.as("count")).executeTakeFirstOrThrow();
 
   // One look at the head of each due lane, however long its queue. A head may be of any module.
@@ -93,11 +93,6 @@ export async function readBacklog(db: Db, view: View, now: number, endpointId?: 
     .executeTakeFirstOrThrow();
   const isKnown = oldest !== null && oldest <= now && reads(view.modules, "*");
   return { pending: count, oldest_due_at: isKnown ? oldest : null };
-}
-
-function visibleTo(db: Db, view: View, endpointId: string | undefined) {
-  const deleted = db.sql.selectFrom("deleted_endpoints").select("id");
-  return sql<boolean>`${inAccount(view)} and ${inModules(db, view)} and ${ofEndpoint(endpointId)} and endpoint_id not in ${deleted}`;
 }
 
 function ofEndpoint(id: string | undefined) {

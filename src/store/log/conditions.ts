@@ -1,0 +1,45 @@
+// SQLite runs without statistics, so these are written to leave its planner no bad choice of index.
+
+import { type Expression, type SqlBool, sql } from "kysely";
+import { OPERATOR_ACCOUNT } from "../../rules/notices.ts";
+import type { Db } from "../db.ts";
+import { inAccount, inModules, type View } from "../view.ts";
+
+/** The deliveries that exist for a caller, or those of one endpoint. */
+export function visibleDeliveries(db: Db, view: View, endpointId?: string): Expression<SqlBool> {
+  if (endpointId === undefined) {
+    const deleted = db.sql.selectFrom("deleted_endpoints").select("id");
+    return sql`${inAccount(view)} and ${inModules(db, view)} and endpoint_id not in ${deleted}`;
+  }
+  // The account is asked of the endpoint, not of each row, which would offer the planner a far wider index.
+  const endpoint = db.sql
+    .selectFrom("endpoints")
+    .select("id")
+    .where("id", "=", endpointId)
+    .where(inAccount(view));
+  return sql`endpoint_id = ${endpointId} and ${inModules(db, view)} and exists ${endpoint}`;
+}
+
+/**
+ * Excludes nothing. The indexes by type go on by account and then by id, so with the accounts named, SQLite
+ * reads only the newest rows of each instead of sorting every row of the type.
+ */
+export function inEveryAccount(db: Db, view: View): Expression<SqlBool> {
+  if (view.account !== null) return inAccount(view);
+  const accounts = db.sql.selectFrom("accounts").select("id");
+  return sql`account in ${accounts.unionAll(db.sql.selectNoFrom(sql.lit(OPERATOR_ACCOUNT).as("id")))}`;
+}
+
+/** The same condition, in a form that neither database will look up in an index. */
+export function unindexed(condition: Expression<SqlBool>): Expression<SqlBool> {
+  return sql`(${condition}) is true`;
+}
+
+type Bounds = (string | undefined)[];
+
+/** Only the tightest bound on each side: given several, SQLite may seek by the loosest. */
+export function idsBetween(lower: Bounds, upper: Bounds): Expression<SqlBool> {
+  const given = (bounds: Bounds) => bounds.filter((bound) => bound !== undefined).sort();
+  const [above, below] = [given(lower).at(-1), given(upper).at(0)];
+  return sql`${above ? sql`id > ${above}` : sql`true`} and ${below ? sql`id < ${below}` : sql`true`}`;
+}
