@@ -143,6 +143,7 @@ export const ROWS: Record<string, Row> = {
   "POST /public/v1/sign_out": { refuses: SIGNED_IN },
   "GET /public/v1/me": { refuses: SIGNED_IN },
   "GET /public/v1/event_types": { refuses: LIST },
+  "GET /public/v1/stats": { refuses: LIST },
   "GET /public/v1/events": { refuses: LIST },
   "GET /public/v1/events/{id}": { refuses: LOG_READ, prepare: aDelivery("event_id") },
   "GET /public/v1/deliveries": { refuses: LIST },

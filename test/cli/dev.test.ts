@@ -4,7 +4,9 @@ import { Webhook } from "standardwebhooks";
 import { expect, onTestFinished, test } from "vitest";
 import { readableLog } from "../../src/cli/dev/readable-log.ts";
 import { startReceiver } from "../../src/cli/dev/receiver.ts";
+import { Relay } from "../../src/client/relay.ts";
 import type { Environment } from "../../src/settings/settings.ts";
+import { ADMIN_KEY } from "../support/api.ts";
 import { freePort } from "../support/ports.ts";
 import { runRelay } from "../support/process.ts";
 import { temporaryFolder } from "../support/storage.ts";
@@ -14,9 +16,9 @@ async function paste(command = "") {
   return JSON.parse(stdout);
 }
 
-async function startDev(env: Environment) {
-  const dev = runRelay(["dev"], { RELAY_PORT: "0", ...env });
-  await dev.printed(/^curl .*deliveries/);
+async function startDev(env: Environment, ...args: string[]) {
+  const dev = runRelay(["dev", ...args], { RELAY_PORT: "0", ...env });
+  await dev.printed(/As the operator/);
   return { ...dev, commands: dev.stdout.filter((line) => line.startsWith("curl ")) };
 }
 
@@ -61,6 +63,47 @@ test("the commands work with a key full of shell syntax and a narrow port list",
     RELAY_ALLOWED_PORTS: "443",
   });
   await takeTour(dev.commands);
+});
+
+test("the sample comes alive behind the printed link, and a restart adds only new events", async () => {
+  const env = { RELAY_DATA_DIR: temporaryFolder(), RELAY_ADMIN_KEY: ADMIN_KEY, RELAY_ALLOWED_PORTS: "443" };
+  async function startSample() {
+    const dev = await startDev(env, "--sample");
+    const link = new URL((await dev.printed(/As the account sample/)).replace(/.*: /, ""));
+    const url = link.origin;
+    const { token } = await new Relay({ url }).dashboard.signIn(link.hash.replace("#token=", ""));
+    return { dev, sample: new Relay({ url, apiKey: token }) };
+  }
+  const endpointsOf = async (sample: Relay) =>
+    (await sample.endpoints.list()).data.map(({ id, external_id, disabled_reason, subscriber }) => ({
+      id,
+      brief: [external_id, disabled_reason, subscriber?.type],
+    }));
+
+  const first = await startSample();
+  const failures = { status: "failed", event_type: "invoice.payment_failed" } as const;
+  await expect.poll(async () => (await first.sample.deliveries.list(failures)).data[0]?.attempts).toBe(3);
+  const endpoints = await endpointsOf(first.sample);
+  expect(endpoints.map(({ brief }) => brief)).toEqual([
+    ["gone", "gone", undefined],
+    ["slow", null, undefined],
+    ["flaky", null, "api_key"],
+    ["healthy", null, undefined],
+  ]);
+  const [newest] = (await first.sample.events.list()).data;
+  expect(await first.dev.kill("SIGINT")).toEqual({ code: 0, signal: null });
+  expect(first.dev.stdout.length).toBeLessThan(25);
+
+  const restartedAt = new Date().toISOString();
+  const { sample } = await startSample();
+  expect(await endpointsOf(sample)).toEqual(endpoints);
+  expect((await sample.apiKeys.list()).data).toHaveLength(1);
+  const since = { updated_after: restartedAt };
+  await expect.poll(async () => (await sample.events.list(since)).data.length).toBeGreaterThan(0);
+  const events = (await sample.events.list()).data;
+  expect(events.slice(0, 10)).toContainEqual(newest);
+  const delivered = { event_id: events[0]?.id, status: "succeeded" } as const;
+  await expect.poll(async () => (await sample.deliveries.list(delivered)).data.length).toBeGreaterThan(0);
 });
 
 test("a host that is not loopback is refused", async () => {
