@@ -20,7 +20,8 @@ interface Props {
 /** The least round number, with a whole half, that is not below `most`. */
 function ceiling(most: number): number {
   const power = 10 ** Math.floor(Math.log10(Math.max(most, 1)));
-  return [1, 2, 4, 6, 8, 10].map((each) => each * power).find((top) => top >= Math.max(most, 2)) ?? most;
+  const tops = [10, 12, 16, 20, 24, 30, 40, 50, 60, 80, 100].map((tenths) => (tenths * power) / 10);
+  return tops.find((top) => top >= most && top % 2 === 0) ?? most;
 }
 
 /** Axes, legend and a readout that follows the pointer or the arrow keys. */

@@ -2,7 +2,7 @@ import { useQuery } from "@tanstack/react-query";
 import { Link, useNavigate, useParams } from "@tanstack/react-router";
 import type { Delivery } from "../../../src/client/index.ts";
 import { dateTime } from "../data/format.ts";
-import { LIVE_MS, useEvent, useKnownEndpoint } from "../data/queries.ts";
+import { LIVE_MS, useEvent } from "../data/queries.ts";
 import { Payload } from "../events/Payload.tsx";
 import { useSession } from "../session/session.ts";
 import { Id } from "../ui/Copy.tsx";
@@ -62,10 +62,9 @@ export function DeliveryScreen() {
 function Details({ delivery }: { delivery: Delivery }) {
   const { isOperator } = useSession();
   const event = useEvent(delivery.event_id);
-  const endpoint = useKnownEndpoint(delivery.endpoint_id);
   const toEndpoint = delivery.status !== "succeeded" && (
     <Link to="/endpoints/$id" params={{ id: delivery.endpoint_id }} className="button">
-      {endpoint?.status === "disabled" ? "Open disabled endpoint" : "Open endpoint"}
+      Open endpoint
     </Link>
   );
   return (

@@ -32,6 +32,13 @@ export function ResendButton({ delivery, className, onSent }: Props) {
     onError: toastError,
   });
   if (delivery.status === "pending" || !endpoint || !mayReach(endpoint.event_types)) return null;
+  if (endpoint.status === "disabled") {
+    return (
+      <Link to="/endpoints/$id" params={{ id: endpoint.id }} className={className}>
+        Re-enable…
+      </Link>
+    );
+  }
   return (
     <button
       type="button"

@@ -28,7 +28,7 @@ export function EndpointScreen() {
     queryFn: () => relay.endpoints.get(id),
     refetchInterval: LIVE_MS,
   });
-  const isIdle = !useStats("24h", id).data?.endpoints.length;
+  const recent = useStats("24h", id).data?.endpoints[0];
   const endpoint = query.data;
   const canManage = endpoint !== undefined && mayReach(endpoint.event_types);
 
@@ -36,7 +36,7 @@ export function EndpointScreen() {
     <Page
       title={endpoint ? shortUrl(endpoint.url) : "Endpoint"}
       parent={{ to: "/endpoints", name: "Endpoints" }}
-      badge={endpoint && <HealthBadge endpoint={endpoint} isIdle={isIdle} />}
+      badge={endpoint && <HealthBadge endpoint={endpoint} recent={recent} />}
       lead={endpoint?.description}
       actions={canManage && <EndpointActions endpoint={endpoint} />}
     >

@@ -37,7 +37,7 @@ export function EndpointsScreen() {
                 mentions(q, it.url, it.description, it.id, it.account, ...it.event_types),
               )}
               columns={[
-                { name: "Status", cell: (it) => <HealthBadge endpoint={it} isIdle={!stats.has(it.id)} /> },
+                { name: "Status", cell: (it) => <HealthBadge endpoint={it} recent={stats.get(it.id)} /> },
                 {
                   name: "Endpoint",
                   kind: "main",

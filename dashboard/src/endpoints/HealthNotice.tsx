@@ -16,8 +16,9 @@ export function HealthNotice({ endpoint, canManage }: { endpoint: Endpoint; canM
   // The dialogs outlast the notice, which goes as soon as the endpoint recovers.
   const [dialog, setDialog] = useState<"recover" | "replay">();
   const close = () => setDialog(undefined);
-  const stats = useStats("24h", endpoint.id).data;
-  const disablesAt = useStats("30d", endpoint.id).data?.endpoints[0]?.disables_at;
+  // The longest range, because a failing endpoint may have had no attempt for days.
+  const stats = useStats("30d", endpoint.id).data;
+  const disablesAt = stats?.endpoints[0]?.disables_at;
   const reason = endpoint.disabled_reason;
   const opener = (which: typeof dialog, label: string) =>
     canManage && (

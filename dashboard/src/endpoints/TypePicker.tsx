@@ -87,7 +87,7 @@ export function TypePicker({ choice }: { choice: Choice }) {
             <li key={pattern}>
               <button
                 type="button"
-                className="tag"
+                className="tag chosen"
                 aria-label={`Remove ${pattern}`}
                 onClick={() => choice.remove(pattern)}
               >

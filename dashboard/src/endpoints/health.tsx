@@ -1,4 +1,4 @@
-import type { Endpoint } from "../../../src/client/index.ts";
+import type { Endpoint, Stats } from "../../../src/client/index.ts";
 import type { DisabledReason } from "../../../src/rules/health.ts";
 import { Badge } from "../ui/Badge.tsx";
 import { Due, Time } from "../ui/Time.tsx";
@@ -15,8 +15,11 @@ export const DISABLED_BECAUSE: Record<DisabledReason, { why: string; fix: string
   },
 };
 
-/** `isIdle`: it has had no attempt lately, so nothing shows that it is healthy. */
-export function HealthBadge({ endpoint, isIdle }: { endpoint: Health; isIdle?: boolean }) {
+/** One success ends a spell of failing, yet an endpoint that fails this often is not healthy. */
+const UNSTABLE_SHARE = 0.1;
+
+/** `recent` counts its latest attempts. Without any, nothing shows that it is healthy. */
+export function HealthBadge({ endpoint, recent }: { endpoint: Health; recent: Stats["totals"] | undefined }) {
   if (endpoint.disabled_reason)
     return (
       <Badge tone={endpoint.disabled_reason === "manual" ? "neutral" : "bad"} icon="pause">
@@ -24,9 +27,16 @@ export function HealthBadge({ endpoint, isIdle }: { endpoint: Health; isIdle?: b
       </Badge>
     );
   if (endpoint.failing_since) return <Badge tone="warn">Failing</Badge>;
-  return isIdle ? (
-    <Badge tone="neutral" icon="check">
-      Enabled
+  if (!recent)
+    return (
+      <Badge tone="neutral" icon="check">
+        Enabled
+      </Badge>
+    );
+  const isUnstable = recent.failed > UNSTABLE_SHARE * (recent.failed + recent.succeeded);
+  return isUnstable ? (
+    <Badge tone="warn" icon="info">
+      Unstable
     </Badge>
   ) : (
     <Badge tone="good">Healthy</Badge>

@@ -1,4 +1,4 @@
-import { memo, useState } from "react";
+import { memo, type ReactNode, useState } from "react";
 import { count } from "../data/format.ts";
 import { CopyButton } from "../ui/Copy.tsx";
 import { Segments } from "../ui/Segments.tsx";
@@ -36,7 +36,7 @@ export function Payload({ json, label }: { json: string; label: string }) {
   );
 }
 
-export function Code({ label, children }: { label: string; children: React.ReactNode }) {
+export function Code({ label, children }: { label: string; children: ReactNode }) {
   return (
     // biome-ignore lint/a11y/noNoninteractiveTabindex: the keyboard must be able to scroll it
     <figure className="code" aria-label={label} tabIndex={0}>
@@ -47,7 +47,6 @@ export function Code({ label, children }: { label: string; children: React.React
 
 const Coloured = memo(({ json }: { json: string }) =>
   prettyTokens(json).map(({ kind, text }, index) =>
-    // biome-ignore lint/suspicious/noArrayIndexKey: tokens never move
     kind ? (
       <span key={index} className={`json-${kind}`}>
         {text}

@@ -104,7 +104,7 @@ function WorstEndpoints({ stats }: { stats: Stats }) {
         rows={stats.endpoints.slice(0, account ? 10 : undefined)}
         empty={null}
         columns={[
-          { name: "Status", cell: (row) => <HealthBadge endpoint={row} /> },
+          { name: "Status", cell: (row) => <HealthBadge endpoint={row} recent={row} /> },
           {
             name: "Endpoint",
             kind: "main",
