@@ -49,8 +49,8 @@ export function DeliveryTable({ filters, fixed = {}, empty }: Props) {
           ),
         },
         { name: "Response", cell: (delivery) => <ResponseCell delivery={delivery} /> },
-        { name: "Attempts", kind: "number", cell: (delivery) => delivery.attempts },
-        !fixed.latest && { name: "Took", kind: "number", cell: (delivery) => duration(delivery.duration_ms) },
+        { name: "Attempts", kind: "minor", cell: (delivery) => delivery.attempts },
+        !fixed.latest && { name: "Took", kind: "minor", cell: (delivery) => duration(delivery.duration_ms) },
         { name: "Updated", cell: (delivery) => <Time at={delivery.updated_at} /> },
         canWrite &&
           fixed.latest === true && {

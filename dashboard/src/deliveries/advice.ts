@@ -150,5 +150,5 @@ export function diagnose(result: Result) {
 /** Such as "200 OK", "503 Unavailable" or "Timed out". */
 export function summary(result: Result): string {
   const label = isSuccess(result) ? "OK" : diagnose(result)?.label;
-  return [result.response_status_code, label].filter(Boolean).join(" ") || "Not sent yet";
+  return [result.response_status_code, label].filter(Boolean).join(" ") || "No answer yet";
 }

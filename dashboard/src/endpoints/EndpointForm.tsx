@@ -8,7 +8,8 @@ import { Dialog, DialogButton } from "../ui/Dialog.tsx";
 import { Field } from "../ui/Field.tsx";
 import { Icon } from "../ui/Icon.tsx";
 import { toast } from "../ui/Toast.tsx";
-import { TypePicker, useTypeChoice } from "./TypePicker.tsx";
+import { TypePicker } from "./TypePicker.tsx";
+import { useTypeChoice } from "./type-choice.ts";
 
 export function AddEndpointButton() {
   const { account, canWrite } = useSession();

@@ -1,27 +1,12 @@
-import { type KeyboardEvent, useState } from "react";
-import { TYPE_PATTERN } from "../../../src/rules/event-types.ts";
+import type { KeyboardEvent } from "react";
 import { useCatalog, useMayReach } from "../data/queries.ts";
 import { mentions } from "../ui/FilterControls.tsx";
 import { Icon } from "../ui/Icon.tsx";
 import { Loaded } from "../ui/States.tsx";
+import type { TypeChoice } from "./type-choice.ts";
 import { covers, type TypeNode, typeTree } from "./type-tree.ts";
 
-export function useTypeChoice(initial: string[]) {
-  const [chosen, setChosen] = useState(initial);
-  const [text, setText] = useState("");
-  const typed = text.split(/[\s,]+/).filter(Boolean);
-  const patterns = typed.every((each) => TYPE_PATTERN.test(each)) ? typed : [];
-  const add = (added: string[]) =>
-    setChosen([...new Set([...chosen.filter((old) => !added.some((each) => covers(each, old))), ...added])]);
-  const remove = (pattern: string) => setChosen(chosen.filter((old) => old !== pattern));
-  // With nothing ticked, what was typed is the choice and not a search, if it looks like a whole type.
-  const toSave = chosen.length > 0 ? chosen : patterns.filter((each) => /[.:/*]/.test(each));
-  return { chosen, text, setText, patterns, add, remove, toSave };
-}
-
-type Choice = ReturnType<typeof useTypeChoice>;
-
-export function TypePicker({ choice }: { choice: Choice }) {
+export function TypePicker({ choice }: { choice: TypeChoice }) {
   const { chosen, text, setText, patterns } = choice;
   const catalog = useCatalog();
   const mayReach = useMayReach();
@@ -104,7 +89,7 @@ export function TypePicker({ choice }: { choice: Choice }) {
 
 interface BranchProps {
   nodes: TypeNode[];
-  choice: Choice;
+  choice: TypeChoice;
   mayReach: (patterns: string[]) => boolean;
 }
 

@@ -4,8 +4,8 @@ import { Loaded, type Query } from "./States.tsx";
 export interface Column<Row> {
   name: string;
   cell: (row: Row) => ReactNode;
-  /** `main` takes the spare width. An `extra` column is dropped where there is little. */
-  kind?: "main" | "number" | "extra" | "action";
+  /** `main` takes the spare width. Where there is little, `extra` text and `minor` numbers are dropped. */
+  kind?: "main" | "number" | "minor" | "extra" | "action";
 }
 
 interface Props<Row> {
