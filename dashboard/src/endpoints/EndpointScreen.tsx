@@ -58,9 +58,14 @@ function Details({ endpoint, canManage }: { endpoint: Endpoint; canManage: boole
           <Loaded query={stats}>
             {(loaded) => (
               <>
-                <h3>Attempts · {successRate(loaded.totals)} succeeded</h3>
+                <h3>
+                  Attempts{loaded.totals.mean_ms !== null && ` · ${successRate(loaded.totals)} succeeded`}
+                </h3>
                 <AttemptsChart stats={loaded} height={120} />
-                <h3>Latency · {duration(loaded.totals.mean_ms)} on average</h3>
+                <h3>
+                  Latency
+                  {loaded.totals.mean_ms !== null && ` · ${duration(loaded.totals.mean_ms)} on average`}
+                </h3>
                 <LatencyChart stats={loaded} height={120} />
               </>
             )}
