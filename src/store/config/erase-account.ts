@@ -21,7 +21,7 @@ export async function eraseAccount(db: Db, account: string): Promise<boolean> {
   if (erased.length === PURGE_BATCH) return true;
 
   // Folding drops the tallies of endpoints that no longer exist.
-  await foldTallies(db);
+  if (await foldTallies(db)) return true;
   for (const table of ["mail", "outbox"] as const) {
     await db.sql.deleteFrom(table).where("account", "=", account).execute();
   }
