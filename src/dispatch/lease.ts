@@ -8,7 +8,10 @@ import type { Store } from "../store/store.ts";
 /** With a renewal and a look for dead nodes every fifth of it, lanes are taken over within 20 s. */
 export const LEASE_MS = 15 * SECOND;
 
-type LeaseStore = Pick<Store, "joinNodes" | "renewLease" | "reapNodes" | "leaveNodes" | "nodeLoads">;
+type LeaseStore = Pick<
+  Store,
+  "joinNodes" | "renewLease" | "reapNodes" | "freeOrphanedLanes" | "leaveNodes" | "nodeLoads"
+>;
 
 /** This node's right to its lanes. It runs on real time, whatever clock the rest of Relay has. */
 export class Lease {
@@ -38,9 +41,9 @@ export class Lease {
   /** `onRegained` is called whenever the lease is valid again after a lapse. */
   async start(onRegained: (isNewNode: boolean) => void): Promise<void> {
     await this.#renew();
-    await this.#store.reapNodes();
+    await this.#store.freeOrphanedLanes();
 
-    let regainedAt = -Infinity;
+    let regainedAt = performance.now();
     const renew = async () => {
       const [node, wasValid] = [this.#node, this.isValid];
       await this.#renew();
@@ -50,7 +53,7 @@ export class Lease {
     };
     // After a database outage every lease has lapsed, and living nodes need time to renew theirs.
     const reap = async () => {
-      if (this.isValid && performance.now() - regainedAt > this.#leaseMs / 2) await this.#store.reapNodes();
+      if (this.isValid && performance.now() - regainedAt > this.#leaseMs / 3) await this.#store.reapNodes();
     };
     const context = { clock: systemClock, log: this.#log };
     const everyMs = this.#leaseMs / 5;

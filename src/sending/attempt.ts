@@ -71,9 +71,11 @@ export class Attempt {
     this.#clock = clock;
     this.#resolve = resolve;
     const deadline = clock.now() + request.timeoutMs;
-    this.#cancelDeadline = clock.at(deadline, () =>
-      this.finish(clock.now() - deadline > FROZEN_AFTER ? FROZEN : timedOut(this.#phase, request.timeoutMs)),
-    );
+    this.#cancelDeadline = clock.at(deadline, () => {
+      // Timers run before sockets are read, so an answer that came while Relay was frozen gets its turn first.
+      if (clock.now() - deadline > FROZEN_AFTER) setImmediate(() => this.finish(FROZEN));
+      else this.finish(timedOut(this.#phase, request.timeoutMs));
+    });
   }
 
   /** Sends to the first of these checked addresses that accepts a connection. */

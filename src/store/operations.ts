@@ -59,6 +59,7 @@ export const OPERATIONS = {
     passLanes,
     markStopping,
     reapNodes,
+    freeOrphanedLanes,
     leaveNodes,
     createEndpoint,
     updateEndpoint,
@@ -132,5 +133,5 @@ export const OPERATIONS = {
     oldestTransactionSeconds,
   },
   /** Writes that must not wait for a connection. */
-  lease: { joinNodes, renewLease },
+  lease: { freeOrphanedLanes, joinNodes, renewLease },
 };

@@ -47,12 +47,17 @@ export async function nodeLoads(db: Db, leftMs: number): Promise<Map<string, num
 
 export async function leaveNodes(db: Db, node: string): Promise<void> {
   await db.sql.deleteFrom("nodes").where("id", "=", node).execute();
-  await reapNodes(db);
+  await freeOrphanedLanes(db);
 }
 
-/** Forgets nodes whose lease has run out, and frees every lane that no living node owns. */
+/** Forgets nodes whose lease has run out, and frees their lanes. */
 export async function reapNodes(db: Db): Promise<void> {
   await db.sql.deleteFrom("nodes").where("expires_at", "<", db.time).execute();
+  await freeOrphanedLanes(db);
+}
+
+/** Frees every lane whose owner is no longer on record. */
+export async function freeOrphanedLanes(db: Db): Promise<void> {
   const living = db.sql.selectFrom("nodes").select("id");
   const orphans = await lockLanes(db, sql`owner > '' and due_at is not null and owner not in ${living}`);
   if (!orphans[0]) return;
