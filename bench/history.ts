@@ -48,9 +48,16 @@ export async function connect(settings: Settings): Promise<{ db: Db; close(): un
     database.pragma("cache_size = -500000");
     return { db: sqliteDb(database), close: () => database.close() };
   }
-  const client = new pg.Client(clientConfig(settings.databaseUrl, HOUR));
-  await client.connect();
-  return { db: new Connection(client).db, close: () => client.end() };
+  const pool = new pg.Pool({ ...clientConfig(settings.databaseUrl, HOUR), pipeline: true });
+  const client = await pool.connect();
+  const connection = await Connection.open(client, false);
+  async function close() {
+    // Inserts are not waited for, and a failed one shows here.
+    await connection.query("select");
+    client.release();
+    await pool.end();
+  }
+  return { db: connection.db, close };
 }
 
 /** Nothing that it leaves pending is due within ten hours. Returns the big account's endpoints. */

@@ -27,6 +27,7 @@ import { eraseDeletedEndpoints, purgeDeliveries, purgeEvents } from "./log/purge
 import { deleteMail, postponeMail, takeMail } from "./notices/mail.ts";
 import { oldestTransactionSeconds } from "./postgres/activity.ts";
 import {
+  freeOrphanedLanes,
   joinNodes,
   leaveNodes,
   markStopping,
@@ -133,5 +134,5 @@ export const OPERATIONS = {
     oldestTransactionSeconds,
   },
   /** Writes that must not wait for a connection. */
-  lease: { freeOrphanedLanes, joinNodes, renewLease },
+  lease: { joinNodes, renewLease },
 };
