@@ -8,7 +8,7 @@ import type { Job } from "./lane.ts";
 export type Payload = WebhookInput["event"];
 
 /** Only has to bridge the moments between a publish and its first attempts. */
-const GENERATION_BYTES = 4 * MIB;
+const GENERATION_BYTES = 2 * MIB;
 
 /** Roughly what an entry takes besides its data. */
 const ENTRY_BYTES = 300;

@@ -12,7 +12,7 @@ export const STORAGE_RETRY_MS = 500;
 const REPORTS_PER_SETTLE = 500;
 
 /** Much of a settle's cost is the same for five reports as for fifty, and no webhook waits for one. */
-const REST_MS = 25;
+const REST_MS = 50;
 
 /** Writes down what happened, in groups, and keeps trying: an outcome that is dropped becomes a duplicate. */
 export class Recorder {

@@ -1,24 +1,26 @@
 import { SettingError } from "../settings/setting-error.ts";
+import { openSqlite } from "./sqlite/backend.ts";
 import { type Store, storeOn } from "./store.ts";
+import { startThread } from "./thread.ts";
 
-/** Opens the store and brings its schema up to date. Only the database in use has its driver loaded. */
-export async function openStore({
-  databaseUrl,
-  databaseListenUrl,
-  dataDir,
-}: {
+interface Location {
   databaseUrl?: string;
   databaseListenUrl?: string;
   dataDir: string;
-}): Promise<Store> {
+}
+
+/** Opens the store, and brings its schema up to date. */
+export async function openStore({
+  databaseUrl: url,
+  databaseListenUrl: listenUrl,
+  dataDir,
+}: Location): Promise<Store> {
   try {
-    if (databaseUrl === undefined)
-      return storeOn(await (await import("./sqlite/backend.ts")).openSqlite(dataDir));
     return storeOn(
-      await (await import("./postgres/backend.ts")).openPostgres(databaseUrl, databaseListenUrl),
+      await (url === undefined ? openSqlite(dataDir) : startThread("postgres", { url, listenUrl })),
     );
   } catch (error) {
-    const setting = databaseUrl === undefined ? `RELAY_DATA_DIR (${dataDir})` : "RELAY_DATABASE_URL";
+    const setting = url === undefined ? `RELAY_DATA_DIR (${dataDir})` : "RELAY_DATABASE_URL";
     const { message, code } = ((error as Error).cause ?? error) as NodeJS.ErrnoException;
     throw new SettingError(`${setting} cannot be used: ${message || code}`);
   }

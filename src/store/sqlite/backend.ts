@@ -2,7 +2,7 @@ import { closeSync, openSync } from "node:fs";
 import { join } from "node:path";
 import Database from "better-sqlite3";
 import type { Backend } from "../store.ts";
-import { startThread } from "./thread.ts";
+import { startThread } from "../thread.ts";
 
 /** One thread writes, so that no fsync stalls the event loop. Another serves lists, so that none stalls a write. */
 export async function openSqlite(dataDir: string): Promise<Backend> {
@@ -11,8 +11,8 @@ export async function openSqlite(dataDir: string): Promise<Backend> {
     const file = join(dataDir, "relay.db");
     // SQLite would create it readable by all, and gives its log files the same mode.
     closeSync(openSync(file, "a", 0o600));
-    const writer = await startThread({ file, readonly: false });
-    const reader = await startThread({ file, readonly: true });
+    const writer = await startThread("sqlite", { file, readonly: false });
+    const reader = await startThread("sqlite", { file, readonly: true });
     return {
       run: (call) => (call.kind === "list" ? reader : writer).run(call),
       async close() {

@@ -1,22 +1,16 @@
-// A thread that holds one SQLite connection and runs whole store operations, one message each.
+// A thread that holds one SQLite connection, and runs one operation on it at a time.
 
-import { parentPort, workerData } from "node:worker_threads";
+import { workerData } from "node:worker_threads";
 import Database from "better-sqlite3";
-import { type Reason, Refusal, storageUnavailable } from "../../rules/refusal.ts";
+import { storageUnavailable } from "../../rules/refusal.ts";
 import { migrate } from "../migrations.ts";
-import { type Answer, type Call, needsTransaction, perform } from "../store.ts";
+import { needsTransaction, perform } from "../store.ts";
+import { serve } from "../thread.ts";
 import { openDatabase, sqliteDb } from "./connection.ts";
-
-export interface WorkerOptions {
-  file: string;
-  readonly: boolean;
-}
-
-export type Reply = { answer: Answer } | { failure: { message: string; stack?: string }; reason?: Reason };
 
 const STORAGE_FAULT = /^SQLITE_(FULL|IOERR|BUSY|CANTOPEN|READONLY|NOMEM)/;
 
-const { file, readonly }: WorkerOptions = workerData;
+const { file, readonly }: { file: string; readonly: boolean } = workerData;
 const database = openDatabase(file, readonly);
 const db = sqliteDb(database);
 const begin = database.prepare("begin immediate");
@@ -33,17 +27,15 @@ async function transaction<T>(work: () => Promise<T>): Promise<T> {
   }
 }
 
-async function reply(call: Call): Promise<Reply> {
-  try {
-    return {
-      answer: await (needsTransaction(call) ? transaction(() => perform(db, call)) : perform(db, call)),
-    };
-  } catch (error) {
-    const { message, stack } = error as Error;
+let last: Promise<unknown> = Promise.resolve();
+
+function inTurn<T>(work: () => Promise<T>): Promise<T> {
+  const result = last.then(work).catch((error) => {
     const isStorageFault = error instanceof Database.SqliteError && STORAGE_FAULT.test(error.code);
-    const refusal = isStorageFault ? storageUnavailable(error) : error;
-    return { failure: { message, stack }, reason: refusal instanceof Refusal ? refusal.reason : undefined };
-  }
+    throw isStorageFault ? storageUnavailable(error) : error;
+  });
+  last = result.catch(() => {});
+  return result;
 }
 
 if (!readonly) {
@@ -54,12 +46,8 @@ if (!readonly) {
   });
 }
 
-let turn = Promise.resolve();
-parentPort?.on("message", (call: Call | "close") => {
-  turn = turn.then(async () => {
-    if (call !== "close") return parentPort?.postMessage(await reply(call));
-    database.close();
-    parentPort?.close();
-  });
+serve({
+  run: (call) =>
+    inTurn(() => (needsTransaction(call) ? transaction(() => perform(db, call)) : perform(db, call))),
+  close: () => inTurn(async () => void database.close()),
 });
-parentPort?.postMessage("ready");
