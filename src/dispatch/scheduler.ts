@@ -32,8 +32,8 @@ export interface DispatchServices {
   activity: Activity;
 }
 
-/** Then the event loop gets a turn, so that a burst for one account does not hold up another's publish. */
-const STARTS_PER_TURN = 64;
+/** Then the event loop gets a turn. Publishes go to storage sooner, and the rest is sent while they are written. */
+const STARTS_PER_TURN = 8;
 
 /** Rows in one read of many lanes: a few milliseconds of work. */
 const ROWS_PER_READ = 2000;
