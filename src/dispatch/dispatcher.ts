@@ -135,7 +135,8 @@ export class Dispatcher {
     // A claim can commit and its answer be lost, so storage has the last word on what this node owns.
     for (const owned of await store.ownedLanes(this.#lease.node)) {
       const lane = this.#lanes.get(owned.endpoint_id);
-      if (!lane?.isOwned) this.#lookAt(this.#lane(owned));
+      if (lane?.isOwned) lane.noteVersion(owned.version);
+      else this.#lookAt(this.#lane(owned));
     }
 
     const now = clock.now();

@@ -5,6 +5,7 @@
 // that time, and so a read must leave out what is held, and what was let go while the read ran.
 
 import type { Credentials } from "../rules/credentials.ts";
+import { SECOND } from "../rules/duration.ts";
 import type { Outcome } from "../rules/outcome.ts";
 import type { WindowRow } from "../store/db.ts";
 import type { LaneRequest } from "../store/queue/read-lanes.ts";
@@ -45,6 +46,7 @@ export class Lane {
   /** On its way to another node: it finishes what is on the wire, and starts nothing. */
   #leaving = false;
   #lastDurationMs = Infinity;
+  #answered: boolean | undefined;
   #waiting: Job[] = [];
   readonly #held = new Set<string>();
   /** Set while a read runs. */
@@ -84,9 +86,16 @@ export class Lane {
     return this.inFlight < limit ? this.#waiting[0] : undefined;
   }
 
+  /** Its last attempt was answered; or nothing speaks against it, and this is one delivery that has just come due. */
+  isLikelyToAnswer(job: Job, now: number): boolean {
+    return (
+      this.#answered ?? (this.inFlight === 0 && !this.#target?.failing_since && now - job.due_at < SECOND)
+    );
+  }
+
   /** Notes news from storage: that the node owns the lane, at this version, with work due at this time. */
   hear(version: number, dueAt = Infinity): void {
-    this.#version = Math.max(this.#version, version);
+    this.noteVersion(version);
     this.dueAt = Math.min(this.dueAt, dueAt);
     this.#owned = true;
     this.active = true;
@@ -123,12 +132,16 @@ export class Lane {
     if (this.#readAt <= time) this.#checkWanted = true;
   }
 
+  noteVersion(version: number): void {
+    this.#version = Math.max(this.#version, version);
+  }
+
   /** Starts a read of the stored queue, if one is called for. `endRead` must follow. */
   beginRead(now: number): LaneRequest | undefined {
     if (this.#letGo || !this.#owned || this.#leaving) return undefined;
     const hasRoom = this.#waiting.length <= this.#window / 2 && this.#held.size < MOST_HELD;
     const needsTarget = !this.target && this.#waiting.length > 0;
-    if (!(hasRoom && this.dueAt <= now) && !needsTarget && !this.#checkWanted) return undefined;
+    if (!(hasRoom && (this.dueAt <= now || this.#checkWanted)) && !needsTarget) return undefined;
 
     this.#letGo = new Set();
     this.#checkWanted = false;
@@ -184,6 +197,7 @@ export class Lane {
     if (outcome?.error === "timeout") this.#slowDown(this.#target);
     else if (outcome) this.#concurrency++;
     this.#lastDurationMs = outcome?.duration_ms ?? Infinity;
+    if (outcome) this.#answered = outcome.error !== "timeout";
     this.inFlight--;
   }
 

@@ -6,7 +6,7 @@ import type { Logger } from "pino";
 import type { Activity } from "../metrics/activity.ts";
 import { closureFor } from "../rules/closures.ts";
 import { SECOND } from "../rules/duration.ts";
-import type { Attempt } from "../rules/outcome.ts";
+import type { Attempt, Outcome } from "../rules/outcome.ts";
 import type { Clock } from "../runtime/clock.ts";
 import { FairQueue } from "../runtime/fair-queue.ts";
 import { Grouper } from "../runtime/grouper.ts";
@@ -20,6 +20,7 @@ import { attempt } from "./attempt.ts";
 import type { Job, Lane, OpenTarget } from "./lane.ts";
 import type { Lease } from "./lease.ts";
 import { Payloads } from "./payloads.ts";
+import { Ramp } from "./ramp.ts";
 import { Recorder, STORAGE_RETRY_MS } from "./recorder.ts";
 import { Slots } from "./slots.ts";
 
@@ -36,7 +37,10 @@ export interface DispatchServices {
 const STARTS_PER_TURN = 8;
 
 /** Rows in one read of many lanes: a few milliseconds of work. */
-const ROWS_PER_READ = 2000;
+const ROWS_PER_READ = 1000;
+
+/** Returns a slot. `outcome` is undefined if nothing was sent. */
+type GiveBack = (outcome: Outcome | undefined) => void;
 
 export class Scheduler {
   readonly slots = new Slots();
@@ -51,6 +55,7 @@ export class Scheduler {
   readonly #ready = new FairQueue<Lane>();
   /** Lanes that got no slot, and have no attempt of their own whose end would wake them. */
   readonly #starved = new FairQueue<Lane>();
+  readonly #ramp = new Ramp<Lane>((lane) => this.advance(lane));
   readonly #alarms = new Map<Lane, { time: number; cancel(): void }>();
   readonly #tasks = new Set<Promise<void>>();
   #turnQueued = false;
@@ -104,18 +109,30 @@ export class Scheduler {
       if (!lane) break;
       const job = lane.next;
       if (!job || !this.#lease.isValid) continue;
-      const giveBack = this.slots.take(lane, job.size);
-      if (giveBack) {
-        lane.beginAttempt();
-        this.#services.activity.attemptsInFlight++;
-        this.#track(this.#deliver(lane, job, giveBack));
-        this.advance(lane);
-      } else if (lane.inFlight === 0) {
-        this.#starved.push(lane.account, lane);
-      }
+      const giveBack = this.#takeSlot(lane, job);
+      if (!giveBack) continue;
+      lane.beginAttempt();
+      this.#services.activity.attemptsInFlight++;
+      this.#track(this.#deliver(lane, job, giveBack));
+      this.advance(lane);
     }
     this.#turnQueued = !this.#ready.isEmpty && !this.#stopped;
     if (this.#turnQueued) setImmediate(() => this.#takeTurns());
+  }
+
+  /** If there is none to be had, something will wake the lane. */
+  #takeSlot(lane: Lane, job: Job): GiveBack | undefined {
+    const giveBack = this.slots.take(lane, job.size);
+    if (!giveBack) {
+      if (lane.inFlight === 0) this.#starved.push(lane.account, lane);
+      return undefined;
+    }
+    if (lane.isLikelyToAnswer(job, this.#services.clock.now())) return giveBack;
+    if (!this.#ramp.admit(lane)) return void giveBack();
+    return (outcome) => {
+      giveBack();
+      if (outcome?.error !== "timeout") this.#ramp.giveBack(lane.account);
+    };
   }
 
   async #read(lane: Lane, request: LaneRequest): Promise<void> {
@@ -137,12 +154,13 @@ export class Scheduler {
   }
 
   /** Closes the delivery or, with the slot that `giveBack` returns, attempts it. */
-  async #deliver(lane: Lane, job: Job, giveBack?: () => void): Promise<void> {
+  async #deliver(lane: Lane, job: Job, giveBack?: GiveBack): Promise<void> {
     const result = await this.#tryOnce(lane, job);
     if (giveBack) {
-      giveBack();
+      const outcome = result && "attempt" in result ? result.attempt.outcome : undefined;
+      giveBack(outcome);
       this.#services.activity.attemptsInFlight--;
-      lane.endAttempt(result && "attempt" in result ? result.attempt.outcome : undefined);
+      lane.endAttempt(outcome);
       const starved = this.#starved.shift();
       if (starved) this.advance(starved);
       this.advance(lane);

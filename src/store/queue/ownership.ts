@@ -24,10 +24,10 @@ export function claimLanes(db: Db, node: string, horizon: number, limit: number)
     .execute();
 }
 
-export function ownedLanes(db: Db, node: string): Promise<OwnedLane[]> {
+export function ownedLanes(db: Db, node: string): Promise<(OwnedLane & Pick<LaneRow, "version">)[]> {
   return db.sql
     .selectFrom("lanes")
-    .select(["endpoint_id", "account"])
+    .select(["endpoint_id", "account", "version"])
     .where("owner", "=", node)
     .where("due_at", "is not", null)
     .execute();
