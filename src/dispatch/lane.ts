@@ -94,7 +94,7 @@ export class Lane {
 
   /** Notes news from storage: that the node owns the lane, at this version, with work due at this time. */
   hear(version: number, dueAt = Infinity): void {
-    this.#version = Math.max(this.#version, version);
+    this.noteVersion(version);
     this.dueAt = Math.min(this.dueAt, dueAt);
     this.#owned = true;
     this.active = true;
@@ -131,12 +131,16 @@ export class Lane {
     if (this.#readAt <= time) this.#checkWanted = true;
   }
 
+  noteVersion(version: number): void {
+    this.#version = Math.max(this.#version, version);
+  }
+
   /** Starts a read of the stored queue, if one is called for. `endRead` must follow. */
   beginRead(now: number): LaneRequest | undefined {
     if (this.#read || !this.#owned || this.#leaving) return undefined;
     const hasRoom = this.#waiting.length <= this.#window / 2 && this.#held.size < MOST_HELD;
     const needsTarget = !this.target && this.#waiting.length > 0;
-    if (!(hasRoom && this.dueAt <= now) && !needsTarget && !this.#checkWanted) return undefined;
+    if (!(hasRoom && (this.dueAt <= now || this.#checkWanted)) && !needsTarget) return undefined;
 
     this.#read = { letGo: new Set(), isSpoilt: false };
     this.#checkWanted = false;

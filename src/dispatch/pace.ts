@@ -13,6 +13,7 @@ export class Pace {
   /** The earliest start that `rate_limit` allows. */
   nextStartAt = 0;
   lastDurationMs = Infinity;
+  #answered: boolean | undefined;
   /** Falls below `max_concurrency` while the endpoint times out. */
   #concurrency = Infinity;
   /** The delivery whose payload is being read. Were several to wait for theirs, they would leave in a bunch. */
@@ -21,6 +22,11 @@ export class Pace {
   allows(limits: Limits, now: number): boolean {
     if (limits.rate_limit !== null && (this.#starting || now < this.nextStartAt)) return false;
     return this.inFlight < (limits.ordered ? 1 : Math.min(this.#concurrency, limits.max_concurrency));
+  }
+
+  /** The last attempt was answered; or nothing speaks against it, and this is one delivery that has just come due. */
+  isLikelyToAnswer(target: Target | undefined, overdueMs: number): boolean {
+    return this.#answered ?? (this.inFlight === 0 && !target?.failing_since && overdueMs < SECOND);
   }
 
   begin(deliveryId: string): void {
@@ -42,6 +48,7 @@ export class Pace {
     if (outcome?.error === "timeout") this.slowDown(limits);
     else if (outcome) this.#concurrency++;
     this.lastDurationMs = outcome?.duration_ms ?? Infinity;
+    if (outcome) this.#answered = outcome.error !== "timeout";
     this.inFlight--;
   }
 

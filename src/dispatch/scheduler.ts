@@ -3,9 +3,10 @@
 
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Logger } from "pino";
+import type { Activity } from "../metrics/activity.ts";
 import { closureFor } from "../rules/closures.ts";
 import { SECOND } from "../rules/duration.ts";
-import type { Attempt } from "../rules/outcome.ts";
+import type { Attempt, Outcome } from "../rules/outcome.ts";
 import type { Clock } from "../runtime/clock.ts";
 import { FairQueue } from "../runtime/fair-queue.ts";
 import { Grouper } from "../runtime/grouper.ts";
@@ -19,6 +20,7 @@ import { attempt } from "./attempt.ts";
 import type { Job, Lane, OpenTarget } from "./lane.ts";
 import type { Lease } from "./lease.ts";
 import { Payloads } from "./payloads.ts";
+import { Ramp } from "./ramp.ts";
 import { Recorder, STORAGE_RETRY_MS } from "./recorder.ts";
 import { Slots } from "./slots.ts";
 
@@ -28,13 +30,17 @@ export interface DispatchServices {
   keyring: Keyring;
   clock: Clock;
   log: Logger;
+  activity: Activity;
 }
 
-/** Then the event loop gets a turn, so that a burst for one account does not hold up another's publish. */
-const STARTS_PER_TURN = 64;
+/** Then the event loop gets a turn. Publishes go to storage sooner, and the rest is sent while they are written. */
+const STARTS_PER_TURN = 8;
 
 /** Rows in one read of many lanes: a few milliseconds of work. */
-const ROWS_PER_READ = 2000;
+const ROWS_PER_READ = 1000;
+
+/** Returns a slot. `outcome` is undefined if nothing was sent. */
+type GiveBack = (outcome: Outcome | undefined) => void;
 
 export class Scheduler {
   readonly slots = new Slots();
@@ -49,6 +55,7 @@ export class Scheduler {
   readonly #ready = new FairQueue<Lane>();
   /** Lanes that got no slot, and have no attempt of their own whose end would wake them. */
   readonly #starved = new FairQueue<Lane>();
+  readonly #ramp = new Ramp<Lane>((lane) => this.advance(lane));
   readonly #alarms = new Map<Lane, { time: number; cancel(): void }>();
   readonly #tasks = new Set<Promise<void>>();
   #turnQueued = false;
@@ -102,17 +109,30 @@ export class Scheduler {
       if (!lane) break;
       const job = lane.next(this.#services.clock.now());
       if (!job || !this.#lease.isValid) continue;
-      const giveBack = this.slots.take(lane, job.size);
-      if (giveBack) {
-        lane.beginAttempt(job);
-        this.#track(this.#deliver(lane, job, giveBack));
-        this.advance(lane);
-      } else if (lane.pace.inFlight === 0) {
-        this.#starved.push(lane.account, lane);
-      }
+      const giveBack = this.#takeSlot(lane, job);
+      if (!giveBack) continue;
+      lane.beginAttempt(job);
+      this.#services.activity.attemptsInFlight++;
+      this.#track(this.#deliver(lane, job, giveBack));
+      this.advance(lane);
     }
     this.#turnQueued = !this.#ready.isEmpty && !this.#stopped;
     if (this.#turnQueued) setImmediate(() => this.#takeTurns());
+  }
+
+  /** If there is none to be had, something will wake the lane. */
+  #takeSlot(lane: Lane, job: Job): GiveBack | undefined {
+    const giveBack = this.slots.take(lane, job.size);
+    if (!giveBack) {
+      if (lane.pace.inFlight === 0) this.#starved.push(lane.account, lane);
+      return undefined;
+    }
+    if (lane.pace.isLikelyToAnswer(lane.target, this.#services.clock.now() - job.due_at)) return giveBack;
+    if (!this.#ramp.admit(lane)) return void giveBack();
+    return (outcome) => {
+      giveBack();
+      if (outcome?.error !== "timeout") this.#ramp.giveBack(lane.account);
+    };
   }
 
   async #read(lane: Lane, request: LaneRequest): Promise<void> {
@@ -134,17 +154,20 @@ export class Scheduler {
   }
 
   /** Closes the delivery or, with the slot that `giveBack` returns, attempts it. */
-  async #deliver(lane: Lane, job: Job, giveBack?: () => void): Promise<void> {
+  async #deliver(lane: Lane, job: Job, giveBack?: GiveBack): Promise<void> {
     const result = await this.#tryOnce(lane, job);
     if (giveBack) {
-      giveBack();
-      lane.endAttempt(job, result && "attempt" in result ? result.attempt.outcome : undefined);
+      const outcome = result && "attempt" in result ? result.attempt.outcome : undefined;
+      giveBack(outcome);
+      this.#services.activity.attemptsInFlight--;
+      lane.endAttempt(job, outcome);
       const starved = this.#starved.shift();
       if (starved) this.advance(starved);
       this.advance(lane);
     }
 
     if (result) {
+      this.#services.activity.count(job, result);
       const report: Report = { id: job.id, endpoint_id: job.endpoint_id, attempts: job.attempts, ...result };
       const settlement = await this.#recorder.record(lane.account, report).catch(() => undefined);
       if (settlement) lane.hear(settlement.version, settlement.due_at);

@@ -1,4 +1,6 @@
+import { getHeapStatistics } from "node:v8";
 import type { Dispatcher } from "../dispatch/dispatcher.ts";
+import type { Activity } from "../metrics/activity.ts";
 import { MIB } from "../rules/limits.ts";
 import { type Reason, Refusal } from "../rules/refusal.ts";
 import type { Clock } from "../runtime/clock.ts";
@@ -9,8 +11,11 @@ import type { Store } from "../store/store.ts";
 /** Some tens of milliseconds of writing. */
 const GROUP_BYTES = 2 * MIB;
 
-/** Past this much unwritten, storage is not keeping up, and publishers are told to come back. */
-const WAITING_BYTES = 64 * MIB;
+/**
+ * Past this much unwritten, storage is not keeping up, and publishers are told to come back. A small heap
+ * allows less: text can take two bytes a character, and reading and writing a batch each copy it.
+ */
+const WAITING_BYTES = Math.min(64 * MIB, getHeapStatistics().heap_size_limit / 16);
 
 /** What an event costs to store, as so many bytes of data. */
 const EVENT_BYTES = 2048;
@@ -25,7 +30,7 @@ export class Publisher {
   #waitingBytes = 0;
 
   constructor(
-    { store, clock }: { store: Pick<Store, "publish">; clock: Clock },
+    { store, clock, activity }: { store: Pick<Store, "publish">; clock: Clock; activity: Activity },
     dispatcher: Pick<Dispatcher, "publishing">,
     retentionMs: number,
   ) {
@@ -37,6 +42,9 @@ export class Publisher {
         const { answers } = await dispatcher.publishing(requests.flat(), (claimant) =>
           store.publish({ requests, now, keptSince: now - retentionMs, ...claimant }),
         );
+        for (const receipts of answers.filter(Array.isArray)) {
+          for (const { duplicate } of receipts) if (!duplicate) activity.eventsPublished++;
+        }
         return answers;
       },
     });

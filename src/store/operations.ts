@@ -25,7 +25,9 @@ import { findDelivery, listAttempts, listDeliveries } from "./log/deliveries.ts"
 import { findEvent, listEvents, readEvents } from "./log/events.ts";
 import { eraseDeletedEndpoints, purgeDeliveries, purgeEvents } from "./log/purge.ts";
 import { deleteMail, postponeMail, takeMail } from "./notices/mail.ts";
+import { oldestTransactionSeconds } from "./postgres/activity.ts";
 import {
+  freeOrphanedLanes,
   joinNodes,
   leaveNodes,
   markStopping,
@@ -45,7 +47,7 @@ import { headOfLine } from "./queue/turns.ts";
 import { advanceReplays } from "./replays/advance.ts";
 import { cancelReplay, createReplay, findReplay, purgeReplays } from "./replays/replays.ts";
 import { foldTallies, purgeRollups } from "./stats/rollups.ts";
-import { readStats } from "./stats/stats.ts";
+import { readBacklog, readStats } from "./stats/stats.ts";
 
 /** Everything that can be asked of storage, by how it is run. */
 export const OPERATIONS = {
@@ -59,6 +61,7 @@ export const OPERATIONS = {
     passLanes,
     markStopping,
     reapNodes,
+    freeOrphanedLanes,
     leaveNodes,
     createEndpoint,
     updateEndpoint,
@@ -129,6 +132,8 @@ export const OPERATIONS = {
     listApiKeys,
     listEventTypes,
     readStats,
+    readBacklog,
+    oldestTransactionSeconds,
   },
   /** Writes that must not wait for a connection. */
   lease: { joinNodes, renewLease },
