@@ -44,12 +44,13 @@ export function AddEndpointButton() {
 export function EndpointForm({ endpoint, onClose }: { endpoint?: Endpoint; onClose: () => void }) {
   const { relay, isOperator } = useSession();
   const navigate = useNavigate();
-  const types = useTypeChoice(endpoint?.event_types ?? []);
+  const [opened] = useState(endpoint);
+  const types = useTypeChoice(opened?.event_types ?? []);
   const [draft, setDraft] = useState({
-    url: endpoint?.url ?? "",
-    description: endpoint?.description ?? "",
-    max_concurrency: String(endpoint?.max_concurrency ?? ""),
-    profile: endpoint?.profile ?? "",
+    url: opened?.url ?? "",
+    description: opened?.description ?? "",
+    max_concurrency: String(opened?.max_concurrency ?? ""),
+    profile: opened?.profile ?? "",
   });
   const bind = (name: keyof typeof draft) => ({
     value: draft[name],
@@ -71,7 +72,11 @@ export function EndpointForm({ endpoint, onClose }: { endpoint?: Endpoint; onClo
         max_concurrency: draft.max_concurrency ? Number(draft.max_concurrency) : undefined,
         profile: (isOperator && draft.profile) || undefined,
       };
-      return endpoint ? relay.endpoints.update(endpoint.id, fields) : relay.endpoints.create(fields);
+      if (!opened) return relay.endpoints.create(fields);
+      // Someone else may have edited it since the form opened. Saving its types, even
+      // unchanged, is what repairs an endpoint whose subscriber lost access.
+      const { event_types } = await relay.endpoints.get(opened.id);
+      return relay.endpoints.update(opened.id, { event_types, ...changedFrom(opened, fields) });
     },
     onSuccess: ({ id }) => {
       onClose();
@@ -135,4 +140,11 @@ export function EndpointForm({ endpoint, onClose }: { endpoint?: Endpoint; onClo
       </details>
     </Dialog>
   );
+}
+
+function changedFrom<Fields extends Partial<Endpoint>>(endpoint: Endpoint, fields: Fields): Partial<Fields> {
+  const changed = Object.entries(fields).filter(
+    ([name, value]) => JSON.stringify(value) !== JSON.stringify(endpoint[name as keyof Endpoint]),
+  );
+  return Object.fromEntries(changed) as Partial<Fields>;
 }

@@ -1,5 +1,6 @@
 import { type FormEvent, useState } from "react";
 import { RelayError } from "../../../src/client/index.ts";
+import { messageOf } from "../data/errors.ts";
 import { Brand } from "../shell/Brand.tsx";
 import { Field } from "../ui/Field.tsx";
 import { Notice } from "../ui/Notice.tsx";
@@ -43,7 +44,7 @@ function AdminKeyForm() {
       await signInWithAdminKey(String(new FormData(event.currentTarget).get("key")).trim());
     } catch (error) {
       const isServerFault = error instanceof RelayError && error.status !== 401 && error.status !== 403;
-      setProblem(isServerFault ? error.message : "That is not the admin key. Check it and try again.");
+      setProblem(isServerFault ? messageOf(error) : "That is not the admin key. Check it and try again.");
       setBusy(false);
     }
   }

@@ -1,5 +1,6 @@
 import { Relay } from "../../../src/client/index.ts";
 import { cell } from "../data/cell.ts";
+import { messageOf } from "../data/errors.ts";
 import { recall, remember } from "../data/storage.ts";
 
 type SignIn = { state: "in"; token: string } | { state: "trading" } | { state: "out"; reason?: string };
@@ -51,7 +52,7 @@ async function followLink(): Promise<void> {
     .dashboard.signIn(linkToken)
     .then(
       ({ token }): SignIn => ({ state: "in", token }),
-      (error: Error): SignIn => ({ state: "out", reason: error.message }),
+      (error: Error): SignIn => ({ state: "out", reason: messageOf(error) }),
     );
   if (signIn.get() === trading) become(next);
 }

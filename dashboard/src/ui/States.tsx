@@ -1,5 +1,6 @@
 import type { ReactNode } from "react";
 import { RelayError } from "../../../src/client/index.ts";
+import { messageOf } from "../data/errors.ts";
 import { Icon, type IconName } from "./Icon.tsx";
 import { Notice } from "./Notice.tsx";
 
@@ -39,7 +40,7 @@ export function Failure({ error, onRetry }: { error: Error; onRetry: () => void 
   if (isMissing(error))
     return (
       <Empty icon="search" title="Not found">
-        {error.message}
+        {messageOf(error)}
       </Empty>
     );
   const retry = (
@@ -49,7 +50,7 @@ export function Failure({ error, onRetry }: { error: Error; onRetry: () => void 
   );
   return (
     <Notice tone="bad" title="Could not load this" actions={retry} isAlert>
-      {error.message}
+      {messageOf(error)}
     </Notice>
   );
 }
@@ -59,7 +60,7 @@ export function Refused({ error }: { error: Error | null }) {
   return (
     error && (
       <Notice tone="bad" isAlert>
-        {error.message}
+        {messageOf(error)}
       </Notice>
     )
   );
@@ -86,7 +87,7 @@ export function Loaded<Data>({
     <>
       {error && (
         <Notice tone="warn" title="This may be out of date">
-          {error.message}
+          {messageOf(error)}
         </Notice>
       )}
       {children(data)}

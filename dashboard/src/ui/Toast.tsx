@@ -1,5 +1,6 @@
 import { type ReactNode, useEffect } from "react";
 import { cell } from "../data/cell.ts";
+import { messageOf } from "../data/errors.ts";
 import { TONE_ICONS, type Tone } from "./Badge.tsx";
 import { Icon } from "./Icon.tsx";
 
@@ -13,7 +14,7 @@ export function toast(message: ReactNode, tone: Tone = "good"): void {
   latest.set({ message, tone });
 }
 
-export const toastError = (error: Error) => toast(error.message, "bad");
+export const toastError = (error: Error) => toast(messageOf(error), "bad");
 
 export function Toast() {
   const shown = latest.useValue();
