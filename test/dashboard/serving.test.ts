@@ -2,9 +2,11 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { loadSettings } from "../../src/settings/settings.ts";
-import { hasBrowser, startBrowser } from "../support/browser.ts";
+import { hasBrowser, shareBrowser } from "../support/browser.ts";
 import { startRelay } from "../support/relay.ts";
 import { temporaryFolder } from "../support/storage.ts";
+
+const openTab = shareBrowser();
 
 const POLICY =
   "default-src 'none'; script-src 'self'; style-src 'self'; font-src 'self'; img-src 'self' data:; connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors";
@@ -71,7 +73,7 @@ test("branding and frame ancestors are served as they were meant", async () => {
 
 test.runIf(hasBrowser)("a logo's script does not run, even when the logo is opened by itself", async () => {
   const relay = await startRelay({ env: { RELAY_BRAND_LOGO: logoFile() } });
-  const page = await (await startBrowser()).newPage();
+  const { page } = await openTab();
   await page.goto(`${relay.url}/branding/logo`);
   expect(await page.locator("svg").getAttribute("id")).toBe("still");
 });

@@ -48,6 +48,8 @@ test("the defaults are the safe ones", () => {
     dnsServers: [],
     githubSecretScanning: false,
     githubKeysUrl: "https://api.github.com/meta/public_keys/secret_scanning",
+    frameAncestors: [],
+    brandName: "Relay",
     logLevel: "info",
   });
 });

@@ -1,5 +1,5 @@
-import { type Browser, chromium } from "playwright-core";
-import { inject, onTestFinished } from "vitest";
+import { type Browser, chromium, type Page } from "playwright-core";
+import { afterAll, expect, inject, onTestFinished } from "vitest";
 
 const executablePath = inject("chromiumPath");
 
@@ -14,15 +14,39 @@ const FLAGS = [
   "--disable-sync",
 ];
 
-/** For a browser that several tests share. The caller closes it. */
-export function launchBrowser(): Promise<Browser> {
-  if (!executablePath) throw new Error("Chromium is not installed; run this test only if `hasBrowser`");
-  return chromium.launch({ executablePath, args: FLAGS });
+/** Only catches a hang, and is below the test timeout so that the failure says what was awaited. */
+const PATIENCE_MS = 20_000;
+
+export interface Tab {
+  page: Page;
+  /** Uncaught errors, script dialogs and CSP violations. Any that is left here fails the test. */
+  problems: string[];
 }
 
-/** A browser until the test ends. */
-export async function startBrowser(): Promise<Browser> {
-  const browser = await launchBrowser();
-  onTestFinished(() => browser.close());
-  return browser;
+/** One browser for the file that calls this. Each tab has its own storage, and lasts until its test ends. */
+export function shareBrowser(): () => Promise<Tab> {
+  let launching: Promise<Browser> | undefined;
+  afterAll(async () => (await launching)?.close());
+
+  return async () => {
+    if (!executablePath) throw new Error("Chromium is not installed; run this test only if `hasBrowser`");
+    launching ??= chromium.launch({ executablePath, args: FLAGS });
+    const page = await (await launching).newPage({ reducedMotion: "reduce" });
+    page.setDefaultTimeout(PATIENCE_MS);
+
+    const problems: string[] = [];
+    page.on("pageerror", (error) => problems.push(error.message));
+    page.on("dialog", (dialog) => {
+      problems.push(`A script opened a dialog: ${dialog.message()}`);
+      return dialog.dismiss();
+    });
+    page.on("console", (message) => {
+      if (/Content.Security.Policy/i.test(message.text())) problems.push(message.text());
+    });
+    onTestFinished(async () => {
+      await page.close();
+      expect(problems).toEqual([]);
+    });
+    return { page, problems };
+  };
 }

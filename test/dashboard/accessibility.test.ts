@@ -1,0 +1,92 @@
+import axe from "axe-core";
+import type { Page } from "playwright-core";
+import { expect, test } from "vitest";
+import { hasBrowser, shareBrowser } from "../support/browser.ts";
+import { ACCOUNT, ADMIN_KEY } from "../support/relay.ts";
+import { button, heading, loaded, startService } from "./harness.ts";
+
+const openTab = shareBrowser();
+
+/** Two dozen audits, each in both themes, can outlast the usual limit on a busy machine. */
+const TIMEOUT_MS = 180_000;
+
+/** Every rule in the light theme. Only colours differ in the dark one. */
+const AUDITS = [
+  ["light", { resultTypes: ["violations"] }],
+  ["dark", { resultTypes: ["violations"], runOnly: ["color-contrast", "link-in-text-block"] }],
+] as const;
+
+async function audit(page: Page, where: string): Promise<void> {
+  await loaded(page);
+  for (const [colorScheme, options] of AUDITS) {
+    await page.emulateMedia({ colorScheme });
+    await page.locator(`html[data-theme=${colorScheme}]`).waitFor();
+    await page.evaluate("Promise.allSettled(document.getAnimations().map((it) => it.finished))");
+    const violations = await page.evaluate<axe.Result[]>(
+      `axe.run(${JSON.stringify(options)}).then((it) => it.violations)`,
+    );
+    const serious = violations
+      .filter(({ impact }) => impact === "serious" || impact === "critical")
+      .flatMap(({ id, nodes }) => nodes.map((node) => `${id}: ${node.html} ${node.failureSummary}`));
+    expect.soft(serious, `${where}, ${colorScheme}`).toEqual([]);
+  }
+}
+
+test.runIf(hasBrowser)("axe finds no serious violation on any screen", { timeout: TIMEOUT_MS }, async () => {
+  // Yellow is unreadable on white until the dashboard adjusts it.
+  const service = await startService({ RELAY_BRAND_ACCENT: "#ffe600" });
+  const { relay, admin, account, addEndpoint } = service;
+  await admin.eventTypes.put("invoice.paid", {
+    description: "Paid in full",
+    example: { id: "a", n: [1, true] },
+  });
+  await admin.accounts.put("new", {});
+  await service.addKey("Backend");
+  const failing = await addEndpoint({ status: 500, body: "Down" });
+  const gone = await addEndpoint(410);
+  await addEndpoint(200);
+  await service.deliver();
+  const failed = await relay.waitForDelivery({ endpoint_id: failing.id, status: "failed" });
+  await relay.waitForDelivery({ endpoint_id: gone.id, status: "failed" });
+  const replay = await account.replays.create({ dry_run: true });
+
+  const { page } = await openTab();
+  await page.goto(relay.url);
+  await page.evaluate(axe.source);
+  await page.getByLabel("Admin key").fill("wrong");
+  await button(page, "Sign in").click();
+  await page.getByRole("alert").waitFor();
+  await audit(page, "Sign in");
+  await page.getByLabel("Admin key").fill(ADMIN_KEY);
+  await button(page, "Sign in").click();
+  await heading(page, "Overview").waitFor();
+
+  // A path, some text that shows it has loaded, and the buttons that open its dialogs.
+  const screens: [string, string, ...(string | RegExp)[]][] = [
+    ["", "Needs attention", /^Switch account/],
+    ["?account=new", "Receive your first webhook"],
+    [`endpoints?account=${ACCOUNT}`, "Healthy", "Add endpoint"],
+    [`endpoints/${failing.id}`, "Will be disabled", "Send test", "Rotate secret", "Delete"],
+    [`endpoints/${gone.id}`, "Disabled because", "Re-enable and recover"],
+    ["deliveries", "This list updates"],
+    [`deliveries/${failed.id}`, "Response body"],
+    [`failed?account=${ACCOUNT}`, "1 endpoint is disabled", "Replay all"],
+    [`replays/${replay.id}`, "Dry run finished"],
+    ["events", "Everything that was published"],
+    [`events/${failed.event_id}`, "Module"],
+    ["events/evt_unknown", "Not found"],
+    ["catalog", "Paid in full"],
+    [`keys?account=${ACCOUNT}`, "Backend", "Create key", "Rotate"],
+  ];
+  for (const [path, text, ...openers] of screens) {
+    await page.goto(`${relay.url}/#/${path}`);
+    await page.getByRole("main").getByText(text).first().waitFor();
+    await audit(page, `/${path}`);
+    for (const opener of openers) {
+      await button(page, opener).click();
+      await page.getByRole("dialog").waitFor();
+      await audit(page, `/${path}: ${opener}`);
+      await page.keyboard.press("Escape");
+    }
+  }
+});
