@@ -44,6 +44,13 @@ export const SETTINGS = {
     argument: "<url>",
     parse: parse.databaseUrl,
   },
+  databaseListenUrl: {
+    variable: "RELAY_DATABASE_LISTEN_URL",
+    description:
+      "the same database without its pooler, for one connection that hears from other nodes at once",
+    argument: "<url>",
+    parse: parse.databaseUrl,
+  },
   adminKeys: {
     variable: "RELAY_ADMIN_KEY",
     description: "keys that can do everything; generated on SQLite",
@@ -59,6 +66,12 @@ export const SETTINGS = {
   publishKeys: {
     variable: "RELAY_PUBLISH_KEY",
     description: "keys that can only publish",
+    secret: true,
+    parse: parse.listOf(parse.bearerKey),
+  },
+  metricsKeys: {
+    variable: "RELAY_METRICS_KEY",
+    description: "keys that can only read /metrics",
     secret: true,
     parse: parse.listOf(parse.bearerKey),
   },
@@ -205,6 +218,11 @@ export function loadSettings(env: Environment): Settings {
   }
   if (values.publishKeys.some((key) => values.adminKeys.includes(key))) {
     throw new SettingError("RELAY_PUBLISH_KEY must differ from RELAY_ADMIN_KEY, or it could do everything");
+  }
+  if (values.metricsKeys.some((key) => [...values.adminKeys, ...values.publishKeys].includes(key))) {
+    throw new SettingError(
+      "RELAY_METRICS_KEY must differ from RELAY_ADMIN_KEY and RELAY_PUBLISH_KEY, or it could do more than read /metrics",
+    );
   }
   if (values.smtpUrl !== undefined && values.mailFrom === undefined) {
     throw new SettingError("RELAY_MAIL_FROM (--mail-from) is required with RELAY_SMTP_URL");

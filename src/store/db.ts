@@ -14,7 +14,11 @@ import {
 import type { LaneRow, QueueRow, Tables } from "./tables.ts";
 
 /** Tells a lane's owner, or any node if it has none, to look at it. A hint: polling makes up for a lost one. */
-export type Wakeup = Pick<LaneRow, "endpoint_id" | "version" | "owner">;
+export type Wakeup = Pick<LaneRow, "endpoint_id" | "account" | "version" | "owner">;
+
+export function wakeupOf({ endpoint_id, account, version, owner }: Wakeup): Wakeup {
+  return { endpoint_id, account, version, owner };
+}
 
 export type RowLock = "key share" | "no key update" | "update";
 
@@ -47,7 +51,10 @@ export interface Db {
 
   /** `column in (...)` with a single parameter, however long the list. */
   oneOf(column: string, values: readonly string[]): Expression<SqlBool>;
-  /** Inserts any number of rows that have the same fields. `onConflict` is a clause that both understand. */
+  /**
+   * Inserts any number of rows that have the same fields. A failure may show only later in the
+   * transaction. `onConflict` is a clause that both databases understand.
+   */
   insertAll<T extends keyof Tables>(
     table: T,
     rows: Insertable<Tables[T]>[],

@@ -25,9 +25,19 @@ import { findDelivery, listAttempts, listDeliveries } from "./log/deliveries.ts"
 import { findEvent, listEvents, readEvents } from "./log/events.ts";
 import { eraseDeletedEndpoints, purgeDeliveries, purgeEvents } from "./log/purge.ts";
 import { deleteMail, postponeMail, takeMail } from "./notices/mail.ts";
-import { joinNodes, leaveNodes, ping, reapNodes, renewLease } from "./queue/nodes.ts";
+import { oldestTransactionSeconds } from "./postgres/activity.ts";
+import {
+  freeOrphanedLanes,
+  joinNodes,
+  leaveNodes,
+  markStopping,
+  nodeLoads,
+  ping,
+  reapNodes,
+  renewLease,
+} from "./queue/nodes.ts";
 import { drainOutbox } from "./queue/outbox.ts";
-import { claimLanes, ownedLanes, releaseLanes } from "./queue/ownership.ts";
+import { claimLanes, ownedLanes, passLanes, releaseLanes } from "./queue/ownership.ts";
 import { publish } from "./queue/publish.ts";
 import { readLanes } from "./queue/read-lanes.ts";
 import { resend } from "./queue/resend.ts";
@@ -36,18 +46,21 @@ import { readTarget } from "./queue/targets.ts";
 import { advanceReplays } from "./replays/advance.ts";
 import { cancelReplay, createReplay, findReplay, purgeReplays } from "./replays/replays.ts";
 import { foldTallies, purgeRollups } from "./stats/rollups.ts";
-import { readStats } from "./stats/stats.ts";
+import { readBacklog, readStats } from "./stats/stats.ts";
 
 /** Everything that can be asked of storage, by how it is run. */
 export const OPERATIONS = {
+  /** The two writes that every event goes through. They have connections of their own. */
+  group: { publish, settle },
   /** Each is one durable transaction. */
   write: {
-    publish,
-    settle,
     resend,
     claimLanes,
     releaseLanes,
+    passLanes,
+    markStopping,
     reapNodes,
+    freeOrphanedLanes,
     leaveNodes,
     createEndpoint,
     updateEndpoint,
@@ -89,6 +102,7 @@ export const OPERATIONS = {
   lookup: {
     ping,
     ownedLanes,
+    nodeLoads,
     readLanes,
     readEvents,
     findEndpoint,
@@ -116,6 +130,8 @@ export const OPERATIONS = {
     listApiKeys,
     listEventTypes,
     readStats,
+    readBacklog,
+    oldestTransactionSeconds,
   },
   /** Writes that must not wait for a connection. */
   lease: { joinNodes, renewLease },
