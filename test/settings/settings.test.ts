@@ -51,6 +51,8 @@ test("the defaults are the safe ones", () => {
     brandName: "Relay",
     githubSecretScanning: false,
     githubKeysUrl: "https://api.github.com/meta/public_keys/secret_scanning",
+    frameAncestors: [],
+    brandName: "Relay",
     logLevel: "info",
   });
 });
