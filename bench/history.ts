@@ -93,8 +93,17 @@ async function addAccount(db: Db, keyring: Keyring, account: string, now: number
   const add = async (event_types: string[]) => {
     const credentials = keyring.seal({ secret: generateSecret(), retiring: [] });
     const unset = { description: null, external_id: null, subscriber: { member: null, key: null } };
+    const options = {
+      signing: "hmac" as const,
+      ordered: false,
+      rate_limit: null,
+      filter: null,
+      header_names: [],
+    };
     const fields = { account, event_types, credentials, profile: "standard", max_concurrency: 50 };
-    return (await createEndpoint(db, { ...unset, ...fields, id: newId("ep", now), url: URL }, now)).id;
+    return (
+      await createEndpoint(db, { ...unset, ...options, ...fields, id: newId("ep", now), url: URL }, now)
+    ).id;
   };
   return { account, main: await add(["*"]), side: await add(["invoice.*"]) };
 }
@@ -203,7 +212,7 @@ class History {
       updated_at,
     };
     if (past.length < statuses.length) {
-      this.#pending.push({ ...row, epoch: 0, due_at: this.#now + 10 * HOUR });
+      this.#pending.push({ ...row, epoch: 0, turn: 0, due_at: this.#now + 10 * HOUR });
       return;
     }
     const resent = luck < 1 / 3 && updated_at + HOUR < this.#now;
