@@ -99,8 +99,11 @@ export function inOwnTerms(
     );
   }
   const flag = options.get(param?.split(".")[0] ?? "")?.long;
+  // A fault inside a value keeps its place there, as in "--header Host is set by Relay".
+  const subject = param?.replace(/^[^.]+\.?/, `${flag} `).replace(/ \d*$/, "");
   return new CliError(
-    (flag && param && message.startsWith(`${param} `) ? flag + message.slice(param.length) : message)
+    (flag && param && message.startsWith(`${param} `) ? subject + message.slice(param.length) : message)
+      .replace("send headers again, or null to", "give each --header again, or --header '' to")
       .replace("in the Relay-Account header", "with --account or RELAY_ACCOUNT")
       .replace("the Relay-Account header", "--account and RELAY_ACCOUNT")
       .replace(/^Relay-Account/, "--account"),

@@ -58,6 +58,8 @@ function printFields(record: object, exact: boolean): void {
 interface ListVerb<Item, Filters> extends Omit<Verb<Filters>, "run" | "usage"> {
   columns: Column<Item>[];
   exact?: boolean;
+  /** Throws if a filter names something that does not exist. */
+  check?(call: Call<Filters>): Promise<void>;
   fetch(call: Call<Filters>, query: Filters & { limit: number }): Listing<Item>;
 }
 
@@ -76,6 +78,7 @@ export function listVerb<Item, Filters = object>(spec: ListVerb<Item, Filters>) 
     usage: "list",
     flags: { ...spec.flags, ...extent } as Flags<Filters & Extent>,
     async run(call) {
+      await spec.check?.(call);
       const { all, limit = all ? Infinity : DEFAULT_ROWS, ...filters } = call.values;
       const query = { ...(filters as Filters), limit: Math.min(limit + 1, LARGEST_PAGE) };
       const items: Item[] = [];

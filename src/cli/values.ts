@@ -2,6 +2,7 @@
 
 import { InvalidArgumentError } from "commander";
 import { RawJson } from "../client/index.ts";
+import { CliError } from "./cli-error.ts";
 
 /** Comma-separated, or the flag repeated. */
 export function list(text: string, earlier: string[] = []): string[] {
@@ -22,10 +23,31 @@ export function boolean(text: string): boolean {
   return text === "true";
 }
 
+export function decimal(text: string): number {
+  if (!/^\d*\.?\d+$/.test(text)) throw new InvalidArgumentError("Give a number, such as 10 or 2.5.");
+  return Number(text);
+}
+
+/** Sent as null, which Commander itself would turn back into "". */
+const CLEARED = { toJSON: () => null };
+
 /** An empty value clears the field. */
-export function clearable(text: string): string | { toJSON(): null } {
-  // Commander would turn a plain null back into "".
-  return text === "" ? { toJSON: () => null } : text;
+export function orCleared<Value>(parse: (text: string) => Value) {
+  return (text: string) => (text === "" ? CLEARED : parse(text));
+}
+
+export const clearable = orCleared(String);
+
+/** `Name: value`, repeated, or one empty value to clear them all. */
+export function headers(text: string, earlier?: object): object {
+  if (text === "" && !earlier) return CLEARED;
+  // An InvalidArgumentError would print the argument, which is often a credential.
+  if (text === "" || earlier === CLEARED)
+    throw new CliError("An empty --header removes all headers, so it cannot go with another.");
+  const [, name, value] = /^\s*([^:\s]+)\s*:\s*(\S.*)$/s.exec(text) ?? [];
+  if (!name) throw new CliError("--header needs a name and a value, quoted like 'X-Team: billing'.");
+  if (earlier && Object.hasOwn(earlier, name)) throw new CliError(`--header ${name} is given twice.`);
+  return { ...earlier, [name]: value };
 }
 
 export function json(text: string): RawJson {

@@ -1,36 +1,13 @@
-import axe from "axe-core";
-import type { Page } from "playwright-core";
-import { expect, test } from "vitest";
+import { test } from "vitest";
 import { hasBrowser, shareBrowser } from "../support/browser.ts";
 import { ACCOUNT, ADMIN_KEY } from "../support/relay.ts";
-import { button, heading, loaded, startService } from "./harness.ts";
+import { audit } from "./audit.ts";
+import { button, heading, startService } from "./harness.ts";
 
 const openTab = shareBrowser();
 
 /** Two dozen audits, each in both themes, can outlast the usual limit on a busy machine. */
 const TIMEOUT_MS = 180_000;
-
-/** Every rule in the light theme. Only colours differ in the dark one. */
-const AUDITS = [
-  ["light", { resultTypes: ["violations"] }],
-  ["dark", { resultTypes: ["violations"], runOnly: ["color-contrast", "link-in-text-block"] }],
-] as const;
-
-async function audit(page: Page, where: string): Promise<void> {
-  await loaded(page);
-  for (const [colorScheme, options] of AUDITS) {
-    await page.emulateMedia({ colorScheme });
-    await page.locator(`html[data-theme=${colorScheme}]`).waitFor();
-    await page.evaluate("Promise.allSettled(document.getAnimations().map((it) => it.finished))");
-    const violations = await page.evaluate<axe.Result[]>(
-      `axe.run(${JSON.stringify(options)}).then((it) => it.violations)`,
-    );
-    const serious = violations
-      .filter(({ impact }) => impact === "serious" || impact === "critical")
-      .flatMap(({ id, nodes }) => nodes.map((node) => `${id}: ${node.html} ${node.failureSummary}`));
-    expect.soft(serious, `${where}, ${colorScheme}`).toEqual([]);
-  }
-}
 
 test.runIf(hasBrowser)("axe finds no serious violation on any screen", { timeout: TIMEOUT_MS }, async () => {
   // Yellow is unreadable on white until the dashboard adjusts it.
@@ -52,7 +29,6 @@ test.runIf(hasBrowser)("axe finds no serious violation on any screen", { timeout
 
   const { page } = await openTab();
   await page.goto(relay.url);
-  await page.evaluate(axe.source);
   await page.getByLabel("Admin key").fill("wrong");
   await button(page, "Sign in").click();
   await page.getByRole("alert").waitFor();

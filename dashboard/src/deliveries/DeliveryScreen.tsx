@@ -2,7 +2,7 @@ import { useQuery } from "@tanstack/react-query";
 import { Link, useNavigate, useParams } from "@tanstack/react-router";
 import type { Delivery } from "../../../src/client/index.ts";
 import { dateTime } from "../data/format.ts";
-import { LIVE_MS, useEvent } from "../data/queries.ts";
+import { LIVE_MS, useEvent, useKnownEndpoint } from "../data/queries.ts";
 import { Payload } from "../events/Payload.tsx";
 import { useSession } from "../session/session.ts";
 import { Id } from "../ui/Copy.tsx";
@@ -13,6 +13,7 @@ import { Time } from "../ui/Time.tsx";
 import { DeliveryBadge } from "./DeliveryBadge.tsx";
 import { EndpointName } from "./DeliveryTable.tsx";
 import { Diagnosis } from "./Diagnosis.tsx";
+import { LineNotice } from "./LineNotice.tsx";
 import { ResendButton } from "./ResendButton.tsx";
 import { Timeline } from "./Timeline.tsx";
 
@@ -62,6 +63,7 @@ export function DeliveryScreen() {
 function Details({ delivery }: { delivery: Delivery }) {
   const { isOperator } = useSession();
   const event = useEvent(delivery.event_id);
+  const isInLine = useKnownEndpoint(delivery.endpoint_id)?.ordered && delivery.status === "pending";
   const toEndpoint = delivery.status !== "succeeded" && (
     <Link to="/endpoints/$id" params={{ id: delivery.endpoint_id }} className="button">
       Open endpoint
@@ -70,6 +72,7 @@ function Details({ delivery }: { delivery: Delivery }) {
   return (
     <>
       <LaterDelivery delivery={delivery} />
+      {isInLine && <LineNotice endpointId={delivery.endpoint_id} viewed={delivery.id} />}
       <Diagnosis
         result={delivery}
         tone={delivery.status === "pending" ? "warn" : "bad"}

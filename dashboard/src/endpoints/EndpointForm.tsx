@@ -2,14 +2,21 @@ import { useMutation, useQuery } from "@tanstack/react-query";
 import { useNavigate } from "@tanstack/react-router";
 import { useState } from "react";
 import type { Endpoint } from "../../../src/client/index.ts";
+import { stringifyJson } from "../../../src/wire/raw-json.ts";
 import { FULL_PAGE } from "../data/queries.ts";
 import { useSession } from "../session/session.ts";
 import { Dialog, DialogButton } from "../ui/Dialog.tsx";
-import { Field } from "../ui/Field.tsx";
+import { Disclosure } from "../ui/Disclosure.tsx";
+import { Checkbox, Field, Options } from "../ui/Field.tsx";
 import { Icon } from "../ui/Icon.tsx";
 import { toast } from "../ui/Toast.tsx";
+import { FilterEditor, filterToSave } from "./FilterEditor.tsx";
+import { HeadersEditor } from "./HeadersEditor.tsx";
+import { useHeaderDraft } from "./header-draft.ts";
 import { TypePicker } from "./TypePicker.tsx";
 import { useTypeChoice } from "./type-choice.ts";
+
+const SIGNINGS = { "": "A shared secret (HMAC)", ed25519: "A public key (Ed25519)" };
 
 export function AddEndpointButton() {
   const { account, canWrite } = useSession();
@@ -51,7 +58,12 @@ export function EndpointForm({ endpoint, onClose }: { endpoint?: Endpoint; onClo
     description: opened?.description ?? "",
     max_concurrency: String(opened?.max_concurrency ?? ""),
     profile: opened?.profile ?? "",
+    rate_limit: String(opened?.rate_limit ?? ""),
+    signing: "",
   });
+  const [ordered, setOrdered] = useState(opened?.ordered ?? false);
+  const [filter, setFilter] = useState(opened?.filter?.text ?? "");
+  const headers = useHeaderDraft(opened, draft.url);
   const bind = (name: keyof typeof draft) => ({
     value: draft[name],
     onChange: (event: { target: { value: string } }) => setDraft({ ...draft, [name]: event.target.value }),
@@ -71,19 +83,24 @@ export function EndpointForm({ endpoint, onClose }: { endpoint?: Endpoint; onClo
         description: draft.description.trim() || null,
         max_concurrency: draft.max_concurrency ? Number(draft.max_concurrency) : undefined,
         profile: (isOperator && draft.profile) || undefined,
+        ordered,
+        rate_limit: draft.rate_limit ? Number(draft.rate_limit) : null,
+        filter: filterToSave(filter),
+        headers: headers.toSave(),
       };
-      if (!opened) return relay.endpoints.create(fields);
+      if (!opened)
+        return relay.endpoints.create({ ...fields, signing: draft.signing ? "ed25519" : undefined });
       // Someone else may have edited it since the form opened. Saving its types, even
       // unchanged, is what repairs an endpoint whose subscriber lost access.
       const { event_types } = await relay.endpoints.get(opened.id);
       return relay.endpoints.update(opened.id, { event_types, ...changedFrom(opened, fields) });
     },
-    onSuccess: ({ id }) => {
+    onSuccess: ({ id, signing }) => {
       onClose();
       toast(
         endpoint
           ? "Endpoint saved."
-          : "Endpoint added. Give your server its signing secret, then send a test.",
+          : `Endpoint added. Give your server its ${signing === "ed25519" ? "public key" : "signing secret"}, then send a test.`,
       );
       if (!endpoint) void navigate({ to: "/endpoints/$id", params: { id } });
     },
@@ -110,41 +127,58 @@ export function EndpointForm({ endpoint, onClose }: { endpoint?: Endpoint; onClo
         <input placeholder="Optional" maxLength={1000} {...bind("description")} />
       </Field>
       <TypePicker choice={types} />
-      <details>
-        <summary className="disclosure">
-          <Icon name="next" />
-          Advanced
-        </summary>
-        <div className="stack">
-          <Field label="Concurrency" hint="The most requests that your server gets at once.">
-            <input
-              type="number"
-              min={1}
-              max={1000}
-              placeholder="50"
-              required={endpoint !== undefined}
-              {...bind("max_concurrency")}
-            />
+      <Disclosure title="Filter" isOpen={Boolean(opened?.filter)}>
+        <FilterEditor text={filter} onChange={setFilter} patterns={types.toSave} account={opened?.account} />
+      </Disclosure>
+      <Disclosure title="Headers" isOpen={headers.saved.length > 0}>
+        <HeadersEditor draft={headers} />
+      </Disclosure>
+      <Disclosure title="Advanced">
+        <Checkbox
+          label="Deliver in order"
+          hint="One at a time. A failing delivery holds the rest until it succeeds or finally fails."
+          isChecked={ordered}
+          onChange={setOrdered}
+        />
+        <Field label="Rate limit" hint="The most requests a second. The rest wait their turn.">
+          <input type="number" min={1} max={100_000} step="any" placeholder="None" {...bind("rate_limit")} />
+        </Field>
+        <Field label="Concurrency" hint="The most requests that your server gets at once.">
+          <input
+            type="number"
+            min={1}
+            max={1000}
+            placeholder="50"
+            required={endpoint !== undefined}
+            {...bind("max_concurrency")}
+          />
+        </Field>
+        {!endpoint && (
+          <Field label="Signing" hint="What your server checks requests with. It cannot be changed later.">
+            <select {...bind("signing")}>
+              <Options labels={SIGNINGS} />
+            </select>
           </Field>
-          {isOperator && (
-            <Field label="Profile" hint="The wire format, and the rules for timeouts, retries and disabling.">
-              <select {...bind("profile")}>
-                {!endpoint && <option value="">The server's default</option>}
-                {profiles.data?.map(({ name }) => (
-                  <option key={name}>{name}</option>
-                ))}
-              </select>
-            </Field>
-          )}
-        </div>
-      </details>
+        )}
+        {isOperator && (
+          <Field label="Profile" hint="The wire format, and the rules for timeouts, retries and disabling.">
+            <select {...bind("profile")}>
+              {!endpoint && <option value="">The server's default</option>}
+              {profiles.data?.map(({ name }) => (
+                <option key={name}>{name}</option>
+              ))}
+            </select>
+          </Field>
+        )}
+      </Disclosure>
     </Dialog>
   );
 }
 
-function changedFrom<Fields extends Partial<Endpoint>>(endpoint: Endpoint, fields: Fields): Partial<Fields> {
+function changedFrom<Fields extends object>(endpoint: Endpoint, fields: Fields): Partial<Fields> {
   const changed = Object.entries(fields).filter(
-    ([name, value]) => JSON.stringify(value) !== JSON.stringify(endpoint[name as keyof Endpoint]),
+    ([name, value]) =>
+      !(name in endpoint) || stringifyJson(value) !== stringifyJson(endpoint[name as keyof Endpoint]),
   );
   return Object.fromEntries(changed) as Partial<Fields>;
 }

@@ -4,11 +4,12 @@ import type { Endpoint } from "../../../src/client/index.ts";
 import { AttemptsChart, LatencyChart } from "../charts/charts.tsx";
 import { RangePicker } from "../charts/RangePicker.tsx";
 import { useFilters } from "../data/filters.ts";
-import { dateTime, duration, shortUrl, successRate } from "../data/format.ts";
+import { count, dateTime, duration, shortUrl, successRate } from "../data/format.ts";
 import { LIVE_MS, useMayReach, useStats } from "../data/queries.ts";
 import { NoDeliveries } from "../deliveries/DeliveriesScreen.tsx";
 import { DeliveryFilters } from "../deliveries/DeliveryFilters.tsx";
 import { DeliveryTable } from "../deliveries/DeliveryTable.tsx";
+import { LineNotice } from "../deliveries/LineNotice.tsx";
 import { useSession } from "../session/session.ts";
 import { Tags } from "../ui/Badge.tsx";
 import { Id } from "../ui/Copy.tsx";
@@ -17,7 +18,8 @@ import { Loaded } from "../ui/States.tsx";
 import { EndpointActions } from "./EndpointActions.tsx";
 import { HealthNotice } from "./HealthNotice.tsx";
 import { HealthBadge } from "./health.tsx";
-import { SigningSecret } from "./SigningSecret.tsx";
+import { MissedEventsButton } from "./MissedEventsButton.tsx";
+import { PublicKey, SigningSecret } from "./SigningSecret.tsx";
 
 export function EndpointScreen() {
   const { id } = useParams({ from: "/endpoints/$id" });
@@ -49,10 +51,12 @@ function Details({ endpoint, canManage }: { endpoint: Endpoint; canManage: boole
   const { isOperator } = useSession();
   const [filters] = useFilters();
   const stats = useStats(filters.range, endpoint.id);
-  const { subscriber } = endpoint;
+  const { subscriber, filter, header_names, rate_limit } = endpoint;
+  const Signing = endpoint.signing === "ed25519" ? PublicKey : SigningSecret;
   return (
     <>
       <HealthNotice endpoint={endpoint} canManage={canManage} />
+      {endpoint.ordered && <LineNotice endpointId={endpoint.id} />}
       <div className="split even">
         <Card title="Activity" aside={<RangePicker />}>
           <Loaded query={stats}>
@@ -78,20 +82,29 @@ function Details({ endpoint, canManage }: { endpoint: Endpoint; canManage: boole
                 URL: <Id id={endpoint.url} what="URL" />,
                 Id: <Id id={endpoint.id} what="endpoint id" />,
                 "Event types": <Tags items={endpoint.event_types} />,
+                Filter: filter && <code>{filter.text}</code>,
+                Headers: header_names.length > 0 && <Tags items={header_names} />,
+                Signing: endpoint.signing === "ed25519" && "Ed25519",
                 Account: isOperator && endpoint.account,
                 Profile: isOperator && endpoint.profile,
                 "External id": endpoint.external_id,
                 Subscriber:
                   subscriber && `${subscriber.type === "member" ? "Member" : "API key"} ${subscriber.id}`,
-                Concurrency: `Up to ${endpoint.max_concurrency} at once`,
+                Concurrency: endpoint.ordered
+                  ? "One at a time, in order"
+                  : `Up to ${endpoint.max_concurrency} at once`,
+                "Rate limit": rate_limit && `Up to ${count(rate_limit)} a second`,
                 Created: dateTime(endpoint.created_at),
               }}
             />
           </Card>
-          {canManage && <SigningSecret id={endpoint.id} />}
+          {canManage && <Signing id={endpoint.id} />}
         </div>
       </div>
-      <h2 className="section-title">Deliveries</h2>
+      <div className="section-head">
+        <h2 className="section-title">Deliveries</h2>
+        {canManage && endpoint.status === "enabled" && <MissedEventsButton id={endpoint.id} />}
+      </div>
       <DeliveryFilters without="endpoint" />
       <div className="card">
         <DeliveryTable

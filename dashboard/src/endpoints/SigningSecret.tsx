@@ -1,11 +1,11 @@
-import { useMutation } from "@tanstack/react-query";
+import { useMutation, useQuery } from "@tanstack/react-query";
 import { useState } from "react";
 import { useSession } from "../session/session.ts";
-import { Secret } from "../ui/Copy.tsx";
+import { Id, Secret } from "../ui/Copy.tsx";
 import { Dialog, DialogButton } from "../ui/Dialog.tsx";
 import { Field, Options } from "../ui/Field.tsx";
 import { Card } from "../ui/Page.tsx";
-import { Refused } from "../ui/States.tsx";
+import { Loaded, Refused } from "../ui/States.tsx";
 
 const OVERLAPS = { "0s": "No longer: stop it now", "1h": "1 hour", "24h": "24 hours", "7d": "7 days" };
 
@@ -26,7 +26,7 @@ export function SigningSecret({ id }: { id: string }) {
         {secret ? "Hide secret" : "Reveal secret"}
       </button>
       <DialogButton className="button small" label="Rotate secret">
-        {(close) => <RotateDialog id={id} onRotated={setSecret} onClose={close} />}
+        {(close) => <RotateDialog id={id} what="secret" onRotated={setSecret} onClose={close} />}
       </DialogButton>
     </div>
   );
@@ -42,13 +42,38 @@ export function SigningSecret({ id }: { id: string }) {
   );
 }
 
+/** For an endpoint that signs with Ed25519. The key is no secret, so it is always on show. */
+export function PublicKey({ id }: { id: string }) {
+  const { relay } = useSession();
+  const query = useQuery({ queryKey: ["public-key", id], queryFn: () => relay.endpoints.secret(id) });
+  const rotate = (
+    <DialogButton className="button small" label="Rotate key">
+      {(close) => <RotateDialog id={id} what="key" onRotated={() => void query.refetch()} onClose={close} />}
+    </DialogButton>
+  );
+  return (
+    <Card title="Public key" aside={rotate}>
+      <Loaded query={query}>
+        {({ public_key = "" }) => (
+          <div className="secret">
+            <Id id={public_key} what="public key" />
+          </div>
+        )}
+      </Loaded>
+      <p className="muted">Your server uses it to check each request's Ed25519 signature.</p>
+    </Card>
+  );
+}
+
 function RotateDialog({
   id,
+  what,
   onRotated,
   onClose,
 }: {
   id: string;
-  onRotated: (secret: string) => void;
+  what: "secret" | "key";
+  onRotated: (secret?: string) => void;
   onClose: () => void;
 }) {
   const { relay } = useSession();
@@ -62,14 +87,14 @@ function RotateDialog({
   });
   return (
     <Dialog
-      title="Rotate the signing secret"
-      confirm="Rotate secret"
+      title={`Rotate the signing ${what}`}
+      confirm={`Rotate ${what}`}
       action={rotate}
       onSubmit={() => rotate.mutate()}
       onClose={onClose}
     >
       <Field
-        label="Keep signing with the old secret for"
+        label={`Keep signing with the old ${what} for`}
         hint="Until then each request carries both signatures, so your server can switch at any time."
       >
         <select value={overlap} onChange={(event) => setOverlap(event.target.value)}>

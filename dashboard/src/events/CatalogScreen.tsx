@@ -3,6 +3,7 @@ import type { EventType } from "../../../src/client/index.ts";
 import { useFilters } from "../data/filters.ts";
 import { useCatalog } from "../data/queries.ts";
 import { useSession } from "../session/session.ts";
+import { Badge } from "../ui/Badge.tsx";
 import { mentions, TextFilter } from "../ui/FilterControls.tsx";
 import { Card, Page } from "../ui/Page.tsx";
 import { Empty, Loaded } from "../ui/States.tsx";
@@ -81,7 +82,7 @@ function Browser({ entries }: { entries: EventType[] }) {
   );
 }
 
-function Entry({ entry: { type, description, example, schema } }: { entry: EventType }) {
+function Entry({ entry: { type, description, example, schema, enforce_schema } }: { entry: EventType }) {
   return (
     <Card
       title={type}
@@ -100,7 +101,17 @@ function Entry({ entry: { type, description, example, schema } }: { entry: Event
       )}
       {schema && (
         <>
-          <h3>Schema</h3>
+          <div className="row">
+            <h3>Schema</h3>
+            {enforce_schema ? (
+              <Badge tone="good">Enforced</Badge>
+            ) : (
+              <Badge tone="neutral">Not enforced</Badge>
+            )}
+            <span className="hint">
+              {enforce_schema ? "Data that does not match is refused." : "Data is not checked against it."}
+            </span>
+          </div>
           <Payload json={JSON.stringify(schema)} label="Schema" />
         </>
       )}

@@ -3,7 +3,7 @@ import { Link } from "@tanstack/react-router";
 import { type ReactNode, useId } from "react";
 import type { Body } from "../../../src/client/index.ts";
 import { RANGES, type Range } from "../data/filters.ts";
-import { dateTime, deliveries } from "../data/format.ts";
+import { counted, dateTime, deliveries } from "../data/format.ts";
 import { EndpointName } from "../deliveries/DeliveryTable.tsx";
 import { useSession } from "../session/session.ts";
 import { Dialog, DialogButton } from "../ui/Dialog.tsx";
@@ -46,20 +46,25 @@ export function ReplayDialog({
   title,
   scope,
   onClose,
+  children,
 }: {
   title: string;
   scope: Scope;
+  /** Controls that choose the scope, in place of its description. */
+  children?: ReactNode;
   onClose: () => void;
 }) {
   const { relay } = useSession();
   const dryRun = useQuery({
-    queryKey: ["dry-run", useId()],
+    queryKey: ["dry-run", useId(), scope],
     queryFn: async () => relay.replays.wait((await relay.replays.create({ ...scope, dry_run: true })).id),
     staleTime: "static",
     gcTime: 0,
   });
   const start = useMutation({ mutationFn: () => relay.replays.create(scope) });
   const total = dryRun.data ? replayable(dryRun.data) : 0;
+  const isMissed = scope.status === "missed";
+  const amount = isMissed ? counted(total, "missed event") : deliveries(total);
   if (start.data)
     return <RunningDialog title={title} id={start.data.id} expected={total} onClose={onClose} />;
 
@@ -68,35 +73,38 @@ export function ReplayDialog({
       title={title}
       onClose={onClose}
       action={start}
-      confirm={total > 0 ? `Replay ${deliveries(total)}` : undefined}
+      confirm={total > 0 ? `${isMissed ? "Send" : "Replay"} ${amount}` : undefined}
       onSubmit={() => start.mutate()}
     >
+      {children}
       <Loaded query={dryRun}>
-        {(counted) => (
+        {(trial) => (
           <>
             <p role="status">
               {total === 0 ? (
-                "There is nothing to replay."
+                `There is nothing to ${isMissed ? "send" : "replay"}.`
               ) : (
                 <>
-                  <strong>{deliveries(total)}</strong> will be sent again, each with the same event id and
-                  body.
+                  <strong>{amount}</strong> will be sent
+                  {isMissed ? "." : " again, each with the same event id and body."}
                 </>
               )}
             </p>
-            <Skipped replay={counted} />
+            <Skipped replay={trial} />
           </>
         )}
       </Loaded>
-      <Facts
-        facts={{
-          Status: [scope.status].flat().join(" or "),
-          Endpoint: scope.endpoint_id ? <EndpointName id={scope.endpoint_id} /> : "Any",
-          "Event type": scope.event_type ?? "Any",
-          Since: scope.since ? momentInWords(scope.since) : "Any time",
-          Until: scope.until && momentInWords(scope.until),
-        }}
-      />
+      {!children && (
+        <Facts
+          facts={{
+            Status: [scope.status].flat().join(" or "),
+            Endpoint: scope.endpoint_id ? <EndpointName id={scope.endpoint_id} /> : "Any",
+            "Event type": scope.event_type ?? "Any",
+            Since: scope.since ? momentInWords(scope.since) : "Any time",
+            Until: scope.until && momentInWords(scope.until),
+          }}
+        />
+      )}
     </Dialog>
   );
 }

@@ -1,6 +1,7 @@
 import type { Attempt, Delivery } from "../../client/index.ts";
 import type { Query } from "../../client/types.ts";
-import { type Flags, noun, verb } from "../command.ts";
+import { CliError } from "../cli-error.ts";
+import { type Call, type Flags, noun, verb } from "../command.ts";
 import { listVerb, note, print, printJson, show } from "../output.ts";
 import { ago, type Column, tableLines, textOf, tinted } from "../table.ts";
 import { colour } from "../terminal.ts";
@@ -32,6 +33,7 @@ export const deliveries = noun("deliveries", "see what was sent, and send it aga
       "relay deliveries list --endpoint ep_42 --all --json",
     ],
     flags: { ...FILTERS, latest: ["--latest", "only those not resent since"] },
+    check: checkEndpoint,
     fetch: ({ relay }, query) => relay.deliveries.list(query),
     columns: [
       ["id", (delivery) => delivery.id],
@@ -62,7 +64,9 @@ export const deliveries = noun("deliveries", "see what was sent, and send it aga
     summary: "print deliveries as they change, until Ctrl-C",
     examples: ["relay deliveries tail", "relay deliveries tail --status failed --json"],
     flags: FILTERS,
-    async run({ relay, values, json }) {
+    async run(call) {
+      const { relay, values, json } = call;
+      await checkEndpoint(call);
       const changes = await watchDeliveries(relay, values);
       note("Watching deliveries. Ctrl-C stops.");
       for await (const delivery of changes) json ? printJson(delivery) : print(tailLine(delivery));
@@ -70,6 +74,13 @@ export const deliveries = noun("deliveries", "see what was sent, and send it aga
   }),
   replayVerb,
 ]);
+
+/** The API lists nothing for an unknown endpoint, so a typo would pass for "no failures". */
+async function checkEndpoint({ relay, values: { endpoint_id } }: Call<Filters>): Promise<void> {
+  if (endpoint_id === undefined) return;
+  if (/^\.{0,2}$/.test(endpoint_id)) throw new CliError(`--endpoint cannot be "${endpoint_id}".`);
+  await relay.endpoints.get(endpoint_id);
+}
 
 function resultOf({ error, response_status_code }: Delivery | Attempt) {
   return error ?? response_status_code;

@@ -4,7 +4,7 @@ import { CliError } from "../cli-error.ts";
 import { confirm, type Flags, noun, verb, YES } from "../command.ts";
 import { listVerb, note, report, show } from "../output.ts";
 import { ago } from "../table.ts";
-import { clearable, count, list } from "../values.ts";
+import { boolean, clearable, count, decimal, headers, json, list, orCleared } from "../values.ts";
 
 type NewEndpoint = Body<"POST /public/v1/webhook_endpoints">;
 type Changes = Body<"PATCH /public/v1/webhook_endpoints/{id}">;
@@ -15,16 +15,28 @@ const EDITABLE: Flags<Changes> = {
   description: ["--description <text>", "a note for people", clearable],
   max_concurrency: ["--max-concurrency <count>", "the most attempts in flight", count],
   profile: ["--profile <name>", "the wire format and retry rules"],
+  ordered: ["--ordered [boolean]", "deliver one at a time, in order; false stops that", boolean],
+  rate_limit: ["--rate-limit <number>", "the most attempts a second; '' removes it", orCleared(decimal)],
+  filter: ["--filter <json>", "deliver only events whose data matches; '' removes it", orCleared(json)],
+  headers: [
+    "--header <header>",
+    "'Name: value', repeatable; replaces the whole set, and '' removes it",
+    headers,
+  ],
 };
 
 export const endpoints = noun("endpoints", "manage where webhooks go", [
   verb<NewEndpoint>({
     usage: "create",
-    summary: "create an endpoint, and print its signing secret",
-    examples: ["relay endpoints create --account acme --url https://example.com/hooks --events 'invoice.*'"],
+    summary: "create an endpoint, and print its signing secret or public key",
+    examples: [
+      "relay endpoints create --account acme --url https://example.com/hooks --events 'invoice.*'",
+      "relay endpoints create --account acme --url https://example.com/hooks --events '*' --ordered --signing ed25519",
+    ],
     flags: {
       ...EDITABLE,
       secret: ["--secret <secret>", "an existing receiver's secret, instead of a new one"],
+      signing: ["--signing <scheme>", "ed25519 signs with a key pair instead of a shared secret"],
       external_id: [
         "--external-id <id>",
         "your own id; repeating it finds the endpoint instead of adding one",
@@ -33,7 +45,8 @@ export const endpoints = noun("endpoints", "manage where webhooks go", [
     async run(call) {
       const endpoint = await call.relay.endpoints.create(call.values);
       show(call, endpoint);
-      if (!endpoint.secret) note("An endpoint with this --external-id exists, and was left as it is.");
+      if (!endpoint.secret && !endpoint.public_key)
+        note("An endpoint with this --external-id exists, and was left as it is.");
     },
   }),
   listVerb<Endpoint>({
@@ -58,7 +71,12 @@ export const endpoints = noun("endpoints", "manage where webhooks go", [
   verb<Changes>({
     usage: "update <id>",
     summary: "change an endpoint; what is not named stays",
-    examples: ["relay endpoints update ep_42 --events invoice.paid,invoice.voided"],
+    examples: [
+      "relay endpoints update ep_42 --events invoice.paid,invoice.voided",
+      `relay endpoints update ep_42 --filter '{"amount":{"gte":1000}}' --rate-limit 10`,
+      "relay endpoints update ep_42 --header 'Authorization: Bearer abc' --header 'X-Team: billing'",
+      "relay endpoints update ep_42 --ordered false --rate-limit '' --filter '' --header ''",
+    ],
     flags: EDITABLE,
     async run(call) {
       if (Object.keys(call.values).length === 0)
@@ -76,6 +94,7 @@ export const endpoints = noun("endpoints", "manage where webhooks go", [
         call,
         endpoint,
         `Enabled. To resend what failed: relay deliveries replay --endpoint ${endpoint.id}`,
+        "To send what was published while it was disabled, add --status missed and --since.",
       );
     },
   }),
@@ -102,7 +121,7 @@ export const endpoints = noun("endpoints", "manage where webhooks go", [
   }),
   verb({
     usage: "secret <id>",
-    summary: "print an endpoint's signing secret",
+    summary: "print an endpoint's signing secret, or with Ed25519 its public key",
     examples: ["relay endpoints secret ep_42"],
     async run(call) {
       const answer = await call.relay.endpoints.secret(call.id);
@@ -111,7 +130,7 @@ export const endpoints = noun("endpoints", "manage where webhooks go", [
   }),
   verb<{ overlap?: string }>({
     usage: "rotate-secret <id>",
-    summary: "replace an endpoint's signing secret, and print the new one",
+    summary: "replace an endpoint's signing secret or key pair, and print the new secret or public key",
     examples: ["relay endpoints rotate-secret ep_42 --overlap 1h"],
     flags: { overlap: ["--overlap <duration>", "how long the old secret also signs (default: 24h)"] },
     async run(call) {

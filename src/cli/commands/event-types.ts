@@ -4,7 +4,7 @@ import type { Body } from "../../client/types.ts";
 import { CliError } from "../cli-error.ts";
 import { type Call, confirm, noun, verb, YES } from "../command.ts";
 import { listVerb, report, show } from "../output.ts";
-import { clearable, json } from "../values.ts";
+import { boolean, clearable, json, orCleared } from "../values.ts";
 
 export const eventTypes = noun("event-types", "manage the catalog of event types", [
   listVerb<EventType>({
@@ -32,12 +32,18 @@ export const eventTypes = noun("event-types", "manage the catalog of event types
     summary: "add or change a type; what is not named stays",
     examples: [
       `relay event-types set invoice.paid --description 'An invoice was paid' --example '{"amount":4200}'`,
+      `relay event-types set invoice.paid --schema '{"type":"object","required":["amount"]}' --enforce-schema`,
     ],
     flags: {
       module: ["--module <name>", "the area it belongs to (at first: its first part)"],
       description: ["--description <text>", "what it means", clearable],
       example: ["--example <json>", "sample data", json],
-      schema: ["--schema <json>", "a JSON Schema for its data", json],
+      schema: ["--schema <json>", "a JSON Schema for its data; '' removes it", orCleared(json)],
+      enforce_schema: [
+        "--enforce-schema [boolean]",
+        "refuse data that does not match; false stops that",
+        boolean,
+      ],
     },
     async run(call) {
       // The API replaces the whole entry, and a reset module would change who can read these events.

@@ -2,7 +2,7 @@ import type { Profile } from "../../client/index.ts";
 import type { Body } from "../../client/types.ts";
 import { confirm, noun, verb, YES } from "../command.ts";
 import { listVerb, report, show } from "../output.ts";
-import { boolean, list, numbers } from "../values.ts";
+import { boolean, json, list, numbers } from "../values.ts";
 
 export const profiles = noun("profiles", "manage wire formats and retry rules", [
   listVerb<Profile>({
@@ -12,7 +12,7 @@ export const profiles = noun("profiles", "manage wire formats and retry rules", 
     columns: [
       ["name", (profile) => profile.name],
       ["extends", (profile) => profile.extends, "spare"],
-      ["format", (profile) => profile.format, "clip"],
+      ["format", ({ format }) => (typeof format === "string" ? format : "described")],
       ["timeout", (profile) => profile.timeout],
       ["schedule", (profile) => profile.schedule.join(" "), "clip"],
     ],
@@ -26,10 +26,14 @@ export const profiles = noun("profiles", "manage wire formats and retry rules", 
   verb<Body<"PUT /admin/v1/profiles/{name}">>({
     usage: "define <name>",
     summary: "define or replace a profile; what is not named comes from the one it extends",
-    examples: ["relay profiles define quick --schedule 200ms,1s --timeout 2s"],
+    examples: [
+      "relay profiles define quick --schedule 200ms,1s --timeout 2s",
+      `relay profiles define legacy --envelope false --format '{"signed":"{body}","encoding":"hex","headers":{"X-Signature":"{signature}"}}'`,
+    ],
     flags: {
       extends: ["--extends <name>", "the profile to start from (default: standard)"],
-      format: ["--format <format>", "standard or relay"],
+      format: ["--format <format>", "standard, relay, or JSON that describes a signature", format],
+      envelope: ["--envelope <boolean>", "false sends an event's data alone as the body", boolean],
       timeout: ["--timeout <duration>", "for a whole attempt"],
       schedule: ["--schedule <list>", "the wait after each failure", list],
       jitter: ["--jitter <least,most>", "the spread of each wait, such as 0,0.1", numbers],
@@ -52,3 +56,7 @@ export const profiles = noun("profiles", "manage wire formats and retry rules", 
     },
   }),
 ]);
+
+function format(text: string) {
+  return text.includes("{") ? json(text) : text;
+}

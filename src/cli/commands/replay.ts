@@ -15,12 +15,20 @@ export const replayVerb = verb<Values>({
   examples: [
     "relay deliveries replay dlv_8Hc1Rm",
     "relay deliveries replay --endpoint ep_42 --status failed --since 48h",
+    "relay deliveries replay --endpoint ep_42 --status missed --since 7d",
     "relay deliveries replay --account acme --status failed,pending --dry-run",
   ],
   flags: {
     endpoint_id: ["--endpoint <id>", "only those to this endpoint; otherwise the whole account's"],
-    status: ["--status <list>", "failed (default) or succeeded are resent; pending are tried now", list],
-    since: ["--since <time>", "that ended after this: an ISO time, or a duration such as 48h"],
+    status: [
+      "--status <list>",
+      "failed (default) or succeeded are resent; pending are tried now; missed events, which have no delivery, are sent",
+      list,
+    ],
+    since: [
+      "--since <time>",
+      "that ended (if missed: were published) after this: an ISO time, or a duration such as 48h",
+    ],
     until: ["--until <time>", "that ended before this"],
     event_type: ["--type <type>", "only those of this event type"],
     dry_run: ["--dry-run", "say what would be sent, and send nothing"],

@@ -1,0 +1,151 @@
+import { useQuery } from "@tanstack/react-query";
+import { useMemo } from "react";
+import { type Event, RawJson, type Relay } from "../../../src/client/index.ts";
+import { patternsMatching } from "../../../src/rules/event-types.ts";
+import { parseExact } from "../../../src/rules/exact-json.ts";
+import { compileFilter, type Filter, FilterError } from "../../../src/rules/filters.ts";
+import { counted } from "../data/format.ts";
+import { Code } from "../events/Payload.tsx";
+import { useSession } from "../session/session.ts";
+import { Badge } from "../ui/Badge.tsx";
+import { Field } from "../ui/Field.tsx";
+import { Icon } from "../ui/Icon.tsx";
+import { Notice } from "../ui/Notice.tsx";
+import { Loaded } from "../ui/States.tsx";
+import { Time } from "../ui/Time.tsx";
+
+/** Enough to see both outcomes, and few enough to read. */
+const PREVIEWED = 10;
+/** The API lists by exact type only, so a prefix is looked for among this many of the newest events. */
+const SEARCHED = 100;
+/** Each exact type costs a request. */
+const MOST_LISTS = 5;
+/** More than one line of the dialog holds. */
+const GLIMPSE = 120;
+
+function check(text: string): { passes?: Filter; problem?: string } {
+  if (text.trim() === "") return {};
+  try {
+    JSON.parse(text);
+    return { passes: compileFilter(text) };
+  } catch (error) {
+    const { message } = error as Error;
+    return { problem: `The filter ${error instanceof FilterError ? message : `is not JSON: ${message}`}.` };
+  }
+}
+
+/** The text as typed, so that no number is rounded. Throws if it is not a filter. */
+export function filterToSave(text: string): RawJson | null {
+  const { passes, problem } = check(text);
+  if (problem) throw new Error(problem);
+  return passes ? new RawJson(text.trim()) : null;
+}
+
+interface Props {
+  text: string;
+  onChange: (text: string) => void;
+  patterns: string[];
+  /** The endpoint's, if it exists already. */
+  account?: string;
+}
+
+export function FilterEditor({ text, onChange, ...scope }: Props) {
+  const { passes, problem } = useMemo(() => check(text), [text]);
+  return (
+    <>
+      <Field
+        label="Conditions on the data"
+        hint="Only events that meet them all are delivered. Use dotted paths, with eq, ne, gt, gte, lt, lte, in, prefix or exists."
+      >
+        <textarea
+          rows={3}
+          spellCheck={false}
+          autoCapitalize="off"
+          placeholder='{"amount": {"gte": 1000}, "customer.country": "BR"}'
+          aria-invalid={problem !== undefined}
+          value={text}
+          onChange={(event) => onChange(event.target.value)}
+        />
+      </Field>
+      {problem && (
+        <div role="status">
+          <Notice tone="warn">{problem}</Notice>
+        </div>
+      )}
+      {text.trim() !== "" && <Preview passes={passes} {...scope} />}
+    </>
+  );
+}
+
+/** Without `passes` the events stay on show, to write the filter by. */
+function Preview({ passes, patterns, account }: Pick<Props, "patterns" | "account"> & { passes?: Filter }) {
+  const session = useSession();
+  // The operator may be looking at all accounts.
+  const relay = session.isOperator && account ? session.relay.forAccount(account) : session.relay;
+  const query = useQuery({
+    queryKey: ["filter-preview", account ?? session.account, patterns],
+    queryFn: async () =>
+      (await recentEvents(relay, patterns)).map((event) => ({ event, data: parseExact(event.data.text) })),
+    structuralSharing: false,
+  });
+  if (patterns.length === 0) return <p className="hint">Choose event types to try this on recent events.</p>;
+
+  return (
+    <Loaded query={query}>
+      {(recent) => {
+        if (recent.length === 0) return <p className="hint">No recent event of these types to try it on.</p>;
+        const results = recent.map(({ event, data }) => ({ event, isMatch: passes?.(data) }));
+        const matches = results.filter(({ isMatch }) => isMatch).length;
+        return (
+          <div className="field">
+            <p role="status" className="hint">
+              {passes ? `Matches ${matches} of ${counted(recent.length, "recent event")}.` : "Recent events"}
+            </p>
+            <ul className="preview" aria-label="Recent events">
+              {results.map((result) => (
+                <Result key={result.event.id} {...result} />
+              ))}
+            </ul>
+          </div>
+        );
+      }}
+    </Loaded>
+  );
+}
+
+function Result({ event, isMatch }: { event: Event; isMatch?: boolean }) {
+  return (
+    <li>
+      <details>
+        <summary>
+          <Icon name="next" />
+          <span className="clip">
+            {event.type}{" "}
+            <span className="hint">
+              <Time at={event.created_at} />
+            </span>
+            <code className="clip muted">{event.data.text.slice(0, GLIMPSE)}</code>
+          </span>
+          {isMatch === true && <Badge tone="good">Matches</Badge>}
+          {isMatch === false && (
+            <Badge tone="neutral" icon="cross">
+              No match
+            </Badge>
+          )}
+        </summary>
+        <Code label={`Data of ${event.id}`}>{event.data.text}</Code>
+      </details>
+    </li>
+  );
+}
+
+async function recentEvents(relay: Relay, patterns: string[]): Promise<Event[]> {
+  const exact = patterns.filter((pattern) => !pattern.endsWith("*")).slice(0, MOST_LISTS);
+  const lists = exact.map((type) => relay.events.list({ type, limit: PREVIEWED }));
+  if (exact.length < patterns.length) lists.push(relay.events.list({ limit: SEARCHED }));
+  const found = (await Promise.all(lists)).flatMap((page) => page.data);
+  return [...new Map(found.map((event) => [event.id, event])).values()]
+    .filter(({ type }) => patternsMatching(type).some((pattern) => patterns.includes(pattern)))
+    .sort((a, b) => (a.id < b.id ? 1 : -1))
+    .slice(0, PREVIEWED);
+}

@@ -1,0 +1,42 @@
+import { useState } from "react";
+import type { Endpoint } from "../../../src/client/index.ts";
+
+export interface HeaderRow {
+  name: string;
+  value: string;
+}
+
+export type HeaderDraft = ReturnType<typeof useHeaderDraft>;
+
+/** The headers in a form. Saved values cannot be read back, so they are kept or replaced as a set. */
+export function useHeaderDraft(endpoint: Endpoint | undefined, url: string) {
+  const saved = endpoint?.header_names ?? [];
+  const [edited, setRows] = useState<HeaderRow[]>();
+  const isMoving =
+    saved.length > 0 && URL.canParse(url) && new URL(url).origin !== new URL(endpoint?.url ?? url).origin;
+  const rows = edited ?? saved.map((name) => ({ name, value: "" }));
+  const isKept = edited === undefined && !isMoving;
+
+  return {
+    saved,
+    rows,
+    setRows,
+    isMoving,
+    isKept,
+    /** Undefined leaves them as they are. Throws if a row is incomplete. */
+    toSave: () => (isKept ? undefined : headersOf(rows)),
+  };
+}
+
+function headersOf(rows: HeaderRow[]): Record<string, string> | null {
+  const headers = new Map<string, string>();
+  for (const row of rows) {
+    const [name, value] = [row.name.trim(), row.value.trim()];
+    if (!name && !value) continue;
+    if (!name) throw new Error("A header has a value but no name.");
+    if (!value) throw new Error(`Enter a value for the header ${name}, or remove it.`);
+    if (headers.has(name)) throw new Error(`The header ${name} is given twice.`);
+    headers.set(name, value);
+  }
+  return headers.size > 0 ? Object.fromEntries(headers) : null;
+}
