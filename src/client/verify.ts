@@ -1,7 +1,8 @@
 import { timingSafeEqual } from "node:crypto";
 import { isUint8Array } from "node:util/types";
+import { isPublicKey, publicKeyProblem, verifyEd25519 } from "../wire/ed25519.ts";
 import { secretProblem, tidySecret } from "../wire/secret.ts";
-import { SIGN } from "../wire/signature.ts";
+import { SIGN, type Signed } from "../wire/signature.ts";
 import type { Format } from "../wire/webhook.ts";
 
 /** The webhook must not be trusted. The message says why, and never quotes a secret or a signature. */
@@ -29,6 +30,8 @@ export interface VerifyOptions {
   toleranceSeconds?: number;
   /** In Unix milliseconds. Default: `Date.now()`. */
   now?: number;
+  /** False if the profile sends `data` alone. It changes only the type of the result. */
+  envelope?: boolean;
 }
 
 /** What the headers say about the body. */
@@ -36,7 +39,8 @@ interface Claim {
   format: Format;
   id: string;
   timestamp: string;
-  signatures: string[];
+  hmac: string[];
+  ed25519: string[];
 }
 
 /** Five minutes, as in Standard Webhooks: room for a drifting clock, little for a captured request. */
@@ -44,22 +48,35 @@ const TOLERANCE_SECONDS = 300;
 
 /**
  * Returns the event if the raw `body` was signed just now with the secret, or with one of several.
- * Otherwise throws a `VerificationError`. The headers tell which format it is in.
+ * For Ed25519, the secret is the `whpk_` public key. Otherwise throws a `VerificationError`.
+ * The headers tell which format it is in.
  */
 export function verify<Data = unknown>(
   body: string | Uint8Array,
   headers: WebhookHeaders,
   secret: string | readonly string[],
+  options: VerifyOptions & { envelope: false },
+): Data;
+export function verify<Data = unknown>(
+  body: string | Uint8Array,
+  headers: WebhookHeaders,
+  secret: string | readonly string[],
+  options?: VerifyOptions,
+): WebhookEvent<Data>;
+export function verify(
+  body: string | Uint8Array,
+  headers: WebhookHeaders,
+  secret: string | readonly string[],
   { toleranceSeconds = TOLERANCE_SECONDS, now = Date.now() }: VerifyOptions = {},
-): WebhookEvent<Data> {
+): unknown {
   if (typeof body !== "string" && !isUint8Array(body)) {
     throw new VerificationError(
       "The body must be the raw request, as a string or a Uint8Array. Read it before any JSON parser does.",
     );
   }
-  const { format, id, timestamp, signatures } = readClaim(headers);
-  const expected = secretsFor(format, secret).map((key) => SIGN[format](key, { id, timestamp, body }));
-  if (!expected.some((ours) => signatures.some((theirs) => isSame(ours, theirs)))) {
+  const claim = readClaim(headers);
+  const { id, timestamp } = claim;
+  if (!secretsFor(claim, secret).some((key) => isSignedWith(key, claim, { id, timestamp, body }))) {
     throw new VerificationError(
       "No signature matches. Check that the secret is this endpoint's, and that the body is the raw request.",
     );
@@ -78,17 +95,20 @@ function readClaim(headers: WebhookHeaders): Claim {
     const id = header(headers, "webhook-id");
     if (!id) throw new VerificationError("The webhook-id header is missing.");
     const timestamp = header(headers, "webhook-timestamp");
-    return complete({ format: "standard", id, timestamp, signatures: valuesOf("v1,", standard.split(" ")) });
+    const parts = standard.split(" ");
+    const signatures = { hmac: valuesOf("v1,", parts), ed25519: valuesOf("v1a,", parts) };
+    return complete({ format: "standard", id, timestamp, ...signatures });
   }
   const relay = header(headers, "relay-signature");
   if (!relay) throw new VerificationError("There is no webhook-signature or Relay-Signature header.");
   const parts = relay.split(/, */);
   const [timestamp = ""] = valuesOf("t=", parts);
-  return complete({ format: "relay", id: "", timestamp, signatures: valuesOf("v1=", parts) });
+  return complete({ format: "relay", id: "", timestamp, hmac: valuesOf("v1=", parts), ed25519: [] });
 }
 
 function complete(claim: Claim): Claim {
-  if (claim.signatures.length === 0) throw new VerificationError("The header holds no v1 signature.");
+  if (claim.hmac.length + claim.ed25519.length === 0)
+    throw new VerificationError("The header holds no v1 signature.");
   if (!/^\d{1,15}$/.test(claim.timestamp)) {
     const where = claim.format === "standard" ? "The webhook-timestamp header" : "The t= in Relay-Signature";
     throw new VerificationError(`${where} is missing, or is not Unix seconds.`);
@@ -109,16 +129,34 @@ function valuesOf(prefix: string, parts: string[]): string[] {
     .map((part) => part.slice(prefix.length));
 }
 
-function secretsFor(format: Format, given: string | readonly string[]): string[] {
+function secretsFor(claim: Claim, given: string | readonly string[]): string[] {
   // An unset environment variable arrives as undefined, whatever the types say.
   const secrets = [given].flat().map((secret) => (typeof secret === "string" ? tidySecret(secret) : ""));
   if (secrets.length === 0 || secrets.includes("")) {
     throw new VerificationError("The secret is empty. Pass the endpoint's signing secret.");
   }
-  // A list may serve endpoints of both formats, so one secret that suits this format is enough.
-  const problems = secrets.map((secret) => secretProblem(secret, format));
+  // A list may serve endpoints of several kinds, so one secret that suits this webhook is enough.
+  const problems = secrets.map((secret) => problemWith(secret, claim));
   if (!problems.includes(undefined)) throw new VerificationError(problems[0]);
   return secrets.filter((_, index) => problems[index] === undefined);
+}
+
+function problemWith(secret: string, { format, hmac, ed25519 }: Claim): string | undefined {
+  if (isPublicKey(secret)) {
+    return ed25519.length > 0
+      ? publicKeyProblem(secret)
+      : "A whpk_ public key needs a v1a signature, and this webhook has none.";
+  }
+  return hmac.length > 0
+    ? secretProblem(secret, format)
+    : "The webhook is signed with Ed25519. Pass the endpoint's whpk_ public key.";
+}
+
+/** A public key is never an HMAC key: anyone who knows it could sign. */
+function isSignedWith(key: string, { format, hmac, ed25519 }: Claim, signed: Signed): boolean {
+  if (isPublicKey(key)) return ed25519.some((theirs) => verifyEd25519(key, signed, theirs));
+  const ours = SIGN[format](key, signed);
+  return hmac.some((theirs) => isSame(ours, theirs));
 }
 
 /** In constant time. A signature's length is no secret. */

@@ -1,6 +1,7 @@
 import type { Credentials } from "../rules/credentials.ts";
 import type { Profile } from "../rules/profiles.ts";
 import { Refusal } from "../rules/refusal.ts";
+import { headerSetBy } from "../wire/described-format.ts";
 import { generatePrivateKey, publicKeyOf } from "../wire/ed25519.ts";
 import { generateSecret, secretProblem } from "../wire/secret.ts";
 import type { Signing } from "../wire/webhook.ts";
@@ -36,8 +37,7 @@ export function checkSuitsProfile(
     signing === "hmac" && secretProblem(credentials.secret, format === "standard" ? format : "relay");
   if (problem) refuse(blame ? "Rotate its secret first." : problem, "secret");
 
-  const own = typeof format === "string" ? [] : Object.keys(format.headers).map((name) => name.toLowerCase());
-  const taken = Object.keys(credentials.headers ?? {}).find((name) => own.includes(name.toLowerCase()));
+  const taken = typeof format !== "string" && headerSetBy(format, Object.keys(credentials.headers ?? {}));
   if (taken)
     refuse(`The header ${taken} is set by the profile's format. Leave it out of headers.`, "headers");
 }

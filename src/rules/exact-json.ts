@@ -22,6 +22,12 @@ export class Decimal {
     if (this.exponent !== other.exponent) return this.exponent < other.exponent ? -this.sign : this.sign;
     return this.digits === other.digits ? 0 : this.digits < other.digits ? -this.sign : this.sign;
   }
+
+  isMultipleOf(step: Decimal): boolean {
+    const shift = this.exponent - this.digits.length - (step.exponent - step.digits.length);
+    const scaled = ({ digits }: Decimal, zeros: number) => BigInt(digits + "0".repeat(Math.max(zeros, 0)));
+    return scaled(this, shift) % scaled(step, -shift) === 0n;
+  }
 }
 
 export type Exact = null | boolean | string | Decimal | Exact[] | Map<string, Exact>;

@@ -14,10 +14,17 @@ export type Facts = Record<(typeof FACTS)[number], string>;
 export const SIGNED_PLACEHOLDERS: readonly string[] = ["body", ...FACTS];
 export const HEADER_PLACEHOLDERS: readonly string[] = ["signature", ...FACTS];
 
-const PLACEHOLDER = /\{(\w+)\}/g;
+/** Wider than the real names, so that a misspelt one is refused and not signed as text. */
+const PLACEHOLDER = /\{([\w .-]+)\}/g;
 
 export function placeholdersIn(template: string): string[] {
   return [...template.matchAll(PLACEHOLDER)].map(([, name = ""]) => name);
+}
+
+/** The first of the names that the format sets itself, in any letter case. */
+export function headerSetBy({ headers }: DescribedFormat, names: string[]): string | undefined {
+  const own = Object.keys(headers).map((name) => name.toLowerCase());
+  return names.find((name) => own.includes(name.toLowerCase()));
 }
 
 export function describedHeaders(

@@ -19,8 +19,14 @@ export function publicKeyOf(privateKey: string): string {
   return PUBLIC + bytesOf(privateKey).toString("base64", 32);
 }
 
+/** Whether it is meant as one, even if it is damaged. */
 export function isPublicKey(text: string): boolean {
-  return /^whpk_[A-Za-z0-9+/]{43}=?$/.test(text);
+  return text.startsWith(PUBLIC);
+}
+
+export function publicKeyProblem(key: string): string | undefined {
+  if (/^whpk_[A-Za-z0-9+/]{43}=?$/.test(key)) return undefined;
+  return `A public key is ${PUBLIC} and then the base64 of 32 bytes. Check that it was copied whole.`;
 }
 
 export function signEd25519(privateKey: string, signed: Signed): string {

@@ -1,4 +1,5 @@
 import { randomBytes } from "node:crypto";
+import { isPublicKey } from "./ed25519.ts";
 import type { Format } from "./webhook.ts";
 
 const PREFIX = "whsec_";
@@ -33,5 +34,6 @@ export function secretProblem(secret: string, format: Format): string | undefine
 /** Without the white space that a file or a paste adds. Only a secret of the user's own can hold spaces. */
 export function tidySecret(secret: string): string {
   const trimmed = secret.trim();
-  return trimmed === "" || trimmed.startsWith(PREFIX) ? trimmed : secret.replace(/[\r\n]+$/, "");
+  const isOwn = trimmed !== "" && !trimmed.startsWith(PREFIX) && !isPublicKey(trimmed);
+  return isOwn ? secret.replace(/[\r\n]+$/, "") : trimmed;
 }

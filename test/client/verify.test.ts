@@ -1,8 +1,9 @@
 import fc from "fast-check";
 import { Webhook } from "standardwebhooks";
 import Stripe from "stripe";
-import { describe, expect, test } from "vitest";
-import { VerificationError, verify } from "../../src/client/verify.ts";
+import { describe, expect, expectTypeOf, test } from "vitest";
+import { VerificationError, verify, type WebhookEvent } from "../../src/client/verify.ts";
+import { generatePrivateKey, publicKeyOf } from "../../src/wire/ed25519.ts";
 import { generateSecret } from "../../src/wire/secret.ts";
 import { buildWebhook, FORMATS } from "../../src/wire/webhook.ts";
 import { startReceiver } from "../support/receiver.ts";
@@ -63,6 +64,53 @@ describe.each(FORMATS)("the %s format", (format) => {
     for (const hollow of ["whsec_", "whsec_!!!"])
       expect(() => verify(body, signed(hollow).headers, hollow)).toThrow(/base64 does not follow/);
   });
+});
+
+describe("Ed25519", () => {
+  const privateKey = generatePrivateKey();
+  const key = publicKeyOf(privateKey);
+  const stranger = publicKeyOf(generatePrivateKey());
+  const input = { event, deliveryId: "dlv_1", now };
+  const { body, headers } = buildWebhook({
+    ...input,
+    format: "standard",
+    signing: "ed25519",
+    secrets: [privateKey],
+  });
+
+  test("takes the public key as people paste it, alone or in a list", () => {
+    for (const given of [key, ` ${key}\r\n`, key.replace("=", ""), [secret, stranger, key]])
+      expect(verify(body, headers, given).id).toBe("evt_1");
+  });
+
+  test("refuses whatever that key did not sign just now", () => {
+    expect(() => verify(body, headers, stranger)).toThrow(/No signature matches/);
+    expect(() => verify(`${body} `, headers, key)).toThrow(/No signature matches/);
+    for (const change of [
+      { "webhook-id": "evt_2" },
+      { "webhook-timestamp": "1" },
+      { "webhook-signature": "v1a,é" },
+    ])
+      expect(() => verify(body, { ...headers, ...change }, key)).toThrow(/No signature matches/);
+    expect(() => verify(body, headers, key, { now: now + 301_000 })).toThrow(/301 s old/);
+    expect(() => verify(body, headers, key.slice(0, 30))).toThrow(/copied whole/);
+    expect(() => verify(body, headers, secret)).toThrow(/whpk_ public key/);
+  });
+
+  test.each(FORMATS)("never takes the public key for an HMAC secret in the %s format", (format) => {
+    const forged = buildWebhook({ ...input, format, secrets: [key] });
+    expect(() => verify(forged.body, forged.headers, key)).toThrow(/needs a v1a signature/);
+    expect(() => verify(forged.body, forged.headers, [key, secret])).toThrow(/No signature matches/);
+  });
+});
+
+test("without an envelope, the result is the data and has its type", () => {
+  const input = { format: "standard", secrets: [secret], event, deliveryId: "dlv_1", now } as const;
+  const { body, headers } = buildWebhook({ ...input, envelope: false });
+  const data = verify<{ name: string }>(body, headers, secret, { envelope: false });
+  expect(data).toEqual({ name: "Zoë" });
+  expectTypeOf(data).toEqualTypeOf<{ name: string }>();
+  expectTypeOf(verify<number>(body, headers, secret)).toEqualTypeOf<WebhookEvent<number>>();
 });
 
 test("verifies what other libraries sign", () => {

@@ -7,6 +7,7 @@ import {
   resolveProfile,
 } from "../../rules/profiles.ts";
 import { notFound, Refusal } from "../../rules/refusal.ts";
+import { headerSetBy } from "../../wire/described-format.ts";
 import type { Db, RowLock } from "../db.ts";
 import { lockLanes, reviseLanes } from "../queue/lanes.ts";
 
@@ -51,6 +52,7 @@ export async function putProfile(
     const signsWithKeys = await endpoints.where("signing", "=", "ed25519").limit(1).executeTakeFirst();
     if (!wasStandard || signsWithKeys) throw new Refusal("conflict", message, "format");
   }
+  for (const each of affected) await checkHeadersFree(db, each, after);
   await reviseLanes(db, lanes);
 
   const row = { name, definition: JSON.stringify(definition) };
@@ -60,6 +62,23 @@ export async function putProfile(
     .onConflict((conflict) => conflict.column("name").doUpdateSet(row))
     .execute();
   return after;
+}
+
+/** A header that both the format and an endpoint set would go out twice, and spoil the signature. */
+async function checkHeadersFree(db: Db, profile: string, definitions: ProfileDefinitions): Promise<void> {
+  const format = resolveProfile(profile, definitions)?.format;
+  if (typeof format !== "object") return;
+  const endpoints = db.sql
+    .selectFrom("endpoints")
+    .select(["id", "header_names"])
+    .where("profile", "=", profile);
+  for (const { id, header_names } of await endpoints.execute()) {
+    const taken = headerSetBy(format, header_names);
+    if (taken) {
+      const message = `The endpoint ${id} has ${taken} among its own headers. Remove it there first.`;
+      throw new Refusal("conflict", message, "format");
+    }
+  }
 }
 
 export async function deleteProfile(db: Db, name: string): Promise<void> {
