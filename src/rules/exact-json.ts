@@ -48,3 +48,16 @@ function untag(value: unknown): Exact {
   if (value === null || typeof value === "boolean") return value;
   return new Map(Object.entries(value as object).map(([key, member]) => [key.slice(1), untag(member)]));
 }
+
+/** Whether parsing `json` into `parsed` dropped a member, because an object had its key twice. */
+export function hasRepeatedKey(json: string, parsed: Exact): boolean {
+  return json.replace(TOKEN, "").split(":").length - 1 > membersIn(parsed);
+}
+
+function membersIn(value: Exact): number {
+  const children = value instanceof Map ? [...value.values()] : Array.isArray(value) ? value : [];
+  return children.reduce<number>(
+    (sum, child) => sum + membersIn(child),
+    value instanceof Map ? value.size : 0,
+  );
+}

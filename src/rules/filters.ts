@@ -1,4 +1,4 @@
-import { Decimal, type Exact, parseExact } from "./exact-json.ts";
+import { Decimal, type Exact, hasRepeatedKey, parseExact } from "./exact-json.ts";
 
 /** Whether an event's data passes. */
 export type Filter = (data: Exact) => boolean;
@@ -52,6 +52,8 @@ const OPERATORS = new Map<string, Operator>(
 export function compileFilter(json: string): Filter {
   const paths = parseExact(json);
   if (!(paths instanceof Map)) throw new FilterError('must be an object, such as {"amount":{"gte":1000}}');
+  if (hasRepeatedKey(json, paths))
+    throw new FilterError('has a key twice. Give a path once, as in {"n":{"gte":1,"lt":5}}');
   const conditions = [...paths].flatMap(([path, wanted]) => conditionsOn(path, wanted));
   return (data) => conditions.every((holds) => holds(data));
 }

@@ -127,3 +127,9 @@ test.each([
   expect(() => compileFilter(filter)).toThrow(FilterError);
   expect(() => compileFilter(filter)).toThrow(words);
 });
+
+test("a key given twice is refused, since one of its conditions would be dropped", () => {
+  expect(() => compileFilter('{"n":{"gte":1},"n":{"lt":5}}')).toThrow("has a key twice");
+  expect(() => compileFilter('{"n":{"ne":1,"ne":2}}')).toThrow("has a key twice");
+  expect(() => compileFilter('{"a:b":{"in":["c:d",{"e":1}]},"f":{"ne":1}}')).not.toThrow();
+});
