@@ -76,6 +76,7 @@ describe.runIf(hasBrowser)("endpoint options", { timeout: TIMEOUT_MS }, () => {
     expect(created).toMatchObject({ ordered: true, rate_limit: 2.5, header_names: ["X-Token"] });
     const id = created?.id ?? "";
     expect(await account.endpoints.secret(id)).toEqual({ public_key: key });
+    await audit(page, "Public key");
     await button(page, "Rotate key").click();
     await button(form, "Rotate key").click();
     await expect.poll(() => shownKey.innerText()).not.toBe(key);
@@ -91,6 +92,7 @@ describe.runIf(hasBrowser)("endpoint options", { timeout: TIMEOUT_MS }, () => {
     await form.getByLabel("URL").fill(second.url);
     await button(form, "Save changes").click();
     await form.getByText("Enter a value for the header X-Token").waitFor();
+    await audit(page, "Headers asked for again");
     await form.getByLabel("Header 1 value").fill("two");
     await button(form, "Save changes").click();
     await form.waitFor({ state: "detached" });

@@ -143,7 +143,14 @@ export function EndpointForm({ endpoint, onClose }: { endpoint?: Endpoint; onClo
         <Field label="Rate limit" hint="The most requests a second. The rest wait their turn.">
           <input type="number" min={1} max={100_000} step="any" placeholder="None" {...bind("rate_limit")} />
         </Field>
-        <Field label="Concurrency" hint="The most requests that your server gets at once.">
+        <Field
+          label="Concurrency"
+          hint={
+            ordered
+              ? "Has no effect while delivering in order."
+              : "The most requests that your server gets at once."
+          }
+        >
           <input
             type="number"
             min={1}
