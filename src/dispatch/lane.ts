@@ -200,7 +200,8 @@ export class Lane {
     this.pace.end(job.id, outcome, this.#target);
     if (outcome?.error === "timeout") this.#window = SMALLEST_WINDOW;
     // After a success the next may go at once: should the record be lost, they are sent again in the same order.
-    if (this.#target?.ordered && !(outcome && succeeded(outcome))) this.#holdingUp.add(job.id);
+    const mayBeOrdered = this.#target?.ordered ?? true;
+    if (mayBeOrdered && !(outcome && succeeded(outcome))) this.#holdingUp.add(job.id);
   }
 
   letGo(job: Job): void {

@@ -63,8 +63,8 @@ export class Ledger {
     const target = this.#target(row);
     const decision: Decision = target ? this.#decide(target, row, attempt) : { kind: "succeeded" };
     if (decision.kind === "retry") {
-      // Only in an ordered lane does a retry keep its place.
-      const turn = target && !target.ordered ? target.turn : row.turn;
+      // In an ordered lane a retry stays first, also among rows that share its turn from before the lane was ordered.
+      const turn = target && !target.ordered ? target.turn : row.turn - 1;
       this.pending.set(row.id, { ...row, turn, due_at: decision.at, updated_at: ended_at });
     } else {
       this.#finish(row, decision.kind, null, ended_at);
