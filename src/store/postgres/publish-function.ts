@@ -34,7 +34,6 @@ begin
   if octet_length(data) > ${LIMITS.dataBytes} then
     raise program_limit_exceeded using message = 'data can be at most ${LIMITS.dataBytes / MIB} MiB';
   end if;
-  perform data::json;
   -- Refuses bytes that are not UTF-8, which a database in SQL_ASCII would let in.
   perform convert_to(data, 'UTF8');
   if length(translate(data, '[{', '')) < length(data) - ${LIMITS.dataDepth} then
@@ -48,6 +47,8 @@ begin
       raise program_limit_exceeded using message = 'data can be at most ${LIMITS.dataDepth} levels deep';
     end if;
   end if;
+  -- After the depth, since the parser would run out of stack first.
+  perform data::json;
 
   -- As other ids, with microseconds in place of the count.
   id := 'evt_' || ${base62("(micros / 1000)", 8)} || ${base62("(micros % 1000)", 4)} || right(gen_random_uuid()::text, 10);
