@@ -25,3 +25,7 @@ export function fitting<T extends { size: number }>(items: T[], bytes: number): 
     return total <= bytes || index === 0;
   });
 }
+
+export function idsOf(rows: { id: string }[]): string[] {
+  return rows.map((row) => row.id);
+}

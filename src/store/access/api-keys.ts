@@ -1,5 +1,6 @@
 import type { Selectable } from "kysely";
 import { notFound } from "../../rules/refusal.ts";
+import { idsOf } from "../../runtime/collections.ts";
 import { lockAccount, reviseAccountLanes } from "../config/accounts.ts";
 import { disableEndpoint } from "../config/health.ts";
 import type { Db } from "../db.ts";
@@ -72,7 +73,7 @@ export async function revokeApiKey(db: Db, key: KeyRef): Promise<string[]> {
   await lockAccount(db, key.account);
   await reviseAccountLanes(db, key.account);
   await deleteKeys(db, [key.id]);
-  return (await subscribedBy(db, key.account, { key: key.id })).map((endpoint) => endpoint.id);
+  return idsOf(await subscribedBy(db, key.account, { key: key.id }));
 }
 
 /** Revokes the key that has this secret, and stops its endpoints. Undefined if no key has it. */
@@ -95,21 +96,14 @@ async function stopEndpoints(db: Db, key: KeyRef, now: number): Promise<string[]
   await reviseAccountLanes(db, key.account);
   const endpoints = await subscribedBy(db, key.account, { key: key.id });
   const unmarked = endpoints.filter((endpoint) => endpoint.disabled_reason !== reason);
-  const targets = [
-    ...(
-      await readTargets(
-        db,
-        unmarked.map(({ id }) => id),
-      )
-    ).values(),
-  ];
+  const targets = [...(await readTargets(db, idsOf(unmarked))).values()];
   for (const target of targets) await disableEndpoint(db, target.id, reason, now);
   await raiseNotices(
     db,
     targets.map((target) => ({ target, notice: { type: "endpoint.disabled", reason } })),
     now,
   );
-  return endpoints.map(({ id }) => id);
+  return idsOf(endpoints);
 }
 
 export async function deleteKeys(db: Db, ids: string[]): Promise<void> {

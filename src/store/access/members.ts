@@ -2,6 +2,7 @@ import type { Selectable } from "kysely";
 import { newId } from "../../rules/ids.ts";
 import { ALL_MODULES, firstUnread, reads } from "../../rules/modules.ts";
 import { notFound, Refusal } from "../../rules/refusal.ts";
+import { idsOf } from "../../runtime/collections.ts";
 import { lockAccount, openAccount, reviseAccountLanes } from "../config/accounts.ts";
 import type { Db } from "../db.ts";
 import { type Page, type PageRequest, paged, pageOf } from "../page.ts";
@@ -43,12 +44,7 @@ export async function putMember(db: Db, account: string, id: string, changes: Me
     await db.sql
       .updateTable("endpoints")
       .set({ lost_module: null })
-      .where(
-        db.oneOf(
-          "id",
-          restored.map((endpoint) => endpoint.id),
-        ),
-      )
+      .where(db.oneOf("id", idsOf(restored)))
       .execute();
   }
 
@@ -73,13 +69,10 @@ export async function removeMember(db: Db, account: string, id: string): Promise
     .where("account", "=", account)
     .where("member", "=", id)
     .execute();
-  await deleteKeys(
-    db,
-    keys.map((key) => key.id),
-  );
+  await deleteKeys(db, idsOf(keys));
   await db.sql.deleteFrom("sign_ins").where("account", "=", account).where("member", "=", id).execute();
   await db.sql.deleteFrom("members").where("account", "=", account).where("id", "=", id).execute();
-  return (await subscribedBy(db, account, { member: id })).map((endpoint) => endpoint.id);
+  return idsOf(await subscribedBy(db, account, { member: id }));
 }
 
 export async function listMembers(db: Db, account: string, request: PageRequest): Promise<Page<Member>> {

@@ -1,6 +1,6 @@
 import type { Selectable } from "kysely";
 import { newId } from "../../rules/ids.ts";
-import { distinct } from "../../runtime/collections.ts";
+import { distinct, idsOf } from "../../runtime/collections.ts";
 import type { Db } from "../db.ts";
 import { type Page, type PageRequest, paged, pageOf } from "../page.ts";
 import { lockLanes, reviseLanes } from "../queue/lanes.ts";
@@ -46,13 +46,7 @@ export async function reviseAccountLanes(db: Db, account: string): Promise<LaneR
     .select("id")
     .where("account", "=", account)
     .execute();
-  const lanes = await lockLanes(
-    db,
-    db.oneOf(
-      "endpoint_id",
-      endpoints.map(({ id }) => id),
-    ),
-  );
+  const lanes = await lockLanes(db, db.oneOf("endpoint_id", idsOf(endpoints)));
   await reviseLanes(db, lanes);
   return lanes;
 }

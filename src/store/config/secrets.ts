@@ -1,4 +1,5 @@
 import type { Credentials } from "../../rules/credentials.ts";
+import { idsOf } from "../../runtime/collections.ts";
 import type { Sealed } from "../../runtime/keyring.ts";
 import type { Db } from "../db.ts";
 import { lockLanes, reviseLanes } from "../queue/lanes.ts";
@@ -11,13 +12,7 @@ export interface Replacement {
 
 /** Replaces only credentials that are still as they were read. Returns how many were. */
 export async function replaceCredentials(db: Db, replacements: Replacement[], now?: number): Promise<number> {
-  const lanes = await lockLanes(
-    db,
-    db.oneOf(
-      "endpoint_id",
-      replacements.map(({ id }) => id),
-    ),
-  );
+  const lanes = await lockLanes(db, db.oneOf("endpoint_id", idsOf(replacements)));
   await reviseLanes(db, lanes);
   let replaced = 0;
   for (const { id, from, to } of replacements) {

@@ -1,7 +1,7 @@
 import { type ExpressionBuilder, sql } from "kysely";
 import { firstIdAt } from "../../rules/ids.ts";
 import { MIB } from "../../rules/limits.ts";
-import { fitting } from "../../runtime/collections.ts";
+import { fitting, idsOf } from "../../runtime/collections.ts";
 import type { Db } from "../db.ts";
 import { type Page, type PageRequest, paged, pageOf } from "../page.ts";
 import type { EventRow, Tables } from "../tables.ts";
@@ -58,10 +58,7 @@ export async function listEvents(
   const sized = events.clearSelect().select(["id", sql<number>`octet_length(data)`.as("size")]);
   const found = await paged(sized, "id", { limit: request.limit }).execute();
   const page = pageOf(found, "id", { limit: fitting(found.slice(0, request.limit), PAGE_BYTES).length });
-  const data = await readEvents(
-    db,
-    page.data.map((event) => event.id),
-  );
+  const data = await readEvents(db, idsOf(page.data));
   return { ...page, data: data.sort((a, b) => (a.id < b.id ? 1 : -1)) };
 }
 

@@ -1,5 +1,6 @@
 import { type Expression, type SqlBool, sql } from "kysely";
 import { firstIdAt } from "../../rules/ids.ts";
+import { idsOf } from "../../runtime/collections.ts";
 import type { Db } from "../db.ts";
 import { SPANS } from "../stats/spans.ts";
 import { inAccount } from "../view.ts";
@@ -29,12 +30,7 @@ export async function purgeEvents(db: Db, cutoff: number, after: string): Promis
   if (expired.length === 0) return undefined;
   await db.sql
     .deleteFrom("events")
-    .where(
-      db.oneOf(
-        "id",
-        expired.map((event) => event.id),
-      ),
-    )
+    .where(db.oneOf("id", idsOf(expired)))
     .where((eb) => eb.not(hasPendingDelivery(eb)))
     .execute();
   return expired[PURGE_BATCH - 1]?.id;
@@ -79,7 +75,7 @@ async function deleteDeliveries(
     .orderBy("id")
     .limit(PURGE_BATCH)
     .execute();
-  const ids = batch.map((delivery) => delivery.id);
+  const ids = idsOf(batch);
   if (ids.length === 0) return 0;
   await db.sql.deleteFrom(table).where(db.oneOf("id", ids)).execute();
   await db.sql.deleteFrom("attempts").where(db.oneOf("delivery_id", ids)).execute();

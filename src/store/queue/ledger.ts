@@ -34,7 +34,10 @@ export class Ledger {
     this.#finish(row, "failed", closure, now);
     if (closure === "subscriber_access_lost" && target?.lost_module === null && !target.disabled_reason) {
       this.changed.set(target.id, { ...target, lost_module: row.module });
-      this.notices.push({ target, notice: { type: "endpoint.access_lost", reason: closure, ...idsOf(row) } });
+      this.notices.push({
+        target,
+        notice: { type: "endpoint.access_lost", reason: closure, ...subjectOf(row) },
+      });
     }
   }
 
@@ -51,17 +54,13 @@ export class Ledger {
       ...timings,
     });
     const { account, endpoint_id, module } = row;
-    this.tallies.push([
-      account,
-      endpoint_id,
-      module,
-      started_at,
-      succeeded(attempt.outcome),
-      outcome.duration_ms,
-    ]);
+    const isSuccess = succeeded(attempt.outcome);
+    this.tallies.push([account, endpoint_id, module, started_at, isSuccess, outcome.duration_ms]);
 
     const target = this.#target(row);
-    const decision: Decision = target ? this.#decide(target, row, attempt) : { kind: "succeeded" };
+    const decision: Decision = target
+      ? this.#decide(target, row, attempt)
+      : { kind: isSuccess ? "succeeded" : "failed" };
     if (decision.kind === "retry") {
       // In an ordered lane a retry stays first, also among rows that share its turn from before the lane was ordered.
       const turn = target && !target.ordered ? target.turn : row.turn - 1;
@@ -91,7 +90,7 @@ export class Ledger {
     if (decision.kind === "failed" && !isGone(profile, outcome)) {
       this.notices.push({
         target,
-        notice: { type: "delivery.failed", reason: "attempts_exhausted", ...idsOf(row) },
+        notice: { type: "delivery.failed", reason: "attempts_exhausted", ...subjectOf(row) },
       });
     }
     return decision;
@@ -111,34 +110,8 @@ export class Ledger {
   }
 
   #finish(row: QueueRow, status: DeliveryRow["status"], closure: Closure | null, now: number): void {
-    const {
-      id,
-      account,
-      endpoint_id,
-      event_id,
-      event_type,
-      module,
-      size,
-      retry_number,
-      attempts,
-      created_at,
-    } = row;
-    this.finished.push({
-      id,
-      account,
-      endpoint_id,
-      event_id,
-      event_type,
-      module,
-      size,
-      retry_number,
-      attempts,
-      created_at,
-      updated_at: now,
-      status,
-      closure,
-      resent: false,
-    });
+    const { epoch: _epoch, turn: _turn, due_at: _due, ...delivery } = row;
+    this.finished.push({ status, closure, resent: false, ...delivery, updated_at: now });
   }
 }
 
@@ -147,6 +120,6 @@ function isCurrent(target: Target, row: QueueRow): boolean {
   return row.epoch === target.epoch && !target.disabled_reason;
 }
 
-function idsOf(row: QueueRow) {
+function subjectOf(row: QueueRow) {
   return { delivery_id: row.id, event_id: row.event_id };
 }

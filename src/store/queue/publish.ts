@@ -45,13 +45,10 @@ export async function publish(
   { requests, now, keptSince, node, claim, skipSchemas }: PublishGroup,
 ): Promise<{ answers: (Receipt[] | Reason)[]; handoffs: Handoff[] }> {
   const all = requests.flat();
+  const keys = all.flatMap((event) => event.idempotency_key ?? []);
   const [lanesOf, keyed, catalog] = await Promise.all([
     lockSubscribedLanes(db, all),
-    eventsByKey(
-      db,
-      all.flatMap((event) => event.idempotency_key ?? []),
-      keptSince,
-    ),
+    eventsByKey(db, keys, keptSince),
     catalogEntries(db, distinct(all.map((event) => event.type))),
   ]);
 
@@ -60,7 +57,7 @@ export async function publish(
   const deliveries: NewDelivery[] = [];
   const unmatchedAccounts: string[] = [];
   for (const request of requests) {
-    const answer = admit(request, lanesOf, keyed, (type) =>
+    const answer = answerTo(request, lanesOf, keyed, (type) =>
       skipSchemas ? null : catalog.get(type)?.enforced,
     );
     answers.push(answer);
@@ -84,7 +81,7 @@ export async function publish(
 }
 
 /** Judges one request. If it is accepted, its idempotency keys join `keyed`. */
-function admit(
+function answerTo(
   request: NewEvent[],
   lanesOf: Map<NewEvent, LaneRow[]>,
   keyed: Map<string, KeyedEvent>,

@@ -1,6 +1,6 @@
 import type { Closure } from "../../rules/closures.ts";
 import { type Attempt, succeeded } from "../../rules/outcome.ts";
-import { distinct, indexBy } from "../../runtime/collections.ts";
+import { distinct, idsOf, indexBy } from "../../runtime/collections.ts";
 import { recordHealth } from "../config/health.ts";
 import type { Db } from "../db.ts";
 import { raiseNotices } from "../notices/raise.ts";
@@ -37,12 +37,7 @@ export async function settle(
   const owned = reports.filter((report) => lanes.has(report.endpoint_id));
   const removed = await db.sql
     .deleteFrom("queue")
-    .where(
-      db.oneOf(
-        "id",
-        owned.map((report) => report.id),
-      ),
-    )
+    .where(db.oneOf("id", idsOf(owned)))
     .returningAll()
     .execute();
   const rows = indexBy(removed, (row) => row.id);

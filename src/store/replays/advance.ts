@@ -4,6 +4,7 @@
 import { firstIdAt } from "../../rules/ids.ts";
 import { firstUnread, modulesReached, reads } from "../../rules/modules.ts";
 import type { SkipReason } from "../../rules/replays.ts";
+import { idsOf } from "../../runtime/collections.ts";
 import { catalogModules } from "../config/catalog.ts";
 import { type Db, wakeupOf } from "../db.ts";
 import { enqueue, makeDue } from "../queue/enqueue.ts";
@@ -138,12 +139,7 @@ async function bringForward(db: Db, lane: LaneRow, pending: Candidate[], now: nu
   await db.sql
     .updateTable("queue")
     .set({ due_at: now })
-    .where(
-      db.oneOf(
-        "id",
-        pending.map(({ id }) => id),
-      ),
-    )
+    .where(db.oneOf("id", idsOf(pending)))
     .execute();
   await makeDue(db, [lane], now);
   db.wakeups.push(wakeupOf(lane));

@@ -2,7 +2,7 @@ import { sql } from "kysely";
 import { patternsMatching } from "../../rules/event-types.ts";
 import { firstIdAt } from "../../rules/ids.ts";
 import { MIB } from "../../rules/limits.ts";
-import { fitting } from "../../runtime/collections.ts";
+import { fitting, idsOf } from "../../runtime/collections.ts";
 import type { Db } from "../db.ts";
 import { readEvents } from "../log/events.ts";
 import { passingLanes } from "../queue/filtering.ts";
@@ -52,10 +52,7 @@ export async function readMissed(
   );
   if (endpoint.filter === null) return { candidates, last };
 
-  const stored = await readEvents(
-    db,
-    candidates.map(({ id }) => id),
-  );
+  const stored = await readEvents(db, idsOf(candidates));
   const passing = new Set(
     stored.filter(({ data }) => passingLanes([endpoint], data).length > 0).map(({ id }) => id),
   );
