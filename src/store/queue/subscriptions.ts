@@ -24,28 +24,29 @@ export async function lockSubscribedLanes<E extends Subject>(
   db: Db,
   events: E[],
 ): Promise<Map<E, LaneRow[]>> {
-  const topicsOf = new Map(
-    events.map((event) => [
-      event,
-      patternsMatching(event.type).map((pattern) => topic(event.account, pattern)),
-    ]),
-  );
+  const subjects = indexBy(events, ({ account, type }) => topic(account, type));
+  const topicsOf = ({ account, type }: Subject) =>
+    patternsMatching(type).map((pattern) => topic(account, pattern));
   const subscribed = db.sql
     .selectFrom("subscriptions")
     .innerJoin("lanes", "lanes.endpoint_id", "subscriptions.endpoint_id")
     .select("topic")
     .selectAll("lanes")
-    .where(db.oneOf("topic", distinct([...topicsOf.values()].flat())))
+    .where(db.oneOf("topic", distinct([...subjects.values()].flatMap(topicsOf))))
     .where("enabled", "=", true)
     .orderBy("lanes.endpoint_id");
   const byTopic = groupBy(await db.lock(subscribed, "lanes", "key share").execute(), (row) => row.topic);
 
-  const lanesOf = new Map<E, LaneRow[]>();
-  for (const [event, topics] of topicsOf) {
+  const lanesOf = new Map<string, LaneRow[]>();
+  for (const [key, subject] of subjects) {
     // Several patterns of one endpoint may match, and make one delivery.
-    const lanes = topics.flatMap((each) => byTopic.get(each) ?? []);
-    const once = lanes.length > 1 ? [...indexBy(lanes, (lane) => lane.endpoint_id).values()] : lanes;
-    lanesOf.set(event, passingLanes(once, event.data));
+    const lanes = topicsOf(subject).flatMap((each) => byTopic.get(each) ?? []);
+    lanesOf.set(key, [...indexBy(lanes, (lane) => lane.endpoint_id).values()]);
   }
-  return lanesOf;
+  return new Map(
+    events.map((event) => [
+      event,
+      passingLanes(lanesOf.get(topic(event.account, event.type)) ?? [], event.data),
+    ]),
+  );
 }
