@@ -16,8 +16,6 @@ const ACCOUNT_HEADER = {
   schema: { type: "string" },
 };
 
-const IDEMPOTENCY_HEADER = { name: "Idempotency-Key", in: "header", schema: { type: "string" } };
-
 const METRICS = {
   summary: "Read metrics in Prometheus's text format",
   description: "Permission: metrics",
@@ -60,6 +58,7 @@ function probe(summary: string) {
 function operation(path: string, route: Route): object {
   const pathNames = [...path.matchAll(/\{(\w+)\}/g)].map((match) => match[1]);
   const query = Object.entries(route.query ? (jsonSchema(route.query, "input").properties ?? {}) : {});
+  const content = route.response && json(route.response, "output");
   return {
     summary: route.summary,
     description: `Permission: ${route.permission}`,
@@ -69,14 +68,15 @@ function operation(path: string, route: Route): object {
       ...pathNames.map((name) => ({ name, in: "path", required: true, schema: { type: "string" } })),
       ...query.map(([name, schema]) => ({ name, in: "query", schema })),
       ...(path.startsWith("/public/") ? [ACCOUNT_HEADER] : []),
-      ...(route.permission === "publish" ? [IDEMPOTENCY_HEADER] : []),
+      ...(route.headers ?? []).map((name) => ({ name, in: "header", schema: { type: "string" } })),
     ],
     requestBody: route.body && {
       required: !route.body.safeParse({}).success,
       content: json(route.body, "input"),
     },
     responses: {
-      [route.status]: { description: "Success", content: route.response && json(route.response, "output") },
+      [route.status]: { description: "Success", content },
+      ...(route.or200 && { 200: { description: route.or200, content } }),
       default: ERROR_RESPONSE,
     },
   };

@@ -58,6 +58,7 @@ export const API_KEY_ROUTES = {
   "POST /hooks/github/secret-scanning": {
     summary: "Take GitHub's signed report of leaked keys, if RELAY_GITHUB_SECRET_SCANNING is on",
     permission: "none",
+    headers: ["Github-Public-Key-Identifier", "Github-Public-Key-Signature"],
     body: LeakReport,
     status: 200,
     response: z.array(

@@ -94,12 +94,12 @@ const Secret = z.object({ secret: z.string(), public_key: z.string() }).partial(
 
 export const ENDPOINT_ROUTES = {
   "POST /public/v1/webhook_endpoints": {
-    summary:
-      "Create an endpoint; a repeated external_id answers 200 with the existing one, without its secret",
+    summary: "Create an endpoint",
     permission: "webhooks:write",
     body: NewEndpoint,
     rawAt: ["filter"],
     status: 201,
+    or200: "The account already has an endpoint with this external_id; its secret is not shown",
     response: Endpoint.extend(Secret.shape),
   },
   "GET /public/v1/webhook_endpoints": {

@@ -51,6 +51,7 @@ export const EVENT_ROUTES = {
   "POST /admin/v1/events": {
     summary: "Publish an event",
     permission: "publish",
+    headers: ["Idempotency-Key"],
     body: NewEvent,
     rawAt: ["data"],
     maxBytes: LIMITS.dataBytes + MIB / 4,
@@ -60,6 +61,7 @@ export const EVENT_ROUTES = {
   "POST /admin/v1/events/batch": {
     summary: "Publish events, all or nothing",
     permission: "publish",
+    headers: ["Idempotency-Key"],
     body: z.strictObject({ events: z.array(NewEvent).min(1).max(LIMITS.batchEvents) }),
     rawAt: ["events", "*", "data"],
     maxBytes: LIMITS.batchBytes,

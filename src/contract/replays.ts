@@ -38,7 +38,7 @@ export const Replay = z.object({
 
 export const REPLAY_ROUTES = {
   "POST /public/v1/replays": {
-    summary: "Start a replay: resend deliveries in bulk, or bring pending ones forward",
+    summary: "Start a replay: resend deliveries in bulk, bring pending ones forward, or send missed events",
     permission: "webhooks:write",
     body: NewReplay,
     status: 202,

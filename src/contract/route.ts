@@ -16,6 +16,10 @@ export interface Route {
   /** Of the whole body, if not the default. */
   maxBytes?: number;
   status: 200 | 201 | 202 | 204;
+  /** When the route answers 200 instead. */
+  or200?: string;
+  /** Request headers that the handler reads. */
+  headers?: readonly string[];
   /** Turns what the handler returns into the answer, dropping any field that it does not name. */
   response?: z.ZodType;
 }
