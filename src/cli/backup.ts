@@ -37,6 +37,6 @@ async function backup(given: string, options: { dataDir?: string }): Promise<voi
         ? `It includes the generated ${variable}, so keep it private.`
         : `It does not include ${variable}, which you set yourself. Keep that too.`,
     ),
-    `To restore, stop Relay and run: relay serve --data-dir ${quoted(folder)}`,
+    `To restore, stop Relay and run: cp -a ${quoted(folder)} restored && relay serve --data-dir restored`,
   );
 }
