@@ -58,6 +58,8 @@ export class Dns {
   }
 
   async #query(name: string): Promise<RecordWithTtl[]> {
+    // c-ares blames the server when it cannot open a socket. If we are out of descriptors, this throws EMFILE.
+    closeSync(openSync(devNull, "r"));
     // One resolver a lookup: it can be cancelled alone, and c-ares's own cache never outlives ours.
     const resolver = new Resolver(RETRIES);
     if (this.#servers.length > 0) resolver.setServers(this.#servers);
@@ -77,8 +79,6 @@ export class Dns {
 
     const records = results.flatMap((result) => (result.status === "fulfilled" ? result.value : []));
     if (records.length > 0) return records;
-    // c-ares blames the server when it cannot open a socket. If we are out of descriptors, this throws EMFILE.
-    closeSync(openSync(devNull, "r"));
     const [ipv4] = results;
     throw ipv4.status === "rejected"
       ? ipv4.reason
