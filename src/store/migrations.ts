@@ -76,8 +76,8 @@ function initial({ id, clustered }: SchemaWords): string {
       event_types json not null, profile ${id} not null, credentials text not null,
       max_concurrency integer not null, failing_since bigint, warned boolean not null, disabled_reason text,
       disabled_at bigint, subscriber_member ${id}, subscriber_key ${id}, lost_module text,
-      signing text not null, ordered boolean not null, rate_limit double precision, filter text,
-      header_names json not null,
+      signing text not null default 'hmac', ordered boolean not null default false, rate_limit double precision,
+      filter text, header_names json not null default '[]',
       created_at bigint not null, updated_at bigint not null
     );
     create index endpoints_by_account on endpoints (account, id);

@@ -70,5 +70,7 @@ export async function allRows(relay: RelayNode): Promise<string[]> {
 
 /** Without the tables that nodes rewrite as they take and release work. */
 export async function settledRows(relay: RelayNode): Promise<string[]> {
+  // Asking for stats folds the tallies that are waiting.
+  await relay.request("GET", "/public/v1/stats");
   return (await allRows(relay)).filter((row) => !/^(lanes|nodes) /.test(row));
 }
