@@ -47,8 +47,6 @@ test("the defaults are the safe ones", () => {
     retentionMs: 30 * 86_400_000,
     policy: { allowHttp: false, allowedNetworks: [], allowedPorts: DEFAULT_PORTS },
     dnsServers: [],
-    frameAncestors: [],
-    brandName: "Relay",
     githubSecretScanning: false,
     githubKeysUrl: "https://api.github.com/meta/public_keys/secret_scanning",
     frameAncestors: [],
