@@ -59,7 +59,8 @@ test.each(databases)("every route answers each kind of caller as its row says on
       )
       .toEqual(before);
 
-    const success = Number(Object.keys(described.responses)[0]);
+    // A route that creates may also answer 200, for something that exists already.
+    const success = Math.max(...Object.keys(described.responses).map(Number).filter(Boolean));
     for (const name of names.filter((name) => !refuses[name])) {
       const { status, text } = await call(name, request);
       expect.soft(status, `${method} ${path} as ${name}: ${text}`).toBe(success);
