@@ -8,7 +8,10 @@ import { type Failure, FROZEN, type Phase, STOPPED, socketFailure, timedOut } fr
 import type { Destination } from "./policy.ts";
 import { BODY_LIMIT, responseText } from "./response-text.ts";
 
-/** The body is only for the log, so a slow one may not hold a slot for long. */
+/**
+ * How long the two bodies may take to end once the status is known. The outcome is decided by then,
+ * so a receiver that writes or reads slowly may not hold a slot for long.
+ */
 const BODY_WAIT = SECOND;
 
 /** A busy event loop is late by milliseconds. Later than this, the answer may be lying unread in our socket. */
@@ -37,7 +40,7 @@ export interface Route extends Destination {
 /**
  * One attempt, from its deadline's start to its outcome: dns → connect → tls → wait → body.
  * It goes back to connect when an address cannot be reached, or a pooled socket turns out to be closed.
- * Once a response's headers are in, whatever else happens only ends the reading of its body.
+ * Once a response's headers are in, whatever else happens only ends the wait for the bodies.
  */
 export class Attempt {
   readonly #request: WebhookRequest;
@@ -144,7 +147,7 @@ export class Attempt {
       this.#answered(response);
       // What follows a 101 is not HTTP, even when it lacks the headers of an upgrade.
       if (response.statusCode === 101) this.finish();
-      else this.#readBody(response);
+      else this.#awaitBodies(outgoing, response);
     });
     outgoing.on("upgrade", (response, socket) => {
       socket.destroy();
@@ -197,7 +200,7 @@ export class Attempt {
     this.#enter("wait");
   }
 
-  #readBody(response: IncomingMessage): void {
+  #awaitBodies(outgoing: ClientRequest, response: IncomingMessage): void {
     const finish = () => this.finish();
     let size = 0;
     response.on("data", (chunk: Buffer) => {
@@ -205,10 +208,15 @@ export class Attempt {
       size += chunk.length;
       if (size >= BODY_LIMIT && !response.complete) finish();
     });
-    response.on("end", finish).on("error", finish);
+    response.on("error", finish).on("end", () => {
+      // Over TLS a quick answer is often read before Node hears that its write is done. Finishing now
+      // would destroy a healthy connection. The request closes once its socket is free, or gone.
+      if (outgoing.writableFinished) finish();
+      else outgoing.once("close", finish);
+    });
     // Most bodies come in the same packet as their headers, and need no timer.
     process.nextTick(() => {
-      if (response.complete || this.#finished) return;
+      if (this.#finished || (response.complete && outgoing.writableFinished)) return;
       this.#cancelWait = this.#clock.at(this.#clock.now() + BODY_WAIT, finish);
     });
   }

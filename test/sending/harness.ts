@@ -74,7 +74,7 @@ export function serveRaw(respond: (socket: net.Socket) => unknown) {
 
 /** Sends from a process of its own, for what Node fixes at start: trusted authorities and resource limits. */
 export async function sendFromChild(
-  job: { dnsServer: string; urls: string[]; exhaustDescriptors?: boolean },
+  job: { dnsServer: string; urls: string[]; senders?: number; exhaustDescriptors?: boolean },
   env: Record<string, string> = {},
 ): Promise<Outcome[]> {
   const script = fileURLToPath(new URL("send-once.ts", import.meta.url));

@@ -1,4 +1,5 @@
 import { once } from "node:events";
+import type { Socket } from "node:net";
 import fc from "fast-check";
 import { describe, expect, test, vi } from "vitest";
 import { socketFailure } from "../../src/sending/failures.ts";
@@ -6,6 +7,7 @@ import { responseText } from "../../src/sending/response-text.ts";
 import { sendFromChild, serveHttp, serveRaw, startSender, TIMEOUT } from "./harness.ts";
 
 const OK = "HTTP/1.1 200 OK\r\nContent-Length: 2\r\n\r\nok";
+const HUGE = 16 << 20;
 
 describe("the request", () => {
   test("is one POST whose Content-Length counts bytes", async () => {
@@ -75,10 +77,30 @@ describe("the status", () => {
     expect(await send(url)).toMatchObject({ response_status_code: 429, retry_after: "120" });
   });
 
-  test("counts when it comes before the request has been read", async () => {
+  // The body is far more than the kernel takes, so the write really stalls.
+  test.each(["keep-alive", "close"])(
+    "counts from a receiver that stops reading, which loses its socket a second later (%s)",
+    async (connection) => {
+      const { send, clock } = await startSender();
+      const answer = OK.replace("\r\n", `\r\nConnection: ${connection}\r\n`);
+      const { url, sockets } = await serveRaw((socket) => socket.pause().write(answer));
+      const outcome = send(url, "x".repeat(HUGE));
+      await vi.waitFor(() => expect(clock.waits).toContain(1000));
+      clock.advance(1000);
+      expect(await outcome).toMatchObject({ response_status_code: 200, response_body: "ok", error: null });
+
+      const [socket] = sockets as [Socket];
+      await once(socket.resume(), "close");
+      expect(socket.bytesRead).toBeLessThan(HUGE);
+    },
+  );
+
+  test("may come early from a receiver that reads on, which gets the whole request", async () => {
     const { send } = await startSender();
-    const { url } = await serveRaw((socket) => socket.pause().write(OK));
-    expect(await send(url, "x".repeat(16 << 20))).toMatchObject({ response_status_code: 200 });
+    const { url, sockets } = await serveRaw((socket) => socket.write(OK));
+    expect(await send(url, "x".repeat(HUGE))).toMatchObject({ response_status_code: 200, error: null });
+    await vi.waitFor(() => expect(sockets[0]?.bytesRead).toBeGreaterThan(HUGE));
+    expect(sockets[0]?.readableEnded).toBe(false);
   });
 });
 

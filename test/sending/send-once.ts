@@ -1,11 +1,12 @@
-// Run by `sendFromChild`: sends to each URL in turn, and prints the outcomes.
+// Run by `sendFromChild`: sends to each URL in turn, from `senders` loops at once, and prints the outcomes.
 import { closeSync, openSync } from "node:fs";
 import { devNull } from "node:os";
+import type { Outcome } from "../../src/rules/outcome.ts";
 import { systemClock } from "../../src/runtime/clock.ts";
 import { DEFAULT_PORTS } from "../../src/sending/policy.ts";
 import { Sender } from "../../src/sending/sender.ts";
 
-const { dnsServer, urls, exhaustDescriptors } = JSON.parse(process.argv[2] ?? "");
+const { dnsServer, urls, exhaustDescriptors, senders = 1 } = JSON.parse(process.argv[2] ?? "");
 const policy = { allowHttp: true, allowedNetworks: ["127.0.0.0/8"], allowedPorts: DEFAULT_PORTS };
 const sender = new Sender({ policy, dnsServers: [dnsServer], clock: systemClock });
 
@@ -20,10 +21,13 @@ if (exhaustDescriptors) {
   }
 }
 
-const outcomes = [];
-for (const url of urls) {
-  outcomes.push(await sender.send({ url, headers: {}, body: Buffer.from("{}"), timeoutMs: 10_000 }));
+const outcomes: Outcome[] = [];
+async function sendInTurn(): Promise<void> {
+  for (const url of urls) {
+    outcomes.push(await sender.send({ url, headers: {}, body: Buffer.from("{}"), timeoutMs: 10_000 }));
+  }
 }
+await Promise.all(Array.from({ length: senders }, sendInTurn));
 for (const descriptor of held) closeSync(descriptor);
 sender.close();
 console.log(JSON.stringify(outcomes));

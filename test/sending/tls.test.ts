@@ -38,6 +38,20 @@ test("a private authority is trusted for valid certificates only", { timeout: 30
   expect(valid.sockets).toHaveLength(3);
 });
 
+test("quick answers under load cost no further handshakes", async () => {
+  const { dns } = await startSender();
+  dns.answer("hooks.test", ["127.0.0.1"]);
+  const { port, sockets } = await serveHttps(authority.issue("hooks.test"));
+  const [senders, urls] = [50, Array(40).fill(`https://hooks.test:${port}`)];
+
+  const outcomes = await sendFromChild(
+    { dnsServer: dns.address, urls, senders },
+    { NODE_EXTRA_CA_CERTS: authority.caFile },
+  );
+  expect(outcomes.filter((outcome) => outcome.response_status_code === 200)).toHaveLength(2000);
+  expect(sockets.length).toBeLessThanOrEqual(senders);
+});
+
 test.each([
   ["self-signed", () => serveHttps(authority.selfSigned("hooks.test"))],
   ["not from a trusted authority", () => serveHttps(authority.issue("hooks.test"))],
