@@ -1,0 +1,148 @@
+// Schemas come from many tools, and Ajv is stricter than most of them. This sets Ajv up to read a schema
+// as its author meant it.
+
+import { _, Ajv, type KeywordDefinition, Name, type Options, type ValidateFunction } from "ajv";
+import { Ajv2019 } from "ajv/dist/2019.js";
+import { Ajv2020 } from "ajv/dist/2020.js";
+import draft04 from "ajv-draft-04";
+import formats from "ajv-formats";
+import { memoize } from "../runtime/memo.ts";
+import { Decimal } from "./exact-json.ts";
+
+type Schema = Record<string, unknown>;
+
+/** By a part of `$schema`, since people write its scheme and its final `#` either way. */
+const DRAFTS = {
+  "draft-04": draft04.default,
+  "draft-06": Ajv,
+  "draft-07": Ajv,
+  "2019-09": Ajv2019,
+  "2020-12": Ajv2020,
+};
+
+/** As JSON Schema itself has it, unknown keywords are ignored. */
+const OPTIONS: Options = {
+  strict: false,
+  ownProperties: true,
+  logger: false,
+  // These two make a schema as large as GitHub's several times quicker to compile.
+  inlineRefs: false,
+  code: { optimize: false, regExp: Object.assign(patternAsMeant, { code: patternAsMeant.name }) },
+};
+
+/** Throws if the schema cannot be enforced. Without `$schema` it is read as 2020-12. */
+export function compileAsMeant(schema: Schema): ValidateFunction {
+  const [, Draft] = Object.entries(DRAFTS).find(([name]) => String(schema.$schema).includes(name)) ?? [];
+  if (Draft) delete schema.$schema;
+  // `$async` is Ajv's own, and would make every check answer with a promise.
+  delete schema.$async;
+  typeNullables(schema);
+
+  const ajv = new (Draft ?? Ajv2020)(OPTIONS);
+  for (const definition of [MULTIPLE_OF, NULLABLE, ...oneOfByFormat()])
+    ajv.removeKeyword(String(definition.keyword)).addKeyword(definition);
+  return ajv.compile(schema);
+}
+
+/**
+ * JavaScript's Unicode mode, which `\p{L}` needs, refuses the needless escape in `\d\-\d` and the bare
+ * dash in `[\w-.]`. Other engines take both for the character itself, so they are respelt as that.
+ */
+function patternAsMeant(pattern: string, flags: string): RegExp {
+  const literal = (character: string) => `\\u{${character.codePointAt(0)?.toString(16)}}`;
+  const respelt = pattern
+    .replace(/\\([^a-z\d])/gisu, (_escape, character: string) => literal(character))
+    .replace(/(?<=\\[dsw])-|-(?=\\[dsw])/gi, literal);
+  return new RegExp(respelt, flags);
+}
+
+/** Ajv's own divides in binary, and so finds that 19.99 is no multiple of 0.01. */
+const MULTIPLE_OF: KeywordDefinition = {
+  keyword: "multipleOf",
+  type: "number",
+  errors: false,
+  error: { message: ({ schema }) => `must be a multiple of ${schema}` },
+  validate: (step: number, value: number) =>
+    new Decimal(String(value)).isMultipleOf(new Decimal(String(step))),
+};
+
+/** OpenAPI's word for "or null". It comes first, and for a null skips the `allOf`, `$ref` or `enum` beside it. */
+const NULLABLE: KeywordDefinition = {
+  keyword: "nullable",
+  schemaType: "boolean",
+  before: "$ref",
+  code(context) {
+    if (context.schema) context.ok(_`${context.data} !== null`);
+  },
+};
+
+const HOLD_DATA = new Set(["const", "enum", "default", "example", "examples"]);
+const HOLD_NAMED_SCHEMAS = /^(properties|patternProperties|definitions|\$defs|dependentSchemas)$/;
+
+/** Ajv refuses `nullable` without a `type`, so this gives it every type. */
+function typeNullables(node: unknown): void {
+  if (typeof node !== "object" || node === null) return;
+  const schema = node as Schema;
+  if (schema.type === undefined && schema.nullable === false) delete schema.nullable;
+  if (schema.nullable === true) schema.type ??= ["object", "array", "string", "number", "boolean"];
+  for (const [keyword, value] of Object.entries(schema)) {
+    if (HOLD_NAMED_SCHEMAS.test(keyword)) Object.values(value ?? {}).forEach(typeNullables);
+    else if (!HOLD_DATA.has(keyword)) typeNullables(value);
+  }
+}
+
+/** Any string fits a format that is unknown. The library's pattern for `url` can take very long. */
+const checkerOf = memoize(100, (format) =>
+  formats
+    .default(new Ajv({ strict: false, logger: false, meta: false }))
+    .addFormat("url", URL.canParse)
+    .compile({ type: "string", format }),
+);
+
+/**
+ * `format` only describes, so every string fits both a `uri` and a `date-time`, and `oneOf` those two would
+ * refuse them all. So when several choices fit, they are counted once more with formats checked.
+ */
+function oneOfByFormat(): KeywordDefinition[] {
+  const formatsAre = { checked: false };
+  const format: KeywordDefinition = {
+    keyword: "format",
+    type: "string",
+    validate: (name: string, value: string) => !formatsAre.checked || checkerOf(name)(value),
+  };
+  const oneOf: KeywordDefinition = {
+    keyword: "oneOf",
+    schemaType: "array",
+    before: "allOf",
+    trackErrors: true,
+    error: { message: "must match exactly one schema in oneOf" },
+    code(context) {
+      const { gen } = context;
+      const checked = _`${gen.scopeValue("obj", { ref: formatsAre })}.checked`;
+      const [wasChecked, fitting] = [gen.const("wasChecked", checked), gen.let("fitting")];
+      const count = () => {
+        gen.assign(fitting, 0);
+        for (const schemaProp of context.schema.keys()) {
+          const fits = gen.name("fits");
+          const choice = context.subschema({ keyword: "oneOf", schemaProp, compositeRule: true }, fits);
+          gen.if(fits, () => {
+            gen.code(_`${fitting}++`);
+            context.mergeEvaluated(choice, Name);
+          });
+        }
+      };
+      const countOnceOrTwice = () =>
+        gen.for(_`;;`, () => {
+          count();
+          gen.if(_`${fitting} <= 1 || ${checked}`, () => gen.break()).assign(checked, true);
+        });
+      gen.try(countOnceOrTwice, undefined, () => gen.assign(checked, wasChecked));
+      context.result(
+        _`${fitting} === 1`,
+        () => context.reset(),
+        () => context.error(true),
+      );
+    },
+  };
+  return [format, oneOf];
+}
