@@ -54,8 +54,45 @@ export function compileFilter(json: string): Filter {
   if (!(paths instanceof Map)) throw new FilterError('must be an object, such as {"amount":{"gte":1000}}');
   if (hasRepeatedKey(json, paths))
     throw new FilterError('has a key twice. Give a path once, as in {"n":{"gte":1,"lt":5}}');
-  const conditions = [...paths].flatMap(([path, wanted]) => conditionsOn(path, wanted));
+  return allOf(paths, conditionsUnder);
+}
+
+/** A filter saved when `$` meant nothing may hold what a save refuses now. All its keys are then paths. */
+export function compileStoredFilter(json: string): Filter {
+  try {
+    return compileFilter(json);
+  } catch (error) {
+    if (!(error instanceof FilterError)) throw error;
+    return allOf(parseExact(json) as Map<string, Exact>, conditionsOn);
+  }
+}
+
+function allOf(entries: Map<string, Exact>, read: (key: string, wanted: Exact) => Filter[]): Filter {
+  const conditions = [...entries].flatMap(([key, wanted]) => read(key, wanted));
   return (data) => conditions.every((holds) => holds(data));
+}
+
+function conditionsUnder(key: string, wanted: Exact): Filter[] {
+  if (key === "$or") return [anyOf(wanted)];
+  // Data may have a field such as `$type`. But taken for a path, `$and` would silently match nothing.
+  if (key.startsWith("$") && holdsConditions(wanted)) {
+    throw new FilterError(
+      `has the unknown operator ${JSON.stringify(key)}. Only "$or" joins conditions, and those side by side must all hold`,
+    );
+  }
+  return conditionsOn(key, wanted);
+}
+
+function holdsConditions(wanted: Exact): boolean {
+  if (wanted instanceof Map) return [...wanted.keys()].some((name) => !OPERATORS.has(name));
+  return Array.isArray(wanted) && wanted.some((item) => item instanceof Map);
+}
+
+function anyOf(choices: Exact): Filter {
+  if (!Array.isArray(choices) || choices.length === 0 || !choices.every((choice) => choice instanceof Map))
+    throw new FilterError('needs a list of filters after "$or", such as [{"n":1},{"n":2}]');
+  const filters = choices.map((choice) => allOf(choice, conditionsUnder));
+  return (data) => filters.some((passes) => passes(data));
 }
 
 function conditionsOn(path: string, wanted: Exact): Filter[] {

@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { parseExact } from "../../src/rules/exact-json.ts";
-import { compileFilter, FilterError } from "../../src/rules/filters.ts";
+import { compileFilter, compileStoredFilter, FilterError } from "../../src/rules/filters.ts";
 
 const RUNS = { seed: 1, numRuns: 1000 };
 
@@ -104,6 +104,11 @@ test.each([
   ['{"lines.1.sku":"é"}', '{"lines":[{},{"\\u0073ku":"\\u00e9"}]}', true],
   ['{"a":{"eq":{"x":1,"y":2}}}', '{"a":{"y":2.0,"x":1}}', true],
   ['{"__proto__":1}', '{"__proto__":1}', true],
+  ['{"$or":[{"n":1},{"n":2}]}', '{"n":2}', true],
+  ['{"$or":[{"n":1},{"n":2}]}', '{"n":3}', false],
+  ['{"a":1,"$or":[{"n":1},{"n":2}]}', '{"a":2,"n":2}', false],
+  ['{"$or":[{"n":1},{"a":1,"$or":[{"n":{"gt":5}}]}]}', '{"a":1,"n":6}', true],
+  ['{"$type":"a","$url":{"prefix":"h"},"$tags":["x"]}', '{"$type":"a","$url":"hi","$tags":["x"]}', true],
 ])("%s on %s is %s", (filter, data, expected) => {
   expect(passes(filter, data)).toBe(expected);
 });
@@ -123,6 +128,12 @@ test.each([
   ['{"a":{"in":"BR"}}', "an array"],
   ['{"a":{"prefix":1}}', "a string"],
   ['{"a":{"exists":"false"}}', "true or false"],
+  ['{"$or":[]}', "a list of filters"],
+  ['{"$or":{"n":1}}', "a list of filters"],
+  ['{"$or":[{"n":1},2]}', "a list of filters"],
+  ['{"$or":[{"n":{"$gt":1}}]}', 'unknown operator "$gt"'],
+  ['{"$and":[{"n":1}]}', 'unknown operator "$and"'],
+  ['{"$or":[{"$not":{"n":1}}]}', 'unknown operator "$not"'],
 ])("%s is refused", (filter, words) => {
   expect(() => compileFilter(filter)).toThrow(FilterError);
   expect(() => compileFilter(filter)).toThrow(words);
@@ -132,4 +143,9 @@ test("a key given twice is refused, since one of its conditions would be dropped
   expect(() => compileFilter('{"n":{"gte":1},"n":{"lt":5}}')).toThrow("has a key twice");
   expect(() => compileFilter('{"n":{"ne":1,"ne":2}}')).toThrow("has a key twice");
   expect(() => compileFilter('{"a:b":{"in":["c:d",{"e":1}]},"f":{"ne":1}}')).not.toThrow();
+});
+
+test.each(['{"$and":[{"n":1}]}', '{"$or":"x"}'])("%s, if it is stored already, is still a path", (filter) => {
+  const stored = compileStoredFilter(filter);
+  expect([filter, '{"n":1}'].map((data) => stored(parseExact(data)))).toEqual([true, false]);
 });

@@ -55,7 +55,7 @@ export function FilterEditor({ text, onChange, ...scope }: Props) {
     <>
       <Field
         label="Conditions on the data"
-        hint="Only events that meet them all are delivered. Use dotted paths, with eq, ne, gt, gte, lt, lte, in, prefix or exists."
+        hint="Only events that meet them all are delivered. Use dotted paths, with eq, ne, gt, gte, lt, lte, in, prefix or exists, and $or for a list of choices."
       >
         <textarea
           rows={3}
