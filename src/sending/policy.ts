@@ -65,7 +65,27 @@ export function checkUrl(text: string, policy: DestinationPolicy): Destination |
     const detail = `The address ${hostname} is not public (${classifyAddress(hostname)}). ${NETWORKS_HINT}`;
     return { error: "blocked_target", detail };
   }
-  return { secure, hostname, literal, port, hostHeader: url.host, path: url.pathname + url.search };
+  return { secure, hostname, literal, port, hostHeader: url.host, path: strictPath(url) };
+}
+
+/** The URL parser leaves `|`, `[`, `{`, `^` and a stray `%` as they are. RFC 3986 and strict servers do not. */
+function strictPath({ pathname, search }: URL): string {
+  return (pathname + search).replace(/[^\w.~!$&'()*+,;=:@/?%-]|%(?![\da-f]{2})/gi, encodeURIComponent);
+}
+
+/** A slip that leaves a valid URL, but not the one that was meant. Only a save looks for these. */
+export function checkTyping(text: string): Refusal | undefined {
+  const [unseen] = /[\p{Cf}\p{Default_Ignorable_Code_Point}]|(?! )\p{Z}/u.exec(text) ?? [];
+  if (unseen) {
+    const name = `U+${unseen.codePointAt(0)?.toString(16).toUpperCase().padStart(4, "0")}`;
+    const detail = `The URL holds the invisible character ${name}. Remove it, or if it is meant, write ${encodeURIComponent(unseen)}.`;
+    return { error: "invalid_url", detail };
+  }
+  const [doubled] = /^https?:\/*https?(?::\/*|\/\/)(?!\d+(?:\/|$))/i.exec(text) ?? [];
+  if (doubled) {
+    return { error: "invalid_url", detail: `The URL has its scheme twice: ${doubled}. Remove one.` };
+  }
+  return undefined;
 }
 
 /** Customers read the refusal, so it does not say what the name resolved to. */

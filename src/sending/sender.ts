@@ -5,7 +5,7 @@ import { Attempt, type Route, type WebhookRequest } from "./attempt.ts";
 import { Connections } from "./connections.ts";
 import { Dns } from "./dns.ts";
 import { type Failure, lookupFailure } from "./failures.ts";
-import { checkAddresses, checkUrl, type DestinationPolicy, type Refusal } from "./policy.ts";
+import { checkAddresses, checkTyping, checkUrl, type DestinationPolicy, type Refusal } from "./policy.ts";
 
 /** URLs, and names, to remember: a few megabytes. A miss only costs parsing or looking up again. */
 const CACHE_SIZE = 10_000;
@@ -50,7 +50,7 @@ export class Sender {
 
   /** Why a URL cannot be saved, judged by a lookup of its own. A name that does not resolve yet passes. */
   async check(url: string): Promise<Refusal | undefined> {
-    const destination = checkUrl(url, this.#policy);
+    const destination = checkTyping(url) ?? checkUrl(url, this.#policy);
     if ("error" in destination) return destination;
     if (destination.literal) return undefined;
     const addresses = await new Promise<string[]>((resolve) => {
