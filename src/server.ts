@@ -8,6 +8,7 @@ import { Activity } from "./metrics/activity.ts";
 import { GithubKeys } from "./operations/github-keys.ts";
 import { Publisher } from "./operations/publisher.ts";
 import { resolveProfile } from "./rules/profiles.ts";
+import { missingDefaultProfile } from "./rules/refusal.ts";
 import { type Clock, systemClock } from "./runtime/clock.ts";
 import { Duty } from "./runtime/duty.ts";
 import { Keyring } from "./runtime/keyring.ts";
@@ -36,6 +37,7 @@ export interface Server {
 
 export async function startServer(settings: Settings, options: ServerOptions = {}): Promise<Server> {
   const { clock = systemClock, log = jsonLog(settings) } = options;
+  for (const warning of settings.warnings) log.warn(warning);
   const store = await openStore(settings);
   const keyring = new Keyring(settings.encryptionKeys);
   const sender = new Sender({ policy: settings.policy, dnsServers: settings.dnsServers, clock });
@@ -47,7 +49,12 @@ export async function startServer(settings: Settings, options: ServerOptions = {
     settings.smtpUrl && settings.mailFrom ? smtpMailer(settings.smtpUrl, settings.mailFrom) : undefined;
 
   const replayDuty = new Duty(replays(core, settings.retentionMs), core);
-  const upkeep = [purge(core, settings.retentionMs), outbox(core), rollups(core), mail(core, mailer)];
+  const upkeep = [
+    purge(core, settings.retentionMs),
+    outbox(core, settings.retentionMs),
+    rollups(core),
+    mail(core, mailer),
+  ];
   const duties = [replayDuty, ...upkeep.map((work) => new Duty(work, core))];
 
   let stopping = false;
@@ -65,9 +72,7 @@ export async function startServer(settings: Settings, options: ServerOptions = {
   try {
     await resealSecrets(store, keyring);
     if (!resolveProfile(settings.profile, await store.readProfiles())) {
-      throw new SettingError(
-        `RELAY_PROFILE (--profile) names "${settings.profile}", and there is no such profile`,
-      );
+      log.warn(missingDefaultProfile(settings.profile).message);
     }
     await app.listen({ host: settings.host, port: settings.port }).catch((error: Error) => {
       throw new SettingError(`RELAY_HOST and RELAY_PORT cannot be listened on: ${error.message}`);

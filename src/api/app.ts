@@ -1,7 +1,6 @@
 import Fastify, { type FastifyInstance } from "fastify";
 import type { Services } from "../operations/handler.ts";
 import { MINUTE } from "../rules/duration.ts";
-import { MIB } from "../rules/limits.ts";
 import { Refusal } from "../rules/refusal.ts";
 import { Authenticator } from "./authentication.ts";
 import { serveDashboard } from "./dashboard.ts";
@@ -13,7 +12,6 @@ import { registerRoutes } from "./routing.ts";
 export function buildApp(services: Services, isStopping: () => boolean): FastifyInstance {
   const handleError = errorHandler(services.log);
   const app = Fastify({
-    bodyLimit: MIB,
     requestTimeout: MINUTE,
     // As long as Node lets a request line be, so that an id of any length reaches its route.
     routerOptions: { maxParamLength: 16 * 1024 },
@@ -32,7 +30,8 @@ export function buildApp(services: Services, isStopping: () => boolean): Fastify
     done();
   });
   app.removeAllContentTypeParsers();
-  app.addContentTypeParser("*", { parseAs: "buffer" }, (_request, body, done) => done(null, body));
+  // A route reads the body itself, once it has admitted the caller and has room.
+  app.addContentTypeParser("*", (_request, _body, done) => done(null));
 
   const authenticator = new Authenticator(services);
   registerRoutes(app, services, authenticator);

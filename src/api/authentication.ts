@@ -1,5 +1,5 @@
 import type { Services } from "../operations/handler.ts";
-import { type Caller, checkCaller, type Permission, planWithoutApi } from "../rules/access.ts";
+import { type Caller, checkCaller, needsKey, type Permission, planWithoutApi } from "../rules/access.ts";
 import { LIMITS } from "../rules/limits.ts";
 import { ALL_MODULES } from "../rules/modules.ts";
 import { RateLimit } from "../rules/rate-limit.ts";
@@ -30,14 +30,13 @@ export class Authenticator {
     this.#configured = new Map([
       ...metricsKeys.map((key) => [tokenHash(key), MONITOR] as const),
       ...publishKeys.map((key) => [tokenHash(key), PUBLISHER] as const),
-      ...adminKeys.map((key) => [tokenHash(key), OPERATOR] as const),
+      ...adminKeys.map(tokenHash).map((hash) => [hash, { ...OPERATOR, adminKey: hash }] as const),
     ]);
   }
 
   /** Also refuses a caller who is over the rate limit, or of a kind that may not use the route. */
   async authenticate(authorization: string | undefined, permission: Permission): Promise<Caller> {
-    if (permission === "none") return ANONYMOUS;
-    const caller = await this.identify(authorization);
+    const caller = await this.identify(authorization, permission);
     if (caller.credential && !this.#rateLimit.allows(caller.credential.id, this.#services.clock.now())) {
       const message = `A key or sign-in can make ${LIMITS.requestsPerSecond} requests a second. Slow down, and try again.`;
       throw new Refusal("rate_limited", message);
@@ -46,7 +45,8 @@ export class Authenticator {
     return caller;
   }
 
-  async identify(authorization: string | undefined): Promise<Caller> {
+  async identify(authorization: string | undefined, permission: Permission): Promise<Caller> {
+    if (!needsKey(permission)) return ANONYMOUS;
     const { store, clock } = this.#services;
     const token = /^Bearer +(\S+)$/i.exec(authorization ?? "")?.[1];
     if (!token) throw new Refusal("unauthorized", "Send a key in the header Authorization: Bearer <key>.");
@@ -56,7 +56,10 @@ export class Authenticator {
 
     if (isToken("sign_in", token)) {
       const caller = await store.signInCaller(hash, clock.now());
-      if (caller) return caller;
+      // The operator's sign-in ends with the admin key that it came from.
+      const hasLostKey =
+        caller?.kind === "operator" && !this.#configured.get(caller.adminKey ?? "")?.adminKey;
+      if (caller && !hasLostKey) return caller;
       throw new Refusal("unauthorized", "This sign-in has ended. Open a new dashboard link.");
     }
     const key = isToken("api_key", token) ? await store.keyCaller(hash, clock.now()) : undefined;

@@ -3,7 +3,6 @@ import type { Socket } from "node:net";
 import type { ConnectionError, FastifyError, FastifyReply, FastifyRequest } from "fastify";
 import type { Logger } from "pino";
 import { SECOND } from "../rules/duration.ts";
-import { LIMITS, MIB } from "../rules/limits.ts";
 import { Refusal, type RefusalCode } from "../rules/refusal.ts";
 
 /** Any other code is a 400. */
@@ -22,7 +21,7 @@ export function errorHandler(log: Logger) {
   let outageLoggedAt = -Infinity;
 
   return (error: FastifyError | Refusal, request: FastifyRequest, reply: FastifyReply): void => {
-    const refusal = error instanceof Refusal ? error : fromFastify(error, request);
+    const refusal = error instanceof Refusal ? error : fromFastify(error);
     if (!refusal) {
       log.error({ err: error, method: request.method, route: request.routeOptions.url }, "A request failed");
       const message = "Something went wrong inside Relay. Its log has the details.";
@@ -36,20 +35,11 @@ export function errorHandler(log: Logger) {
     }
     if (refusal.code === "unavailable" || refusal.code === "rate_limited") reply.header("retry-after", "1");
     if (refusal.code === "unauthorized") reply.header("www-authenticate", "Bearer");
-    // Fastify would hang up, and a client that is still writing would see a broken pipe, not the limit.
-    if (refusal.code === "payload_too_large") reply.removeHeader("connection");
     reply.code(STATUSES[refusal.code] ?? 400).send({ error: refusal.reason });
   };
 }
 
-function fromFastify(error: FastifyError, request: FastifyRequest): Refusal | undefined {
-  if (error.code === "FST_ERR_CTP_BODY_TOO_LARGE") {
-    const limit =
-      request.routeOptions.bodyLimit === LIMITS.batchBytes
-        ? `A batch can be at most ${LIMITS.batchBytes / MIB} MiB. Send smaller batches.`
-        : `The request is too large: a body, or an event's data, can be at most ${LIMITS.dataBytes / MIB} MiB.`;
-    return new Refusal("payload_too_large", limit);
-  }
+function fromFastify(error: FastifyError): Refusal | undefined {
   if (error.code === "FST_ERR_BAD_URL") return noSuchRoute();
   return (error.statusCode ?? 500) < 500 ? new Refusal("invalid_request", error.message) : undefined;
 }

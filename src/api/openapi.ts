@@ -1,6 +1,7 @@
 import { z } from "zod";
-import type { Route } from "../contract/route.ts";
+import { PATH_PARAM_LENGTH, type Route } from "../contract/route.ts";
 import { ROUTES } from "../contract/routes.ts";
+import { needsKey } from "../rules/access.ts";
 import { VERSION } from "../runtime/version.ts";
 
 const ErrorBody = z.object({
@@ -15,6 +16,8 @@ const ACCOUNT_HEADER = {
   description: "The account that the admin key acts for. Without it, the admin key sees every account.",
   schema: { type: "string" },
 };
+
+const PATH_PARAM = { type: "string", maxLength: PATH_PARAM_LENGTH };
 
 const METRICS = {
   summary: "Read metrics in Prometheus's text format",
@@ -63,9 +66,9 @@ function operation(path: string, route: Route): object {
     summary: route.summary,
     description: `Permission: ${route.permission}`,
     tags: [path.split("/")[3]],
-    security: route.permission === "none" ? [] : undefined,
+    security: needsKey(route.permission) ? undefined : [],
     parameters: [
-      ...pathNames.map((name) => ({ name, in: "path", required: true, schema: { type: "string" } })),
+      ...pathNames.map((name) => ({ name, in: "path", required: true, schema: PATH_PARAM })),
       ...query.map(([name, schema]) => ({ name, in: "query", schema })),
       ...(path.startsWith("/public/") ? [ACCOUNT_HEADER] : []),
       ...(route.headers ?? []).map((name) => ({ name, in: "header", schema: { type: "string" } })),

@@ -1,9 +1,9 @@
-import type { FastifyInstance, FastifyRequest } from "fastify";
+import type { FastifyInstance, FastifyReply, FastifyRequest } from "fastify";
 import { z } from "zod";
 import { chosenId } from "../contract/fields.ts";
-import type { Route } from "../contract/route.ts";
+import { PATH_PARAM_LENGTH, type Route } from "../contract/route.ts";
 import { ROUTES, type RouteKey } from "../contract/routes.ts";
-import { admit } from "../operations/gate.ts";
+import { type Admission, admit } from "../operations/gate.ts";
 import type { Context, Services } from "../operations/handler.ts";
 import { HANDLERS } from "../operations/handlers.ts";
 import type { Caller } from "../rules/access.ts";
@@ -11,57 +11,84 @@ import { OPERATOR_ACCOUNT } from "../rules/notices.ts";
 import { notFound } from "../rules/refusal.ts";
 import { stringifyJson } from "../wire/raw-json.ts";
 import type { Authenticator } from "./authentication.ts";
+import { Budget, type Hold } from "./budget.ts";
 import { readBody, singleValued, validate } from "./input.ts";
+import { BUDGET_BYTES, bytesNeeded, partyOf, readBytes, writeAnswer } from "./traffic.ts";
 
 const NOTHING = z.strictObject({});
-const NO_BYTES = Buffer.alloc(0);
 const AccountHeader = z.object({ "Relay-Account": chosenId });
 
-/** Serves every route of the contract in the same steps: authenticate, admit, validate, operate, show. */
+/** Serves every route of the contract in the same steps: admit, make room, read, validate, operate, show. */
 export function registerRoutes(app: FastifyInstance, services: Services, authenticator: Authenticator): void {
-  app.decorateRequest("caller", null);
+  const budget = new Budget(BUDGET_BYTES, services.clock);
 
   for (const [key, route] of Object.entries<Route>(ROUTES)) {
     const [method = "", path = ""] = key.split(" ");
-    const operate = HANDLERS[key as RouteKey] as (context: Context, input: object) => Promise<unknown>;
+    const handle = HANDLERS[key as RouteKey] as (context: Context, input: object) => Promise<unknown>;
+
+    function admitAs(caller: Caller, request: FastifyRequest, bytes?: Buffer): Promise<Admission> {
+      const account = path.startsWith("/public/") ? accountOf(request) : null;
+      const params = paramsOf(request, route);
+      return admit(services, route, { caller, method, account, params, header: headerOf(request), bytes });
+    }
+
+    /** The caller is judged before any of the body is read. A read that finds room at once needs no more. */
+    async function enter(
+      request: FastifyRequest,
+    ): Promise<{ hold: Hold; needed: number; admission?: Admission }> {
+      const caller = await authenticator.authenticate(request.headers.authorization, route.permission);
+      const admission = await admitAs(caller, request);
+      const needed = bytesNeeded(route, method, request.raw);
+      const hold = budget.open(partyOf(route, caller));
+      return method === "GET" && hold.grow(needed) ? { hold, needed, admission } : { hold, needed };
+    }
+
+    /** The wait for room and for the body can be long, and the key revoked meanwhile. So the caller is judged again. */
+    async function receive(request: FastifyRequest, hold: Hold): Promise<Admission & { bytes?: Buffer }> {
+      const bytes = method === "GET" ? undefined : await readBytes(route, request.raw, hold);
+      const caller = await authenticator.identify(request.headers.authorization, route.permission);
+      return { ...(await admitAs(caller, request, bytes)), bytes };
+    }
+
+    async function operate(
+      request: FastifyRequest,
+      reply: FastifyReply,
+      { context, endpoint, bytes }: Admission & { bytes?: Buffer },
+      hold: Hold,
+    ): Promise<void> {
+      reply.code(route.status);
+      const result = await handle(context, {
+        params: paramsOf(request, route),
+        endpoint,
+        query: validate(route.query ?? NOTHING, singleValued(request.query)),
+        body: validate(route.body ?? NOTHING, readBody(bytes, route.rawAt)),
+        header: headerOf(request),
+        setStatus: (status: number) => reply.code(status),
+      });
+      if (!route.response) return void reply.send();
+      return writeAnswer(reply, stringifyJson(route.response.parse(result)), hold, services.clock);
+    }
+
     app.route({
       method,
       // An event type may hold slashes, so it takes the rest of the path.
       url: path.replace("{type}", "*").replace(/\{(\w+)\}/g, ":$1"),
-      bodyLimit: route.maxBytes,
-      // Before the body is read, so that a stranger cannot make Relay hold one.
-      async onRequest(request) {
-        request.setDecorator(
-          "caller",
-          await authenticator.authenticate(request.headers.authorization, route.permission),
-        );
-      },
       async handler(request, reply) {
-        const bytes = (request.body as Buffer | undefined) ?? NO_BYTES;
-        let caller = request.getDecorator<Caller>("caller");
-        // A body can be sent slowly, and the key revoked meanwhile.
-        if (caller.credential && request.body)
-          caller = await authenticator.identify(request.headers.authorization);
-
-        const account = path.startsWith("/public/") ? accountOf(request) : null;
-        const params = paramsOf(request, route);
-        const { context, endpoint } = await admit(services, route, { caller, method, account, params });
-        reply.code(route.status);
-        const result = await operate(context, {
-          params,
-          endpoint,
-          bytes,
-          query: validate(route.query ?? NOTHING, singleValued(request.query)),
-          body: validate(route.body ?? NOTHING, readBody(bytes, route.rawAt)),
-          header: (name: string) => request.headers[name.toLowerCase()],
-          setStatus: (status: number) => reply.code(status),
-        });
-        if (!route.response) return reply.send();
-        reply.type("application/json; charset=utf-8").header("cache-control", "no-store");
-        return stringifyJson(route.response.parse(result));
+        const { hold, needed, admission } = await enter(request);
+        try {
+          await hold.wait(needed);
+          await operate(request, reply, admission ?? (await receive(request, hold)), hold);
+        } finally {
+          hold.set(0);
+        }
       },
     });
   }
+}
+
+function headerOf({ headers }: FastifyRequest): (name: string) => string | undefined {
+  // Node gives a list only for Set-Cookie.
+  return (name) => headers[name.toLowerCase()] as string | undefined;
 }
 
 /** An empty header is refused like any other bad id: it must not mean "every account". */
@@ -75,7 +102,8 @@ function paramsOf(request: FastifyRequest, route: Route): object {
   const { "*": type, ...named } = request.params as Record<string, string>;
   const params = type === undefined ? named : { type };
   if (route.params) return validate(route.params, params);
-  // No id holds NUL, and PostgreSQL could not be asked about one.
-  if (Object.values(params).some((value) => value.includes("\0"))) throw notFound("id");
+  // No id is so long or holds NUL, and PostgreSQL could not be asked about one that does.
+  if (Object.values(params).some((value) => value.length > PATH_PARAM_LENGTH || value.includes("\0")))
+    throw notFound("id");
   return params;
 }

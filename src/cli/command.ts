@@ -35,6 +35,7 @@ export function verb<Values = object>({ usage, summary, examples, flags, run }: 
   const [name = "", ...parameters] = usage.split(" ");
   const command = clientCommand(name).description(summary);
   for (const parameter of parameters) command.argument(parameter);
+  if (parameters[0] === "<id>") takeDashedId(command);
 
   const options = new Map<string, Option>();
   for (const [field, [spelling, help, parse]] of Object.entries((flags ?? {}) as Record<string, Flag>)) {
@@ -58,6 +59,18 @@ export function verb<Values = object>({ usage, summary, examples, flags, run }: 
       throw error instanceof RelayError ? inOwnTerms(error, options) : error;
     }
   });
+}
+
+/** An id may start with a dash, as one Nano ID in 64 does. No short flag is longer than one letter. */
+function takeDashedId(command: Command): void {
+  const parseOptions = command.parseOptions.bind(command);
+  const takesValue = (flag?: string) =>
+    command.options.some(({ long, required }) => required && long === flag);
+  command.parseOptions = (args) => {
+    const at = args.findIndex((arg, index) => /^-[^-]./.test(arg) && !takesValue(args[index - 1]));
+    if (at === -1 || args.includes("--")) return parseOptions(args);
+    return parseOptions([...args.toSpliced(at, 1), "--", ...args.slice(at, at + 1)]);
+  };
 }
 
 /** A group of verbs. Its help shows the first example of each. */

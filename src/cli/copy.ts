@@ -42,7 +42,7 @@ async function copy(options: { to?: string; dataDir?: string }): Promise<void> {
     ...startCommands(options.to === undefined ? undefined : url, keyFiles).map((line) => `  ${line}`),
     "",
     "Keep every other setting as it was, and any key that you set yourself.",
-    `Do not start Relay on ${dataDir} again: it would send the pending deliveries a second time.`,
+    `Relay no longer starts on ${dataDir}. Delete that folder once you are sure of the move, and have kept its keys.`,
   );
 }
 

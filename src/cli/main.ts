@@ -33,6 +33,8 @@ const GROUPS = {
 const program = new Command("relay")
   .description("Publish an event once; Relay signs it, delivers it, retries it and logs it.")
   .version(VERSION)
+  // Or an id such as -V1StGXR8 after a command would be read as -V.
+  .enablePositionalOptions()
   .helpCommand(true)
   .addHelpText("after", "\nCommands use RELAY_URL and RELAY_API_KEY, or else the server of ./relay-data.");
 for (const [heading, commands] of Object.entries(GROUPS)) {

@@ -1,8 +1,18 @@
 import { RawJson, stringifyJson } from "../wire/raw-json.ts";
 import { RelayError } from "./errors.ts";
 import { Listing, type Page } from "./listing.ts";
-import { type Connection, call } from "./transport.ts";
-import type { Body, Delivery, Input, NewEvent, Query, Replay, Result, RouteKey } from "./types.ts";
+import { type Connection, call, randomKey } from "./transport.ts";
+import type {
+  Body,
+  CallOptions,
+  Delivery,
+  Input,
+  NewEvent,
+  Query,
+  Replay,
+  Result,
+  RouteKey,
+} from "./types.ts";
 
 export interface RelayOptions {
   /** Default: `RELAY_URL`, else `http://127.0.0.1:8420`. */
@@ -64,6 +74,12 @@ export class Relay {
     get: this.#byId("GET /public/v1/events/{id}"),
   };
 
+  /** Events from `relay.publish()` that could not be published. */
+  readonly rejectedEvents = {
+    list: this.#lister("GET /admin/v1/rejected_events"),
+    get: this.#byId("GET /admin/v1/rejected_events/{id}"),
+  };
+
   readonly endpoints = {
     create: this.#creator("POST /public/v1/webhook_endpoints"),
     list: this.#lister("GET /public/v1/webhook_endpoints"),
@@ -71,8 +87,16 @@ export class Relay {
     update: this.#changer("PATCH /public/v1/webhook_endpoints/{id}"),
     delete: this.#byId("DELETE /public/v1/webhook_endpoints/{id}"),
     secret: this.#byId("GET /public/v1/webhook_endpoints/{id}/secret"),
-    rotateSecret: (id: string, body: Body<"POST /public/v1/webhook_endpoints/{id}/secret/rotate"> = {}) =>
-      this.#call("POST /public/v1/webhook_endpoints/{id}/secret/rotate", { params: { id }, body }),
+    rotateSecret: (
+      id: string,
+      body: Body<"POST /public/v1/webhook_endpoints/{id}/secret/rotate"> = {},
+      options?: CallOptions,
+    ) =>
+      this.#call("POST /public/v1/webhook_endpoints/{id}/secret/rotate", {
+        params: { id },
+        body,
+        ...options,
+      }),
     test: this.#byId("POST /public/v1/webhook_endpoints/{id}/test"),
   };
 
@@ -80,9 +104,10 @@ export class Relay {
     list: this.#lister("GET /public/v1/deliveries"),
     get: this.#byId("GET /public/v1/deliveries/{id}"),
     attempts: (id: string) => this.#lister("GET /public/v1/deliveries/{id}/attempts", { id })(),
-    resend: ({ id, endpoint_id }: Pick<Delivery, "id" | "endpoint_id">) =>
+    resend: ({ id, endpoint_id }: Pick<Delivery, "id" | "endpoint_id">, options?: CallOptions) =>
       this.#call("POST /public/v1/webhook_endpoints/{id}/deliveries/{delivery_id}/retry", {
         params: { id: endpoint_id, delivery_id: id },
+        ...options,
       }),
   };
 
@@ -121,7 +146,8 @@ export class Relay {
   readonly apiKeys = {
     create: this.#creator("POST /public/v1/api_keys"),
     list: this.#lister("GET /public/v1/api_keys"),
-    rotate: this.#changer("POST /public/v1/api_keys/{id}/rotate"),
+    rotate: (id: string, body: Body<"POST /public/v1/api_keys/{id}/rotate">, options?: CallOptions) =>
+      this.#call("POST /public/v1/api_keys/{id}/rotate", { params: { id }, body, ...options }),
     revoke: this.#byId("DELETE /public/v1/api_keys/{id}"),
   };
 
@@ -151,7 +177,7 @@ export class Relay {
   }
 
   #creator<Key extends RouteKey>(route: Key) {
-    return (body: Body<Key>) => this.#call(route, { body });
+    return (body: Body<Key>, options?: CallOptions) => this.#call(route, { body, ...options });
   }
 
   #byId<Key extends RouteKey>(route: Key) {
@@ -173,7 +199,7 @@ export class Relay {
 
 function prepared(event: NewEvent): NewEvent {
   const data = event.data === undefined ? undefined : oneValue(event.data);
-  return { ...event, data, idempotency_key: event.idempotency_key ?? crypto.randomUUID() };
+  return { ...event, data, idempotency_key: event.idempotency_key ?? randomKey() };
 }
 
 /** Raw text that is not one JSON value could spill into the request around it, and name another account. */

@@ -20,6 +20,8 @@ interface Success {
 const RAW_AT: Partial<Record<RouteKey, string[]>> = {
   "GET /public/v1/events": ["data", "*", "data"],
   "GET /public/v1/events/{id}": ["data"],
+  "GET /admin/v1/rejected_events": ["data", "*", "data"],
+  "GET /admin/v1/rejected_events/{id}": ["data"],
   "POST /public/v1/webhook_endpoints": ["filter"],
   "GET /public/v1/webhook_endpoints": ["data", "*", "filter"],
   "GET /public/v1/webhook_endpoints/{id}": ["filter"],
@@ -27,6 +29,24 @@ const RAW_AT: Partial<Record<RouteKey, string[]>> = {
   "GET /public/v1/event_types": ["data", "*", "example"],
   "PUT /admin/v1/event_types/{type}": ["example"],
 };
+
+/** These would act twice if they were repeated without an Idempotency-Key. */
+export const KEYED_ROUTES = new Set<RouteKey>([
+  "POST /public/v1/webhook_endpoints",
+  "POST /public/v1/webhook_endpoints/{id}/secret/rotate",
+  "POST /public/v1/webhook_endpoints/{id}/deliveries/{delivery_id}/retry",
+  "POST /public/v1/replays",
+  "POST /public/v1/api_keys",
+  "POST /public/v1/api_keys/{id}/rotate",
+  "POST /admin/v1/dashboard_links",
+]);
+
+/** A repeat would send a second test, or be refused because the first try got through. */
+const UNREPEATABLE = new Set<RouteKey>([
+  "POST /public/v1/webhook_endpoints/{id}/test",
+  "POST /public/v1/sign_in",
+  "POST /public/v1/sign_out",
+]);
 
 const PASSING_FAULTS = new Set([502, 503, 504]);
 const FIRST_WAIT_MS = 250;
@@ -44,8 +64,8 @@ export async function call<Key extends RouteKey>(
   const headers = new Headers(body === undefined ? {} : { "Content-Type": "application/json" });
   if (connection.apiKey) headers.set("Authorization", `Bearer ${connection.apiKey}`);
   if (connection.account !== undefined) headers.set("Relay-Account", connection.account);
-  // The client gives every event an idempotency key. Any other POST might act twice.
-  const isRepeatable = method !== "POST" || path.startsWith("/admin/v1/events");
+  if (KEYED_ROUTES.has(route)) headers.set("Idempotency-Key", input.idempotencyKey ?? randomKey());
+  const isRepeatable = !UNREPEATABLE.has(route);
 
   for (let tries = 0; ; tries++) {
     const answer = await exchange(connection, url, { method, headers, body });
@@ -57,6 +77,11 @@ export async function call<Key extends RouteKey>(
     const waitMs = Math.max(retryAfterMs, FIRST_WAIT_MS * 2 ** tries) * (1 + Math.random() / 4);
     await new Promise((resolve) => setTimeout(resolve, Math.min(waitMs, LONGEST_WAIT_MS)));
   }
+}
+
+/** Not `randomUUID`, which a browser lacks on a page that came over plain HTTP. */
+export function randomKey(): string {
+  return Array.from(crypto.getRandomValues(new Uint32Array(4)), (part) => part.toString(36)).join("-");
 }
 
 async function exchange(

@@ -22,7 +22,12 @@ export type Query<Key extends RouteKey> = z.input<Part<Key, "query">>;
 export type Result<Key extends RouteKey> =
   Part<Key, "response"> extends z.ZodType ? z.output<Part<Key, "response">> : undefined;
 
-export interface Input<Key extends RouteKey> {
+export interface CallOptions {
+  /** Makes it safe for your program to make this call again, for 24 hours. Default: a random one. */
+  idempotencyKey?: string;
+}
+
+export interface Input<Key extends RouteKey> extends CallOptions {
   params?: PathParams<Key>;
   query?: Query<Key>;
   body?: Body<Key>;
@@ -31,6 +36,7 @@ export interface Input<Key extends RouteKey> {
 export type NewEvent = Body<"POST /admin/v1/events">;
 export type Receipt = Result<"POST /admin/v1/events">;
 export type Event = Result<"GET /public/v1/events/{id}">;
+export type RejectedEvent = Result<"GET /admin/v1/rejected_events/{id}">;
 export type Endpoint = Result<"GET /public/v1/webhook_endpoints/{id}">;
 export type Delivery = Result<"GET /public/v1/deliveries/{id}">;
 export type Attempt = Result<"POST /public/v1/webhook_endpoints/{id}/test">;

@@ -1,12 +1,12 @@
 import { z } from "zod";
 import { ROLES } from "../rules/profiles.ts";
-import { chosenId, listOf, moduleName, pageQueryOf, text, timeOut } from "./fields.ts";
+import { array, chosenId, listOf, moduleName, pageQueryOf, text, timeOut } from "./fields.ts";
 import type { Routes } from "./route.ts";
 
 const email = z
   .string()
   .trim()
-  .max(254)
+  .max(254, { abort: true })
   .regex(
     /^[^\s\p{C}@<>,;:"()[\]\\]+@[^\s\p{C}@<>,;:"()[\]\\]+$/u,
     "must be one email address, without a name",
@@ -55,7 +55,7 @@ export const ACCOUNT_ROUTES = {
       .strictObject({
         name: text(200).nullable(),
         api_access: z.boolean(),
-        notify_emails: z.array(email).max(50),
+        notify_emails: array(50, z.array(email)),
       })
       .partial(),
     status: 200,
@@ -81,7 +81,7 @@ export const ACCOUNT_ROUTES = {
       .strictObject({
         email,
         role: z.enum(ROLES),
-        modules: z.array(z.union([z.literal("*"), moduleName], "must be a module's name, or *")).max(1000),
+        modules: array(1000, z.array(z.union([z.literal("*"), moduleName], "must be a module's name, or *"))),
       })
       .partial(),
     status: 200,

@@ -1,14 +1,11 @@
 import { z } from "zod";
+import { SCOPE } from "../rules/event-types.ts";
+import { LIMITS } from "../rules/limits.ts";
 import { Removal } from "./accounts.ts";
-import { chosenId, listOf, pageQueryOf, text, timeOut } from "./fields.ts";
-import type { Routes } from "./route.ts";
+import { array, chosenId, listOf, pageQueryOf, spelt, text, timeOut } from "./fields.ts";
+import { IDEMPOTENCY_KEY, type Routes } from "./route.ts";
 
-const scope = z
-  .string()
-  .regex(
-    /^(webhooks:write|(\*|[\w.:/-]{1,200}):read)$/,
-    "must be webhooks:read, webhooks:write, <module>:read or *:read",
-  );
+const scope = spelt(205, SCOPE, "webhooks:read, webhooks:write, <module>:read or *:read");
 
 export const ApiKey = z.object({
   id: z.string(),
@@ -21,7 +18,8 @@ export const ApiKey = z.object({
   updated_at: timeOut,
 });
 
-export const LeakReport = z.array(z.looseObject({ token: z.string(), type: z.string().optional() }));
+/** GitHub sends more fields than these, which are dropped unread. */
+const Leak = z.object({ token: z.string().max(10_000), type: z.string().max(1000).optional() });
 
 export const API_KEY_ROUTES = {
   "POST /public/v1/api_keys": {
@@ -29,9 +27,10 @@ export const API_KEY_ROUTES = {
     permission: "api_keys",
     body: z.strictObject({
       member: chosenId,
-      scopes: z.array(scope).min(1).max(1000),
+      scopes: array(1000, z.array(scope).min(1)),
       name: text(200).nullish(),
     }),
+    headers: [IDEMPOTENCY_KEY],
     status: 201,
     response: ApiKey.extend({ secret: z.string() }),
   },
@@ -46,6 +45,7 @@ export const API_KEY_ROUTES = {
     summary: "Give a key a new secret, with 24 hours' grace or stopping the old one and its endpoints now",
     permission: "api_keys",
     body: z.strictObject({ mode: z.enum(["grace", "stop_now"]) }),
+    headers: [IDEMPOTENCY_KEY],
     status: 200,
     response: ApiKey.extend({ secret: z.string(), affected_endpoints: z.array(z.string()) }),
   },
@@ -57,9 +57,10 @@ export const API_KEY_ROUTES = {
   },
   "POST /hooks/github/secret-scanning": {
     summary: "Take GitHub's signed report of leaked keys, if RELAY_GITHUB_SECRET_SCANNING is on",
-    permission: "none",
+    permission: "github",
     headers: ["Github-Public-Key-Identifier", "Github-Public-Key-Signature"],
-    body: LeakReport,
+    body: array(250_000, z.array(Leak)),
+    maxBytes: LIMITS.leakReportBytes,
     status: 200,
     response: z.array(
       z.object({

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { LIMITS } from "../rules/limits.ts";
 import {
   eventType,
   listOf,
@@ -12,7 +13,13 @@ import {
 } from "./fields.ts";
 import type { Routes } from "./route.ts";
 
-const jsonSchema = z.record(z.string(), z.unknown(), "must be a JSON Schema object");
+/** Only the size of the body bounds it, so it is not walked here. */
+const jsonSchema = z
+  .custom<Record<string, unknown>>(
+    (value) => typeof value === "object" && value !== null && !Array.isArray(value),
+    "must be a JSON Schema object",
+  )
+  .meta({ type: "object", "x-max-bytes": LIMITS.bodyBytes });
 
 export const EventType = z.object({
   type: z.string(),

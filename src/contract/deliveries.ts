@@ -2,7 +2,7 @@ import { z } from "zod";
 import { CLOSURES, type Closure } from "../rules/closures.ts";
 import { ATTEMPT_ERRORS } from "../rules/outcome.ts";
 import { eventType, flag, listOf, pageQueryBy, pageQueryOf, text, timeOut, updatedQuery } from "./fields.ts";
-import type { Routes } from "./route.ts";
+import { IDEMPOTENCY_KEY, type Routes } from "./route.ts";
 
 export const deliveryStatus = z.enum(["pending", "succeeded", "failed"]);
 
@@ -79,6 +79,7 @@ export const DELIVERY_ROUTES = {
     summary: "Resend a delivery",
     permission: "endpoint:write",
     needsPlan: true,
+    headers: [IDEMPOTENCY_KEY],
     status: 202,
     response: Delivery,
   },

@@ -7,18 +7,20 @@ import { isSetByRelay } from "../wire/header-names.ts";
 import { SIGNINGS } from "../wire/webhook.ts";
 import { Attempt } from "./deliveries.ts";
 import {
+  array,
   duration,
   headerMap,
   listOf,
   pageQueryOf,
   rawJson,
   rawJsonOut,
+  spelt,
   text,
   timeOut,
   updatedQuery,
 } from "./fields.ts";
 import { profileName } from "./profiles.ts";
-import type { Routes } from "./route.ts";
+import { IDEMPOTENCY_KEY, type Routes } from "./route.ts";
 
 const status = z.enum(["enabled", "disabled"]);
 
@@ -39,12 +41,17 @@ const filter = rawJson.transform(({ text: json }, context) => {
   return json;
 });
 
+/** What it must look like depends on the profile's format. */
+const secret = z.string().max(1024);
+
 const editable = {
   url: text(LIMITS.urlLength, z.string().trim()),
-  event_types: z
-    .array(z.string().regex(TYPE_PATTERN, "must be an event type, a prefix such as invoice.*, or *"))
-    .min(1, 'must not be empty; ["*"] subscribes to everything')
-    .max(1000),
+  event_types: array(
+    1000,
+    z
+      .array(spelt(201, TYPE_PATTERN, "an event type, a prefix such as invoice.*, or *"))
+      .min(1, 'must not be empty; ["*"] subscribes to everything'),
+  ),
   description: text(1000).nullish(),
   status: status.optional(),
   max_concurrency: z.number().min(1).max(1000).int().optional(),
@@ -57,7 +64,7 @@ const editable = {
 
 export const NewEndpoint = z.strictObject({
   ...editable,
-  secret: z.string().optional(),
+  secret: secret.optional(),
   signing: z.enum(SIGNINGS).optional(),
   external_id: text(255).min(1).nullish(),
 });
@@ -85,6 +92,9 @@ export const Endpoint = z.object({
   rate_limit: z.number().nullable(),
   filter: rawJsonOut.nullable(),
   header_names: z.array(z.string()),
+  restricted: z.boolean().meta({
+    description: "The caller lacks one of its modules, so url is only the origin and filter is null",
+  }),
   created_at: timeOut,
   updated_at: timeOut,
 });
@@ -92,12 +102,17 @@ export const Endpoint = z.object({
 /** One or the other: an endpoint that signs with Ed25519 shows only its public key. */
 const Secret = z.object({ secret: z.string(), public_key: z.string() }).partial();
 
+const signsFrom = timeOut.meta({
+  description: "When this secret starts to sign. With room for one signature, that is when the overlap ends",
+});
+
 export const ENDPOINT_ROUTES = {
   "POST /public/v1/webhook_endpoints": {
     summary: "Create an endpoint",
     permission: "webhooks:write",
     body: NewEndpoint,
     rawAt: ["filter"],
+    headers: [IDEMPOTENCY_KEY],
     status: 201,
     or200: "The account already has an endpoint with this external_id; its secret is not shown",
     response: Endpoint.extend(Secret.shape),
@@ -132,14 +147,18 @@ export const ENDPOINT_ROUTES = {
     summary: "Reveal an endpoint's signing secret",
     permission: "endpoint:write",
     status: 200,
-    response: Secret,
+    response: Secret.extend({ signs_from: signsFrom.optional() }),
   },
   "POST /public/v1/webhook_endpoints/{id}/secret/rotate": {
     summary: "Rotate an endpoint's signing secret",
     permission: "endpoint:write",
-    body: z.strictObject({ overlap: duration.default("24h") }),
+    body: z.strictObject({ overlap: duration.default("24h"), secret: secret.optional() }),
+    headers: [IDEMPOTENCY_KEY],
     status: 200,
-    response: Secret,
+    response: Secret.extend({
+      signs_from: signsFrom,
+      overlap_ends_at: timeOut.meta({ description: "When the old secret stops signing" }),
+    }),
   },
   "POST /public/v1/webhook_endpoints/{id}/test": {
     summary: "Send one relay.test event, and answer with the attempt",

@@ -1,6 +1,8 @@
 import { z } from "zod";
 import { LIMITS, MIB } from "../rules/limits.ts";
+import { REJECTION_REASONS } from "../rules/notices.ts";
 import {
+  array,
   chosenId,
   eventType,
   listOf,
@@ -11,15 +13,13 @@ import {
   timeOut,
   updatedQuery,
 } from "./fields.ts";
-import type { Routes } from "./route.ts";
-
-export const idempotencyKey = text(255).min(1);
+import { IDEMPOTENCY_KEY, type Routes } from "./route.ts";
 
 export const NewEvent = z.strictObject({
   account: chosenId,
   type: eventType,
   data: rawJson,
-  idempotency_key: idempotencyKey.nullish(),
+  idempotency_key: text(LIMITS.idempotencyKeyLength).min(1).nullish(),
 });
 
 export const Receipt = z.object({
@@ -38,7 +38,19 @@ export const Event = z.object({
   module: z.string(),
   data: rawJsonOut,
   created_at: timeOut,
-  updated_at: timeOut,
+  updated_at: timeOut.meta({ description: "When it entered the log" }),
+});
+
+const RejectedEvent = z.object({
+  id: z.string(),
+  account: z.string(),
+  type: z.string(),
+  idempotency_key: z.string().nullable(),
+  reason: z.enum(REJECTION_REASONS),
+  detail: z.string(),
+  created_at: timeOut,
+  rejected_at: timeOut,
+  data: rawJsonOut,
 });
 
 export const EventQuery = z.strictObject({
@@ -51,20 +63,22 @@ export const EVENT_ROUTES = {
   "POST /admin/v1/events": {
     summary: "Publish an event",
     permission: "publish",
-    headers: ["Idempotency-Key"],
+    headers: [IDEMPOTENCY_KEY],
     body: NewEvent,
     rawAt: ["data"],
     maxBytes: LIMITS.dataBytes + MIB / 4,
+    tooLarge: `The request is too large: an event's data can be at most ${LIMITS.dataBytes / MIB} MiB.`,
     status: 202,
     response: Receipt,
   },
   "POST /admin/v1/events/batch": {
     summary: "Publish events, all or nothing",
     permission: "publish",
-    headers: ["Idempotency-Key"],
-    body: z.strictObject({ events: z.array(NewEvent).min(1).max(LIMITS.batchEvents) }),
+    headers: [IDEMPOTENCY_KEY],
+    body: z.strictObject({ events: array(LIMITS.batchEvents, z.array(NewEvent).min(1)) }),
     rawAt: ["events", "*", "data"],
     maxBytes: LIMITS.batchBytes,
+    tooLarge: `A batch can be at most ${LIMITS.batchBytes / MIB} MiB. Send smaller batches.`,
     status: 202,
     response: z.object({ data: z.array(Receipt) }),
   },
@@ -80,5 +94,18 @@ export const EVENT_ROUTES = {
     permission: "webhooks:read",
     status: 200,
     response: Event,
+  },
+  "GET /admin/v1/rejected_events": {
+    summary: "List the events from relay.publish() that could not be published",
+    permission: "operator",
+    query: z.strictObject({ ...pageQueryOf("evt"), account: chosenId.optional() }),
+    status: 200,
+    response: listOf(RejectedEvent),
+  },
+  "GET /admin/v1/rejected_events/{id}": {
+    summary: "Get a rejected event, with its data",
+    permission: "operator",
+    status: 200,
+    response: RejectedEvent,
   },
 } as const satisfies Routes;

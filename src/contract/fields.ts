@@ -1,33 +1,65 @@
+// Every string, list and map of a request is built from these, so that it has a bound. The bound is checked
+// first and alone: Zod would otherwise go on through half a million items, and keep a complaint about each.
+
 import { z } from "zod";
+import { CHOSEN_ID, CHOSEN_ID_RULE } from "../rules/chosen-ids.ts";
 import { DURATION_HINT, parseDuration } from "../rules/duration.ts";
-import { EVENT_TYPE } from "../rules/event-types.ts";
+import { EVENT_TYPE, EVENT_TYPE_RULE } from "../rules/event-types.ts";
 import type { IdPrefix } from "../rules/ids.ts";
+import { LIMITS } from "../rules/limits.ts";
+import { OPERATOR_ACCOUNT } from "../rules/notices.ts";
+import { parseTime, TIME_HINT } from "../rules/time.ts";
 import { HEADER_NAME, HEADER_VALUE } from "../wire/header-names.ts";
 import { RawJson } from "../wire/raw-json.ts";
 
 /** Text that both databases store as it is. */
 export const text = (maxLength: number, base = z.string()) =>
   base
-    .max(maxLength)
+    .max(maxLength, { abort: true })
     .refine(
       (value) => !value.includes("\0") && value.isWellFormed(),
       "must not contain NUL or half a surrogate pair",
     );
 
-/** An id that the operator picks. */
-export const chosenId = z
-  .string()
-  .regex(
-    /^[A-Za-z0-9][A-Za-z0-9_.:@-]{0,127}$/,
-    "must be 1-128 of A-Z a-z 0-9 _ . : @ -, starting with a letter or digit",
-  );
+/** A string of one form. `rule` completes "must be …", and is also what a string that is too long is told. */
+export const spelt = (maxLength: number, pattern: RegExp, rule: string) =>
+  z
+    .string()
+    .max(maxLength, { error: `must be ${rule}`, abort: true })
+    .regex(pattern, `must be ${rule}`);
 
-export const eventType = z.string().regex(EVENT_TYPE, "must be 1-200 of A-Z a-z 0-9 _ . : / -");
+export function array<Item extends z.ZodType>(most: number, items: z.ZodArray<Item>) {
+  return z.preprocess((value: z.input<Item>[], context) => {
+    if (Array.isArray(value) && value.length > most)
+      context.addIssue({ code: "too_big", origin: "array", maximum: most, input: value });
+    return value;
+  }, items.max(most));
+}
+
+export function map<Value extends z.ZodType>(most: number, entries: z.ZodRecord<z.ZodString, Value>) {
+  return z.preprocess(
+    (value: Record<string, z.input<Value>>, context) => {
+      if (typeof value === "object" && Object.keys(value ?? {}).length > most)
+        context.addIssue(`can have at most ${most.toLocaleString("en")} entries`);
+      return value;
+    },
+    entries.meta({ maxProperties: most }),
+  );
+}
+
+/** An id that the operator picks. */
+export const chosenId = spelt(128, CHOSEN_ID, CHOSEN_ID_RULE).refine(
+  (id) => id !== OPERATOR_ACCOUNT,
+  `must not be ${OPERATOR_ACCOUNT}, which is reserved`,
+);
+
+export const eventType = spelt(200, EVENT_TYPE, EVENT_TYPE_RULE);
 
 export const moduleName = eventType;
 
 export const duration = z
   .string(`must be a string with ${DURATION_HINT}`)
+  .max(32, { error: `must be ${DURATION_HINT}`, abort: true })
   .refine((value) => parseDuration(value) !== undefined, { error: `must be ${DURATION_HINT}`, abort: true });
 
 /** Receivers commonly refuse a request with more than 8 KiB of headers in all. */
@@ -35,40 +67,47 @@ const HEADERS_LENGTH = 6000;
 
 /** Request headers by name. A message never quotes a value, which may be a secret. */
 export const headerMap = (isReserved: (name: string) => boolean) =>
-  z
-    .record(
-      z.string(),
-      z.string().trim().regex(HEADER_VALUE, "must be printable ASCII"),
+  map(
+    1000,
+    z.record(
+      z.string().max(HEADERS_LENGTH),
+      z.string().trim().max(HEADERS_LENGTH, { abort: true }).regex(HEADER_VALUE, "must be printable ASCII"),
       "must be an object of names and values",
-    )
-    .superRefine((headers, context) => {
-      const seen = new Set<string>();
-      for (const name of Object.keys(headers)) {
-        const refuse = (message: string) => context.addIssue({ code: "custom", message, path: [name] });
-        if (!HEADER_NAME.test(name)) refuse("is not a header name");
-        else if (isReserved(name)) refuse("is set by Relay or by HTTP itself. Leave it out");
-        else if (seen.has(name.toLowerCase())) refuse("is given twice");
-        seen.add(name.toLowerCase());
-      }
-      if (Object.entries(headers).flat().join(": ").length > HEADERS_LENGTH) {
-        context.addIssue(`can be at most ${HEADERS_LENGTH.toLocaleString("en")} characters in all`);
-      }
-    });
+    ),
+  ).superRefine((headers, context) => {
+    const seen = new Set<string>();
+    for (const name of Object.keys(headers)) {
+      const refuse = (message: string) => context.addIssue({ code: "custom", message, path: [name] });
+      if (!HEADER_NAME.test(name)) refuse("is not a header name");
+      else if (isReserved(name)) refuse("is set by Relay or by HTTP itself. Leave it out");
+      else if (seen.has(name.toLowerCase())) refuse("is given twice");
+      seen.add(name.toLowerCase());
+    }
+    if (Object.entries(headers).flat().join(": ").length > HEADERS_LENGTH) {
+      context.addIssue(`can be at most ${HEADERS_LENGTH.toLocaleString("en")} characters in all`);
+    }
+  });
 
-/** Any JSON value, kept as the exact text that was sent. */
+/** Any JSON value, kept as the exact text that was sent. Its size is checked as the body is parsed. */
 export const rawJson = z
   .instanceof(RawJson, { error: "is required" })
-  .meta({ description: "Any JSON value, byte for byte" });
+  .meta({ description: "Any JSON value, byte for byte", "x-max-bytes": LIMITS.dataBytes });
 
 /** JSON that Relay shows as it was sent. The handler gives its text. */
 export const rawJsonOut = shown(z.string(), rawJson, (json) => new RawJson(json));
 
+const TIME_ERROR = `must be ${TIME_HINT} (in a URL, write + as %2B)`;
+
 /** A time that Relay is given. The handler sees Unix milliseconds. */
 export const timeIn = z
-  .union([z.iso.datetime({ offset: true }), z.iso.date()], {
-    error: "must be an ISO 8601 time with a zone, such as 2026-01-31T09:00:00Z (in a URL, write + as %2B)",
+  .string(TIME_ERROR)
+  .max(100, { error: TIME_ERROR, abort: true })
+  .transform((time, context) => {
+    const ms = parseTime(time);
+    if (ms === undefined) context.addIssue(TIME_ERROR);
+    return ms ?? z.NEVER;
   })
-  .transform((time) => Date.parse(time));
+  .meta({ description: "A time with a zone, or a date" });
 
 /** A time that Relay shows. The handler gives Unix milliseconds. */
 export const timeOut = shown(z.number(), z.string().meta({ format: "date-time" }), (ms) =>
@@ -85,16 +124,14 @@ export function shown<Stored extends z.ZodType, Shown extends z.ZodType>(
 }
 
 /** Queries are text, but a typed caller writes numbers and booleans. */
-export const flag = z.union([z.boolean(), z.stringbool({ truthy: ["true"], falsy: ["false"] })], {
+export const flag = z.union([z.boolean(), z.enum(["true", "false"]).transform((word) => word === "true")], {
   error: "must be true or false",
 });
-
-const CURSOR_ERROR = "must be the next_cursor of an earlier page of this list";
 
 /** For a list that is paged by something other than an id. */
 export const pageQueryBy = (cursor: RegExp) => ({
   limit: z.coerce.number<number>("must be a number from 1 to 250").int().min(1).max(250).default(50),
-  cursor: z.string().regex(cursor, CURSOR_ERROR).optional(),
+  cursor: spelt(128, cursor, "the next_cursor of an earlier page of this list").optional(),
 });
 
 /** Another list's cursor would give a wrong page, so the prefix is checked. */

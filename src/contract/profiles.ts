@@ -4,10 +4,14 @@ import { ROLES } from "../rules/profiles.ts";
 import { HEADER_PLACEHOLDERS, placeholdersIn, SIGNED_PLACEHOLDERS } from "../wire/described-format.ts";
 import { isSetByHttp } from "../wire/header-names.ts";
 import { FORMATS } from "../wire/webhook.ts";
-import { chosenId, duration, headerMap, listOf, pageQueryBy, text } from "./fields.ts";
+import { array, duration, headerMap, listOf, pageQueryBy, spelt, text } from "./fields.ts";
 import type { Routes } from "./route.ts";
 
-export const profileName = chosenId;
+export const profileName = spelt(
+  128,
+  /^[A-Za-z0-9][\w.:@-]*$/,
+  "1-128 of A-Z a-z 0-9 _ . : @ -, starting with a letter or digit",
+);
 
 const fraction = z.number().min(-1).max(1);
 
@@ -37,12 +41,12 @@ const fields = {
     (timeout) => milliseconds(timeout) > 0 && milliseconds(timeout) <= 5 * MINUTE,
     "must be from 1ms to 5m",
   ),
-  schedule: z.array(duration).max(100),
+  schedule: array(100, z.array(duration)),
   jitter: z.tuple([fraction, fraction], JITTER_ERROR).refine(([least, most]) => least <= most, JITTER_ERROR),
   honor_retry_after: z.boolean(),
   disable_on_410: z.boolean(),
   disable_after: duration,
-  notify: z.array(z.enum(ROLES)).max(ROLES.length),
+  notify: array(ROLES.length, z.array(z.enum(ROLES))),
 };
 
 export const ProfileDefinition = z

@@ -1,10 +1,12 @@
 import { z } from "zod";
 import { DURATION_HINT } from "../rules/duration.ts";
 import { REPLAY_STATES, REPLAY_STATUSES, SKIP_REASONS } from "../rules/replays.ts";
-import { duration, eventType, text, timeIn, timeOut } from "./fields.ts";
-import type { Routes } from "./route.ts";
+import { array, duration, eventType, text, timeIn, timeOut } from "./fields.ts";
+import { IDEMPOTENCY_KEY, type Routes } from "./route.ts";
 
 const status = z.enum(REPLAY_STATUSES);
+
+const STATUS_ERROR = `must be one, or a list of at most 16, of: ${REPLAY_STATUSES.join(", ")}`;
 
 /** The handler sees Unix milliseconds, or a duration back from now. */
 const moment = z.union(
@@ -14,9 +16,7 @@ const moment = z.union(
 
 export const NewReplay = z.strictObject({
   endpoint_id: text(200).optional(),
-  status: z
-    .union([status, z.array(status).min(1)], `must be one or a list of: ${REPLAY_STATUSES.join(", ")}`)
-    .default("failed"),
+  status: z.union([status, array(16, z.array(status).min(1))], STATUS_ERROR).default("failed"),
   since: moment.optional(),
   until: moment.optional(),
   event_type: eventType.optional(),
@@ -41,6 +41,7 @@ export const REPLAY_ROUTES = {
     summary: "Start a replay: resend deliveries in bulk, bring pending ones forward, or send missed events",
     permission: "webhooks:write",
     body: NewReplay,
+    headers: [IDEMPOTENCY_KEY],
     status: 202,
     response: Replay,
   },

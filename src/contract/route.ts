@@ -15,6 +15,8 @@ export interface Route {
   rawAt?: readonly string[];
   /** Of the whole body, if not the default. */
   maxBytes?: number;
+  /** What a larger body is told, if not just that size. */
+  tooLarge?: string;
   status: 200 | 201 | 202 | 204;
   /** When the route answers 200 instead. */
   or200?: string;
@@ -23,6 +25,12 @@ export interface Route {
   /** Turns what the handler returns into the answer, dropping any field that it does not name. */
   response?: z.ZodType;
 }
+
+/** The longest id, name or type in a path. */
+export const PATH_PARAM_LENGTH = 200;
+
+/** With this header, a route that would act twice can be repeated safely. */
+export const IDEMPOTENCY_KEY = "Idempotency-Key";
 
 /** Keyed by method and path, such as `GET /public/v1/events/{id}`. */
 export type Routes = Record<`${"GET" | "POST" | "PUT" | "PATCH" | "DELETE"} /${string}`, Route>;

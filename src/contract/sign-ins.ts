@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { ROLES } from "../rules/profiles.ts";
 import { chosenId, timeOut } from "./fields.ts";
-import type { Routes } from "./route.ts";
+import { IDEMPOTENCY_KEY, type Routes } from "./route.ts";
 
 export const Me = z.object({
   kind: z.enum(["operator", "account", "member", "api_key"]),
@@ -21,13 +21,14 @@ export const SIGN_IN_ROUTES = {
     body: z
       .strictObject({ account: chosenId, member: chosenId, operator: z.boolean(), read_only: z.boolean() })
       .partial(),
+    headers: [IDEMPOTENCY_KEY],
     status: 201,
     response: z.object({ url: z.string(), expires_at: timeOut }),
   },
   "POST /public/v1/sign_in": {
     summary: "Trade the token in a dashboard link for one that lasts 8 hours",
     permission: "none",
-    body: z.strictObject({ token: z.string() }),
+    body: z.strictObject({ token: z.string().max(1000) }),
     maxBytes: 1024,
     status: 201,
     response: z.object({ token: z.string(), expires_at: timeOut }),

@@ -1,4 +1,4 @@
-import { type Credentials, signingSecrets } from "../rules/credentials.ts";
+import { type Credentials, roomIn, signingSecrets } from "../rules/credentials.ts";
 import { milliseconds } from "../rules/duration.ts";
 import { type Attempt, internalError, type Outcome } from "../rules/outcome.ts";
 import type { Profile } from "../rules/profiles.ts";
@@ -8,6 +8,7 @@ import { buildWebhook, type Signing } from "../wire/webhook.ts";
 import type { Payload } from "./payloads.ts";
 
 export interface Destination {
+  id: string;
   url: string;
   profile: Profile;
   signing: Signing;
@@ -17,7 +18,7 @@ export interface Destination {
 /** Signs an event afresh and sends it once. */
 export async function attempt(
   { sender, clock }: { sender: Pick<Sender, "send">; clock: Clock },
-  { url, profile, signing, opened }: Destination,
+  { id, url, profile, signing, opened }: Destination,
   deliveryId: string,
   event: Payload | undefined,
 ): Promise<Attempt> {
@@ -30,9 +31,10 @@ export async function attempt(
       "Relay could not decrypt the signing secret. Its operator should check the encryption keys.",
     );
   } else {
-    const secrets = signingSecrets(opened, now);
     const { format, envelope } = profile;
-    const { headers, body } = buildWebhook({ format, envelope, signing, secrets, event, deliveryId, now });
+    const secrets = signingSecrets(opened, now, roomIn(format));
+    const ed25519 = signing === "ed25519" ? { endpointId: id } : undefined;
+    const { headers, body } = buildWebhook({ format, envelope, ed25519, secrets, event, deliveryId, now });
     outcome = await sender.send({
       url,
       headers: opened.headers ? { ...opened.headers, ...headers } : headers,

@@ -9,7 +9,8 @@ export interface Message {
 
 export function messageOf(notice: MailedNotice): Message {
   const { subject, paragraphs, steps } = wordingOf(notice);
-  const footer = `Account ${notice.account}, endpoint ${notice.endpoint_id}`;
+  const about = "key_id" in notice ? `API key ${notice.key_id}` : `endpoint ${notice.endpoint_id}`;
+  const footer = `Account ${notice.account}, ${about}`;
   const numbered = steps.map((step, index) => `${index + 1}. ${step}`).join("\n");
   return {
     subject,

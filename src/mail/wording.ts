@@ -1,4 +1,4 @@
-import type { MailedNotice } from "../rules/notices.ts";
+import type { EndpointMail, LeakMail, MailedNotice } from "../rules/notices.ts";
 
 export interface Wording {
   subject: string;
@@ -11,7 +11,7 @@ export interface Wording {
 const NOT_HELD = "Its queued deliveries were closed, and new events are not sent to it or held for it.";
 const RECOVER = "Re-enable the endpoint, then replay the failed deliveries and the events that it missed.";
 
-const WORDINGS: Record<MailedNotice["reason"], (notice: MailedNotice) => Wording> = {
+const WORDINGS: Record<EndpointMail["reason"], (notice: EndpointMail) => Wording> = {
   warning: ({ domain, at, failing_since, disabled_from }) => ({
     subject: `Webhooks to ${domain} are failing`,
     paragraphs: [
@@ -68,8 +68,22 @@ const WORDINGS: Record<MailedNotice["reason"], (notice: MailedNotice) => Wording
   }),
 };
 
+function leakWording({ name, hint, at }: LeakMail): Wording {
+  return {
+    subject: `Your API key that ends in ${hint} was found in public, and revoked`,
+    paragraphs: [
+      `GitHub found a secret of your API key ${name ? `"${name}" ` : ""}in a public place. The key was revoked on ${date(at)}, and every call with it is now refused.`,
+    ],
+    steps: [
+      "Create a new key, and put it wherever the old one was used.",
+      "Look through your webhook endpoints for any that are not yours. Those that this key subscribed are disabled.",
+      "If the key could manage endpoints, rotate their signing secrets, since it could read them.",
+    ],
+  };
+}
+
 export function wordingOf(notice: MailedNotice): Wording {
-  return WORDINGS[notice.reason](notice);
+  return notice.reason === "key_leaked" ? leakWording(notice) : WORDINGS[notice.reason](notice);
 }
 
 /** Such as `2026-01-31 09:00 UTC`, which reads the same in every country. */

@@ -3,43 +3,51 @@ import { type Caller, missing } from "../rules/access.ts";
 import { DAY } from "../rules/duration.ts";
 import { newId } from "../rules/ids.ts";
 import { firstUnread, keyModules } from "../rules/modules.ts";
-import { notFound, Refusal } from "../rules/refusal.ts";
-import { isToken, newToken, tokenHash } from "../rules/tokens.ts";
+import { notFound } from "../rules/refusal.ts";
+import { newToken, tokenHash } from "../rules/tokens.ts";
+import { slicesOf } from "../runtime/collections.ts";
 import type { SecretTrace } from "../store/access/api-keys.ts";
 import { type Context, type Handlers, ownAccount } from "./handler.ts";
+import { once } from "./once.ts";
 
 const GRACE_MS = DAY;
 
+/** A report can name tens of thousands, and other requests get their turn between lookups. */
+const LEAKS_PER_LOOKUP = 1000;
+
 export const apiKeyHandlers: Handlers<typeof API_KEY_ROUTES> = {
-  async "POST /public/v1/api_keys"(context, { body: { member, scopes, name = null } }) {
-    const { store, caller, now } = context;
+  async "POST /public/v1/api_keys"(context, input) {
+    const { caller, now } = context;
+    const { member, scopes, name = null } = input.body;
     const account = ownAccount(context);
     if (caller.member && caller.member.id !== member)
       throw missing("Members create keys only for themselves.", "member");
-    const secret = newToken("api_key");
-    const key = await store.createApiKey(
-      { id: newId("key", now), account, member, scopes, name },
-      traceOf(secret),
-      now,
-    );
-    return { ...key, secret };
+    const { result, kept } = await once(context, input, "createApiKey", async () => {
+      const secret = newToken("api_key");
+      const key = { id: newId("key", now), account, member, scopes, name };
+      return { account, args: [key, traceOf(secret), now], kept: { secret } };
+    });
+    return { ...result, ...kept };
   },
 
   "GET /public/v1/api_keys": ({ store, view, caller }, { query }) =>
     store.listApiKeys(view, confinedTo(caller), query),
 
-  async "POST /public/v1/api_keys/{id}/rotate"(context, { params, body }) {
+  async "POST /public/v1/api_keys/{id}/rotate"(context, input) {
     const { store, caller, now } = context;
-    const key = await visibleKey(context, params.id);
+    const key = await visibleKey(context, input.params.id);
     const member = await store.findMember(key.account, key.member);
     if (firstUnread(caller.modules, keyModules(key.scopes, member?.modules ?? [])) !== undefined) {
       throw missing(
         "This key reads modules that you do not, so you cannot be shown its secret. You can revoke it.",
       );
     }
-    const secret = newToken("api_key");
-    const graceUntil = body.mode === "grace" ? now + GRACE_MS : null;
-    return { ...(await store.rotateApiKey(key, traceOf(secret), graceUntil, now)), secret };
+    const { result, kept } = await once(context, input, "rotateApiKey", async () => {
+      const secret = newToken("api_key");
+      const graceUntil = input.body.mode === "grace" ? now + GRACE_MS : null;
+      return { account: key.account, args: [key, traceOf(secret), graceUntil, now], kept: { secret } };
+    });
+    return { ...result, ...kept };
   },
 
   async "DELETE /public/v1/api_keys/{id}"(context, { params }) {
@@ -47,26 +55,24 @@ export const apiKeyHandlers: Handlers<typeof API_KEY_ROUTES> = {
     return { id: key.id, affected_endpoints: await context.store.revokeApiKey(key) };
   },
 
-  async "POST /hooks/github/secret-scanning"({ store, github, log, now }, { body, bytes, header }) {
-    if (!github) {
-      throw new Refusal(
-        "resource_not_found",
-        "Leak reports are off. RELAY_GITHUB_SECRET_SCANNING=true turns them on.",
-      );
-    }
-    await github.verify(bytes, header("Github-Public-Key-Identifier"), header("Github-Public-Key-Signature"));
-
+  async "POST /hooks/github/secret-scanning"({ store, log, now }, { body }) {
     const labels = [];
-    for (const { token, type } of body) {
-      const hash = tokenHash(token);
-      const key = isToken("api_key", token) ? await store.revokeLeakedKey(hash, now) : undefined;
-      if (key)
-        log.warn({ account: key.account, key_id: key.id }, "Revoked an API key that GitHub found in public");
-      labels.push({
-        token_hash: hash,
-        token_type: type,
-        label: key ? "true_positive" : "false_positive",
-      } as const);
+    for (const slice of slicesOf(body, LEAKS_PER_LOOKUP)) {
+      const leaks = slice.map(({ token, type }) => ({ token_hash: tokenHash(token), token_type: type }));
+      const real = new Set(await store.knownSecrets(leaks.map((leak) => leak.token_hash)));
+      for (const hash of real) {
+        const key = await store.revokeLeakedKey(hash, now);
+        if (key)
+          log.warn(
+            { account: key.account, key_id: key.id },
+            "Revoked an API key that GitHub found in public",
+          );
+      }
+      for (const leak of leaks)
+        labels.push({
+          ...leak,
+          label: real.has(leak.token_hash) ? "true_positive" : "false_positive",
+        } as const);
     }
     return labels;
   },

@@ -1,16 +1,18 @@
 import type { ENDPOINT_ROUTES } from "../contract/endpoints.ts";
 import { attempt } from "../dispatch/attempt.ts";
 import { missing } from "../rules/access.ts";
-import { type Credentials, rotate } from "../rules/credentials.ts";
+import { type Credentials, roomIn, rotate, standIn } from "../rules/credentials.ts";
 import { milliseconds } from "../rules/duration.ts";
 import { TEST_EVENT_TYPE } from "../rules/event-types.ts";
 import { newId } from "../rules/ids.ts";
 import { type Profile, resolveProfile } from "../rules/profiles.ts";
-import { Refusal } from "../rules/refusal.ts";
+import { missingDefaultProfile, Refusal } from "../rules/refusal.ts";
+import { idsOf } from "../runtime/collections.ts";
 import type { Endpoint, EndpointChanges } from "../store/config/endpoints.ts";
-import { checkEventTypes } from "./gate.ts";
+import { checkEventTypes, type Sight, sightOf } from "./gate.ts";
 import { type Context, type Handlers, ownAccount } from "./handler.ts";
-import { checkSuitsProfile, newSecret, showSecret } from "./signing.ts";
+import { once } from "./once.ts";
+import { checkSuitsProfile, secretFor, showSecret } from "./signing.ts";
 import { showSubscriber, subscriberAfter, subscriberOf } from "./subscribers.ts";
 
 const DEFAULTS = {
@@ -23,37 +25,48 @@ const DEFAULTS = {
 };
 
 export const endpointHandlers: Handlers<typeof ENDPOINT_ROUTES> = {
-  async "POST /public/v1/webhook_endpoints"(context, { body, setStatus }) {
-    const { store, keyring, settings, now } = context;
-    const { secret, signing = "hmac", headers, profile = settings.profile, ...fields } = body;
+  async "POST /public/v1/webhook_endpoints"(context, input) {
+    const { keyring, settings, now } = context;
+    const { secret, signing = "hmac", headers, profile: chosenProfile, ...fields } = input.body;
     const account = ownAccount(context);
-    await checkEdit(context, body);
-    if (signing === "ed25519" && secret !== undefined) {
-      throw new Refusal("invalid_request", "Relay makes an Ed25519 key itself. Leave secret out.", "secret");
-    }
-    const credentials = { secret: secret ?? newSecret(signing), retiring: [], headers: headers ?? undefined };
-    checkSuitsProfile(signing, credentials, await profileNamed(context, profile));
-    await checkDestination(context, body.url);
+    await checkEdit(context, input.body);
 
-    const id = newId("ep", now);
-    const sealed = {
-      credentials: keyring.seal<Credentials>(credentials),
-      header_names: Object.keys(headers ?? {}),
-    };
-    const subscriber = subscriberOf(context.caller);
-    const fresh = { ...DEFAULTS, ...fields, ...sealed, id, account, profile, signing, subscriber };
-    const endpoint = await store.createEndpoint(fresh, now);
-    if (endpoint.id === id) return { ...showEndpoint(endpoint), ...showSecret(signing, credentials) };
-    setStatus(200);
-    return showEndpoint(endpoint);
+    const { result: endpoint, kept } = await once(context, input, "createEndpoint", async () => {
+      const credentials = { secret: secretFor(signing, secret), retiring: [], headers: headers ?? undefined };
+      const profile = await profileNamed(context, chosenProfile);
+      checkSuitsProfile(signing, credentials, profile);
+      await checkDestination(context, fields.url);
+      const fresh = {
+        ...DEFAULTS,
+        ...fields,
+        id: newId("ep", now),
+        account,
+        profile: chosenProfile ?? settings.profile,
+        signing,
+        credentials: keyring.seal<Credentials>(credentials),
+        header_names: Object.keys(headers ?? {}),
+        subscriber: subscriberOf(context.caller),
+      };
+      return {
+        account,
+        args: [fresh, now],
+        kept: { id: fresh.id, ...showSecret(signing, credentials, profile) },
+      };
+    });
+    if (endpoint.id === kept.id) return { ...showEndpoint(endpoint), ...kept };
+    // The account had one with this external_id, and that may be of other modules.
+    input.setStatus(200);
+    return showEndpoint(endpoint, await sightOf(context, [endpoint.id]));
   },
 
-  async "GET /public/v1/webhook_endpoints"({ store, view }, { query }) {
-    const page = await store.listEndpoints(view, query);
-    return { ...page, data: page.data.map(showEndpoint) };
+  async "GET /public/v1/webhook_endpoints"(context, { query }) {
+    const page = await context.store.listEndpoints(context.view, query);
+    const sight = await sightOf(context, idsOf(page.data));
+    return { ...page, data: page.data.map((endpoint) => showEndpoint(endpoint, sight)) };
   },
 
-  "GET /public/v1/webhook_endpoints/{id}": async (_context, { endpoint }) => showEndpoint(endpoint),
+  "GET /public/v1/webhook_endpoints/{id}": async (context, { endpoint }) =>
+    showEndpoint(endpoint, await sightOf(context, [endpoint.id])),
 
   async "PATCH /public/v1/webhook_endpoints/{id}"(context, { endpoint, body }) {
     const { store, keyring, now } = context;
@@ -88,26 +101,37 @@ export const endpointHandlers: Handlers<typeof ENDPOINT_ROUTES> = {
   },
 
   async "GET /public/v1/webhook_endpoints/{id}/secret"(context, { endpoint }) {
-    return showSecret(endpoint.signing, context.keyring.open(endpoint.credentials));
+    const credentials = context.keyring.open(endpoint.credentials);
+    const profile = await profileNamed(context, endpoint.profile);
+    const signs_from =
+      roomIn(profile.format) === "one" ? standIn(credentials, context.now)?.until : undefined;
+    return { ...showSecret(endpoint.signing, credentials, profile), signs_from };
   },
 
-  async "POST /public/v1/webhook_endpoints/{id}/secret/rotate"(context, { endpoint, body }) {
-    const { store, keyring, now } = context;
-    const { id, credentials: from } = endpoint;
-    const rotated = rotate(keyring.open(from), newSecret(endpoint.signing), milliseconds(body.overlap), now);
-    if ((await store.replaceCredentials([{ id, from, to: keyring.seal(rotated) }], now)) === 0) {
-      throw new Refusal(
-        "conflict",
-        "The secret has just been rotated by another request. Fetch it, or rotate again.",
-      );
-    }
-    return showSecret(endpoint.signing, rotated);
+  async "POST /public/v1/webhook_endpoints/{id}/secret/rotate"(context, input) {
+    const { keyring, now } = context;
+    const { id, account, signing, credentials: from } = input.endpoint;
+    const { kept } = await once(context, input, "rotateSecret", async () => {
+      const profile = await profileNamed(context, input.endpoint.profile);
+      const overlapMs = milliseconds(input.body.overlap);
+      const secret = secretFor(signing, input.body.secret);
+      const rotated = rotate(keyring.open(from), secret, overlapMs, now, roomIn(profile.format));
+      checkSuitsProfile(signing, rotated, profile);
+      const times = { signs_from: standIn(rotated, now)?.until ?? now, overlap_ends_at: now + overlapMs };
+      return {
+        account,
+        args: [{ id, from, to: keyring.seal(rotated) }, now],
+        kept: { ...showSecret(signing, rotated, profile), ...times },
+      };
+    });
+    return kept;
   },
 
   async "POST /public/v1/webhook_endpoints/{id}/test"(context, { endpoint }) {
     const { keyring, now } = context;
     const { id, url, signing, credentials } = endpoint;
     const destination = {
+      id,
       url,
       signing,
       profile: await profileNamed(context, endpoint.profile),
@@ -137,9 +161,11 @@ function checkHeadersStay({ url: before, header_names }: Endpoint, url = before)
   throw new Refusal("invalid_request", message, "headers");
 }
 
-async function profileNamed({ store }: Context, name: string): Promise<Profile> {
-  const profile = resolveProfile(name, await store.readProfiles());
+/** Without a name, the one that new endpoints get. */
+async function profileNamed({ store, settings }: Context, name: string | undefined): Promise<Profile> {
+  const profile = resolveProfile(name ?? settings.profile, await store.readProfiles());
   if (profile) return profile;
+  if (name === undefined) throw missingDefaultProfile(settings.profile);
   throw new Refusal(
     "invalid_request",
     `There is no profile "${name}". GET /admin/v1/profiles lists them.`,
@@ -152,9 +178,14 @@ async function checkDestination({ sender }: Context, url: string): Promise<void>
   if (refused) throw new Refusal(refused.error, refused.detail, "url");
 }
 
-function showEndpoint(endpoint: Endpoint) {
+/** `sight` can be left out for a caller who has just been allowed to write the endpoint. */
+function showEndpoint(endpoint: Endpoint, sight?: Sight) {
+  const restricted = sight?.isRestricted(endpoint.id) ?? false;
   return {
     ...endpoint,
+    restricted,
+    url: sight?.url(endpoint.id, endpoint.url) ?? endpoint.url,
+    filter: restricted ? null : endpoint.filter,
     subscriber: showSubscriber(endpoint),
     status: endpoint.disabled_reason ? ("disabled" as const) : ("enabled" as const),
   };

@@ -4,7 +4,7 @@
 import type { Route } from "../contract/route.ts";
 import { type Caller, checkScope, missing, moduleMissing, planWithoutApi } from "../rules/access.ts";
 import { firstUnread, modulesReached, reads } from "../rules/modules.ts";
-import { notFound } from "../rules/refusal.ts";
+import { notFound, Refusal } from "../rules/refusal.ts";
 import type { Endpoint } from "../store/config/endpoints.ts";
 import type { Context, Services } from "./handler.ts";
 
@@ -14,14 +14,29 @@ export interface Request {
   /** From the Relay-Account header. */
   account: string | null;
   params: { id?: string };
+  header(name: string): string | undefined;
+  /** Undefined until the body has been read. */
+  bytes?: Buffer;
+}
+
+export interface Admission {
+  context: Context;
+  endpoint?: Endpoint;
 }
 
 /** Refuses in the order that the API promises: the plan, the endpoint's existence, then permission. */
 export async function admit(
   services: Services,
   { permission, needsPlan }: Route,
-  { caller, method, account, params }: Request,
-): Promise<{ context: Context; endpoint?: Endpoint }> {
+  { caller, method, account, params, header, bytes }: Request,
+): Promise<Admission> {
+  if (permission === "github") {
+    if (!services.github) {
+      const message = "Leak reports are off. RELAY_GITHUB_SECRET_SCANNING=true turns them on.";
+      throw new Refusal("resource_not_found", message);
+    }
+    await services.github.verify(header, bytes);
+  }
   if (caller.account !== null && account !== null && account !== caller.account) {
     throw missing("Only the admin key can act for another account. Leave out the Relay-Account header.");
   }
@@ -49,4 +64,20 @@ export async function checkEventTypes({ store, caller }: Context, patterns: stri
   if (reads(caller.modules, "*")) return;
   const unread = firstUnread(caller.modules, modulesReached(patterns, await store.catalogModules()));
   if (unread !== undefined) throw moduleMissing(unread);
+}
+
+/** How much of an endpoint a caller sees. Its URL may hold a token, and its filter tells of its data. */
+export interface Sight {
+  isRestricted(endpointId: string): boolean;
+  /** Only the origin, if the caller lacks one of the endpoint's modules. */
+  url(endpointId: string, url: string): string;
+}
+
+export async function sightOf({ store, view }: Context, endpointIds: string[]): Promise<Sight> {
+  const readsAll = reads(view.modules, "*");
+  const whole = new Set(readsAll ? endpointIds : await store.endpointsWithinModules(view, endpointIds));
+  return {
+    isRestricted: (id) => !whole.has(id),
+    url: (id, url) => (whole.has(id) ? url : new URL(url).origin),
+  };
 }

@@ -29,9 +29,14 @@ export class GithubKeys {
     this.#services = services;
   }
 
-  async verify(body: Buffer, identifier: string | undefined, signature: string | undefined): Promise<void> {
+  /** Without the body, it checks only that the headers name one of GitHub's keys. */
+  async verify(header: (name: string) => string | undefined, body: Buffer | undefined): Promise<void> {
+    const [identifier, signature] = [
+      header("Github-Public-Key-Identifier"),
+      header("Github-Public-Key-Signature"),
+    ];
     const key = identifier && signature ? await this.#key(identifier) : undefined;
-    if (key && signature && verify("sha256", body, key, Buffer.from(signature, "base64"))) return;
+    if (key && signature && (!body || verify("sha256", body, key, Buffer.from(signature, "base64")))) return;
     throw new Refusal("unauthorized", "The report must be signed by one of GitHub's secret-scanning keys.");
   }
 

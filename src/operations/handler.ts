@@ -33,8 +33,6 @@ export interface Input<Key extends RouteKey> {
   params: PathParams<Key>;
   query: z.output<Part<Key, "query">>;
   body: z.output<Part<Key, "body">>;
-  /** The body as it came, for checking a signature. */
-  bytes: Buffer;
   /** The endpoint in the path, already looked up and permitted. */
   endpoint: Part<Key, "permission"> extends `endpoint:${string}` ? Endpoint : undefined;
   header(name: string): string | undefined;

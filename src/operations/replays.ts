@@ -5,18 +5,20 @@ import { REPLAY_STATUSES } from "../rules/replays.ts";
 import type { Replay } from "../store/replays/replays.ts";
 import { checkEventTypes } from "./gate.ts";
 import { type Context, type Handlers, ownAccount } from "./handler.ts";
+import { once } from "./once.ts";
 
 export const replayHandlers: Handlers<typeof REPLAY_ROUTES> = {
-  async "POST /public/v1/replays"(context, { body }) {
-    const { store, caller, replayDuty, now } = context;
+  async "POST /public/v1/replays"(context, input) {
+    const { caller, replayDuty, now } = context;
+    const { body } = input;
     const { endpoint_id = null, event_type = null, dry_run } = body;
     const statuses = REPLAY_STATUSES.filter((status) => [body.status].flat().includes(status));
     const lacking = endpoint_id === null ? "endpoint_id" : body.since === undefined ? "since" : undefined;
     if (statuses.includes("missed") && lacking) {
       throw new Refusal("invalid_request", `${lacking} is required to replay missed events.`, lacking);
     }
-    const account =
-      endpoint_id === null ? ownAccount(context) : await accountOfEndpoint(context, endpoint_id);
+    const endpoint = endpoint_id === null ? undefined : await permittedEndpoint(context, endpoint_id);
+    const account = endpoint?.account ?? ownAccount(context);
 
     const timeOf = (moment: string | number) =>
       typeof moment === "number" ? moment : now - milliseconds(moment);
@@ -39,9 +41,12 @@ export const replayHandlers: Handlers<typeof REPLAY_ROUTES> = {
       dry_run,
       modules: caller.modules,
     };
-    const replay = await store.createReplay(account, scope, now);
+    const { result } = await once(context, input, "createReplay", async () => {
+      if (endpoint?.disabled_reason) throw endpointDisabled();
+      return { account, args: [account, scope, now], kept: null };
+    });
     replayDuty.nudge();
-    return showReplay(replay);
+    return showReplay(result);
   },
 
   "GET /public/v1/replays/{id}": async ({ store, view }, { params }) =>
@@ -51,12 +56,11 @@ export const replayHandlers: Handlers<typeof REPLAY_ROUTES> = {
     showReplay(await store.cancelReplay(view, params.id, now)),
 };
 
-async function accountOfEndpoint(context: Context, id: string): Promise<string> {
+async function permittedEndpoint(context: Context, id: string) {
   const endpoint = await context.store.findEndpoint(context.view, id);
   if (!endpoint) throw notFound("endpoint", "endpoint_id");
   await checkEventTypes(context, endpoint.event_types);
-  if (endpoint.disabled_reason) throw endpointDisabled();
-  return endpoint.account;
+  return endpoint;
 }
 
 function showReplay(replay: Replay | undefined) {

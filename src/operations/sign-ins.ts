@@ -5,13 +5,15 @@ import { HOUR, MINUTE } from "../rules/duration.ts";
 import { Refusal } from "../rules/refusal.ts";
 import { isToken, newToken, tokenHash } from "../rules/tokens.ts";
 import type { Handlers } from "./handler.ts";
+import { once } from "./once.ts";
 
 const LINK_MS = 10 * MINUTE;
 const SIGN_IN_MS = 8 * HOUR;
 
 export const signInHandlers: Handlers<typeof SIGN_IN_ROUTES> = {
-  async "POST /admin/v1/dashboard_links"({ store, settings, caller, now }, { body, header }) {
-    const { account = null, member = null, operator = false, read_only = false } = body;
+  async "POST /admin/v1/dashboard_links"(context, input) {
+    const { settings, caller, now } = context;
+    const { account = null, member = null, operator = false, read_only = false } = input.body;
     if (operator ? account !== null || member !== null : account === null) {
       const message = 'Give either an account, with or without a member, or "operator": true.';
       throw new Refusal("invalid_request", message, "account");
@@ -20,22 +22,31 @@ export const signInHandlers: Handlers<typeof SIGN_IN_ROUTES> = {
     if (operator && caller.credential)
       throw missing("Only the admin key can make a link for the operator.", "operator");
 
-    const token = newToken("link");
-    const expires_at = now + LINK_MS;
-    await store.createLink({ hash: tokenHash(token), account, member, read_only, expires_at }, now);
-    // A fragment is sent to no server, and so reaches no log.
-    return { url: `${settings.publicUrl ?? `http://${header("Host")}`}/#token=${token}`, expires_at };
+    const { kept } = await once(context, input, "createLink", async () => {
+      const token = newToken("link");
+      const expires_at = now + LINK_MS;
+      const admin_key = caller.adminKey ?? null;
+      const link = { hash: tokenHash(token), account, member, read_only, expires_at, admin_key };
+      // A fragment is sent to no server, and so reaches no log.
+      const url = `${settings.publicUrl ?? `http://${input.header("Host")}`}/#token=${token}`;
+      return { account, args: [link, now], kept: { url, expires_at } };
+    });
+    return kept;
   },
 
-  async "POST /public/v1/sign_in"({ store, now }, { body }) {
+  async "POST /public/v1/sign_in"({ store, settings, now }, { body }) {
     const token = newToken("sign_in");
     const signIn = { hash: tokenHash(token), expires_at: now + SIGN_IN_MS };
-    if (isToken("link", body.token) && (await store.redeemLink(tokenHash(body.token), signIn, now))) {
+    const adminKeys = settings.adminKeys.map(tokenHash);
+    if (
+      isToken("link", body.token) &&
+      (await store.redeemLink(tokenHash(body.token), signIn, adminKeys, now))
+    ) {
       return { token, expires_at: signIn.expires_at };
     }
     throw new Refusal(
       "unauthorized",
-      "This link has been used, or is more than 10 minutes old. Ask for a new one.",
+      "This link has been used or withdrawn, or is more than 10 minutes old. Ask for a new one.",
     );
   },
 

@@ -3,19 +3,25 @@ import type { Profile } from "../rules/profiles.ts";
 import { Refusal } from "../rules/refusal.ts";
 import { headerSetBy } from "../wire/described-format.ts";
 import { generatePrivateKey, publicKeyOf } from "../wire/ed25519.ts";
-import { generateSecret, secretProblem } from "../wire/secret.ts";
+import { generateSecret, padded, secretProblem } from "../wire/secret.ts";
 import type { Signing } from "../wire/webhook.ts";
 
-export function newSecret(signing: Signing): string {
-  return signing === "ed25519" ? generatePrivateKey() : generateSecret();
+/** The one that the caller chose, or else a new one. */
+export function secretFor(signing: Signing, chosen: string | undefined): string {
+  if (signing === "hmac") return chosen ?? generateSecret();
+  if (chosen === undefined) return generatePrivateKey();
+  throw new Refusal("invalid_request", "Relay makes an Ed25519 key itself. Leave secret out.", "secret");
 }
 
 /** What a receiver verifies with. A private key is never shown. */
 export function showSecret(
   signing: Signing,
   { secret }: Credentials,
+  { format }: Profile,
 ): { secret?: string; public_key?: string } {
-  return signing === "ed25519" ? { public_key: publicKeyOf(secret) } : { secret };
+  if (signing === "ed25519") return { public_key: publicKeyOf(secret) };
+  // In the other formats the text itself is the key, so it must stay as it is.
+  return { secret: format === "standard" ? padded(secret) : secret };
 }
 
 /** Throws unless an endpoint with these credentials can use the profile. `blame` names the field that is changing. */

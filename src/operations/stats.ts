@@ -4,8 +4,10 @@ import { LIMITS } from "../rules/limits.ts";
 import { reads } from "../rules/modules.ts";
 import { resolveProfile } from "../rules/profiles.ts";
 import { notFound } from "../rules/refusal.ts";
+import { endpointIds } from "../store/queue/lanes.ts";
 import { RANGES } from "../store/stats/spans.ts";
 import type { RollupSums } from "../store/tables.ts";
+import { sightOf } from "./gate.ts";
 import type { Handlers } from "./handler.ts";
 
 const WORST_ACROSS_ACCOUNTS = 20;
@@ -14,7 +16,8 @@ const WORST_ACROSS_ACCOUNTS = 20;
 const MOST_FOLDS = 4;
 
 export const statsHandlers: Handlers<typeof STATS_ROUTES> = {
-  async "GET /public/v1/stats"({ store, view, now }, { query: { range, endpoint_id: endpointId } }) {
+  async "GET /public/v1/stats"(context, { query: { range, endpoint_id: endpointId } }) {
+    const { store, view, now } = context;
     const endpoint = endpointId === undefined ? undefined : await store.findEndpoint(view, endpointId);
     if (endpointId !== undefined && !endpoint) throw notFound("endpoint", "endpoint_id");
     for (let folds = 0; folds < MOST_FOLDS && (await store.foldTallies()); folds++);
@@ -30,6 +33,7 @@ export const statsHandlers: Handlers<typeof STATS_ROUTES> = {
     );
     const head = endpoint?.ordered ? await store.headOfLine(endpoint.id) : undefined;
     const profiles = await store.readProfiles();
+    const sight = await sightOf(context, endpointIds(stats.endpoints));
 
     return {
       ...stats,
@@ -43,7 +47,8 @@ export const statsHandlers: Handlers<typeof STATS_ROUTES> = {
       endpoints: stats.endpoints.map((row) => {
         const profile = resolveProfile(row.profile, profiles);
         const disables_at = profile && !row.disabled_reason ? disablesAt(row, profile) : null;
-        return { ...row, ...countsOf([row]), id: row.endpoint_id, disables_at };
+        const id = row.endpoint_id;
+        return { ...row, ...countsOf([row]), id, url: sight.url(id, row.url), disables_at };
       }),
     };
   },

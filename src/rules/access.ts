@@ -2,9 +2,13 @@ import type { Modules } from "./modules.ts";
 import type { Role } from "./profiles.ts";
 import { Refusal } from "./refusal.ts";
 
-/** What a route asks of its caller. `endpoint:…` also looks up the endpoint in its path, and checks its modules. */
+/**
+ * What a route asks of its caller. `endpoint:…` also looks up the endpoint in its path, and checks its
+ * modules. `github` takes GitHub's signature instead of a key.
+ */
 export type Permission =
   | "none"
+  | "github"
   | "signed_in"
   | "publish"
   | "metrics"
@@ -28,11 +32,16 @@ export interface Caller {
   member?: { id: string; role: Role };
   /** The API key or sign-in, and the hash of the secret that was presented. */
   credential?: { id: string; hash: string };
+  /** For the operator: the hash of the admin key that is calling, or that the sign-in came from. */
+  adminKey?: string;
+}
+
+export function needsKey(permission: Permission): boolean {
+  return permission !== "none" && permission !== "github";
 }
 
 /** Throws unless this kind of caller may use a route at all. */
 export function checkCaller(caller: Caller, permission: Permission): void {
-  if (permission === "none") return;
   if (caller.kind === "publisher" && permission !== "publish") {
     throw missing("The publish key can only publish. Use the admin key.");
   }
@@ -52,7 +61,7 @@ export function checkCaller(caller: Caller, permission: Permission): void {
 
 /** Throws unless the caller's scopes, and a read-only sign-in, allow the call. */
 export function checkScope(caller: Caller, permission: Permission, method: string): void {
-  if (permission === "none" || permission === "signed_in") return;
+  if (!needsKey(permission) || permission === "signed_in") return;
   const needs = permission.endsWith(":write") ? "write" : "read";
   if (caller.readOnly && (needs === "write" || method !== "GET")) {
     throw missing("This sign-in is read-only. Ask for a link that allows changes.");

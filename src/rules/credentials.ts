@@ -1,24 +1,60 @@
+import type { Profile } from "./profiles.ts";
+
 /** What an endpoint signs with, and its extra headers. It is stored only in encrypted form. */
 export interface Credentials {
   secret: string;
-  /** Earlier secrets that still sign beside it, newest first. */
-  retiring: { secret: string; until: number }[];
+  /** Earlier secrets that still sign, newest first. */
+  retiring: Retiring[];
   headers?: Record<string, string>;
+}
+
+interface Retiring {
+  secret: string;
+  until: number;
+  /** The rotation promised that it signs instead of the new secret, and not beside it. */
+  alone?: true;
+}
+
+/** How many signatures a request can carry. */
+export type Room = "one" | "several";
+
+export function roomIn(format: Profile["format"]): Room {
+  return typeof format === "string" ? "several" : "one";
 }
 
 /** Each adds a signature to every request, and receivers limit the size of headers. */
 const MOST_RETIRING = 5;
 
-/** No earlier secret outlives the new overlap, so a rotation with none ends them all. */
-export function rotate(current: Credentials, secret: string, overlapMs: number, now: number): Credentials {
+/**
+ * No earlier secret outlives the new overlap, so a rotation with none ends them all. With room for one
+ * signature, the secret that signs now goes on alone: it is the only one that the receiver surely has.
+ */
+export function rotate(
+  current: Credentials,
+  secret: string,
+  overlapMs: number,
+  now: number,
+  room: Room = "several",
+): Credentials {
   const end = now + overlapMs;
-  const retiring = [{ secret: current.secret, until: end }, ...current.retiring]
+  const earlier: Retiring[] =
+    room === "one"
+      ? [{ secret: (standIn(current, now) ?? current).secret, until: end, alone: true }]
+      : [{ secret: current.secret, until: end }, ...current.retiring.map(({ alone: _, ...old }) => old)];
+  const retiring = earlier
     .map((old) => ({ ...old, until: Math.min(old.until, end) }))
-    .filter((old) => old.until > now)
+    .filter((old) => old.until > now && old.secret !== secret)
     .slice(0, MOST_RETIRING);
   return { ...current, secret, retiring };
 }
 
-export function signingSecrets({ secret, retiring }: Credentials, now: number): string[] {
+export function signingSecrets(credentials: Credentials, now: number, room: Room = "several"): string[] {
+  const { secret, retiring } = credentials;
+  if (room === "one") return [standIn(credentials, now)?.secret ?? secret];
   return [secret, ...retiring.filter((old) => old.until > now).map((old) => old.secret)];
+}
+
+/** The earlier secret that still signs instead of the newest, where there is room for one signature. */
+export function standIn({ retiring }: Credentials, now: number): Retiring | undefined {
+  return retiring.find((old) => old.alone && old.until > now);
 }

@@ -1,9 +1,17 @@
 const SEPARATORS = /[.:/]/g;
 
-export const EVENT_TYPE = /^[A-Za-z0-9_.:/-]{1,200}$/;
+const CHARACTER = "[A-Za-z0-9_.:/\\[\\]-]";
+
+/** `relay.publish()` applies the same pattern. */
+export const EVENT_TYPE = new RegExp(`^${CHARACTER}{1,200}$`);
+
+export const EVENT_TYPE_RULE = "1-200 of A-Z a-z 0-9 _ . : / [ ] -";
 
 /** An exact type, a prefix that ends in a separator and `*`, or `*` alone. */
-export const TYPE_PATTERN = /^(?:[A-Za-z0-9_.:/-]{1,200}|[A-Za-z0-9_.:/-]{0,199}[.:/]\*|\*)$/;
+export const TYPE_PATTERN = new RegExp(`^(?:${CHARACTER}{1,200}|${CHARACTER}{0,199}[.:/]\\*|\\*)$`);
+
+/** A module is spelt like a type. */
+export const SCOPE = new RegExp(`^(?:webhooks:write|(?:\\*|${CHARACTER}{1,200}):read)$`);
 
 export const TEST_EVENT_TYPE = "relay.test";
 

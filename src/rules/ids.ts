@@ -5,7 +5,7 @@ import { randomInt } from "node:crypto";
 
 export type IdPrefix = "evt" | "ep" | "dlv" | "rpl" | "key" | "mail" | "node" | "pos";
 
-const DIGITS = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz";
+export const DIGITS = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz";
 const FIVE_DIGITS = 62 ** 5;
 
 let latest = 0;

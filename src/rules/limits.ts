@@ -2,12 +2,18 @@ export const MIB = 1024 * 1024;
 
 /** The limits of the public contract. */
 export const LIMITS = {
+  /** Of a request to any route that states no other size. */
+  bodyBytes: MIB,
   dataBytes: MIB,
   dataDepth: 256,
   batchEvents: 1000,
   batchBytes: 10 * MIB,
   batchDeliveries: 50_000,
+  /** A page ends early here, but always has one item. */
+  pageBytes: 2 * MIB,
+  leakReportBytes: 16 * MIB,
   endpointsPerAccount: 1000,
+  idempotencyKeyLength: 255,
   urlLength: 2048,
   requestsPerSecond: 200,
 } as const;

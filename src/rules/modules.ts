@@ -29,11 +29,19 @@ export function isWebhooksScope(scope: string): boolean {
 
 /** The modules that a subscription to these patterns reaches. The catalog gives types their modules. */
 export function modulesReached(patterns: readonly string[], catalog: ReadonlyMap<string, string>): Modules {
-  const wanted = new Set(patterns);
-  if (wanted.has("*")) return ALL_MODULES;
-  const reached = new Set(patterns.filter((pattern) => !catalog.has(pattern)).map(ownModule));
+  return reachIn(catalog)(patterns);
+}
+
+/** `modulesReached` for many endpoints: it goes through the catalog once. */
+export function reachIn(catalog: ReadonlyMap<string, string>): (patterns: readonly string[]) => Modules {
+  const catalogued = new Map<string, Set<string>>();
   for (const [type, module] of catalog) {
-    if (patternsMatching(type).some((pattern) => wanted.has(pattern))) reached.add(module);
+    for (const pattern of patternsMatching(type))
+      catalogued.set(pattern, (catalogued.get(pattern) ?? new Set<string>()).add(module));
   }
-  return [...reached];
+  return (patterns) => {
+    if (patterns.includes("*")) return ALL_MODULES;
+    const own = patterns.filter((pattern) => !catalog.has(pattern)).map(ownModule);
+    return [...new Set([...own, ...patterns.flatMap((pattern) => [...(catalogued.get(pattern) ?? [])])])];
+  };
 }

@@ -10,8 +10,25 @@ export type Notice =
   | { type: "endpoint.recovered"; reason: "succeeded" }
   | { type: "delivery.failed"; reason: "attempts_exhausted"; delivery_id: string; event_id: string };
 
-/** A notice as a mail tells it. It has the endpoint's domain, and never its path or query. */
-export interface MailedNotice {
+/** Why an event that `relay.publish()` took could not be published. */
+export const REJECTION_REASONS = ["schema_violation", "idempotency_conflict"] as const;
+export type RejectionReason = (typeof REJECTION_REASONS)[number];
+
+/** A notice as a mail tells it. */
+export type MailedNotice = EndpointMail | LeakMail;
+
+export interface LeakMail {
+  reason: "key_leaked";
+  account: string;
+  key_id: string;
+  name: string | null;
+  /** The last characters of the key's secret, as the dashboard showed them. */
+  hint: string;
+  at: number;
+}
+
+/** It has the endpoint's domain, and never its path or query. */
+export interface EndpointMail {
   reason: "failing" | "gone" | "emergency_key_rotation" | "subscriber_access_lost" | "warning";
   account: string;
   endpoint_id: string;
@@ -34,7 +51,7 @@ export function noticeOf(before: Health, after: Health): Notice | undefined {
 }
 
 /** Which mail, if any, the account's people get. */
-export function mailReason(notice: Notice): MailedNotice["reason"] | undefined {
+export function mailReason(notice: Notice): EndpointMail["reason"] | undefined {
   if (notice.type === "endpoint.failing") return "warning";
   return notice.type === "endpoint.disabled" || notice.type === "endpoint.access_lost"
     ? notice.reason

@@ -55,3 +55,10 @@ export function storageUnavailable(cause: unknown): Refusal {
 export function endpointDisabled(): Refusal {
   return new Refusal("conflict", "The endpoint is disabled. Re-enable it first.", "status");
 }
+
+export function missingDefaultProfile(name: string): Refusal {
+  return new Refusal(
+    "conflict",
+    `New endpoints get the profile "${name}" (RELAY_PROFILE), which does not exist yet. The operator can define it with PUT /admin/v1/profiles/${name}.`,
+  );
+}

@@ -26,6 +26,10 @@ export function fitting<T extends { size: number }>(items: T[], bytes: number): 
   });
 }
 
+export function* slicesOf<T>(items: T[], length: number): Generator<T[]> {
+  for (let start = 0; start < items.length; start += length) yield items.slice(start, start + length);
+}
+
 export function idsOf(rows: { id: string }[]): string[] {
   return rows.map((row) => row.id);
 }

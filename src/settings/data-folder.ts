@@ -7,6 +7,7 @@ import { SettingError } from "./setting-error.ts";
 export const ADMIN_KEY_FILE = "admin-key";
 export const ENCRYPTION_KEY_FILE = "encryption-key";
 const SERVER_FILE = "server.json";
+const MOVED_FILE = "moved-to-postgresql";
 
 /** What a running server leaves in its folder, for the client commands beside it. */
 export interface ServerRecord {
@@ -58,6 +59,21 @@ export function recordServer(folder: string, record: ServerRecord): () => void {
 
 export function readServerRecord(folder: string): ServerRecord | undefined {
   return onDisk(() => JSON.parse(readIfThere(join(folder, SERVER_FILE)) ?? "null") ?? undefined);
+}
+
+/** Keeps a server from starting on a folder whose pending deliveries PostgreSQL now has too. */
+export function markMoved(folder: string): void {
+  const text =
+    "relay copy moved this store to PostgreSQL. Relay does not start here while this file exists.\n";
+  onDisk(() => createOnce(join(folder, MOVED_FILE), text));
+}
+
+export function refuseMoved(folder: string): void {
+  const file = join(folder, MOVED_FILE);
+  if (!fs.existsSync(file)) return;
+  throw new SettingError(
+    `RELAY_DATA_DIR (${folder}) was moved to PostgreSQL by relay copy, and would send its pending deliveries a second time; set RELAY_DATABASE_URL, or to go back on purpose, without what has happened there since, stop the nodes on PostgreSQL and delete ${file}`,
+  );
 }
 
 /** Unlike a starting server, this makes no key where there is none. */

@@ -12,6 +12,8 @@ export interface Setting<T = unknown> {
   argument?: string;
   /** A secret has no flag, because other users of a machine can read its command lines. */
   secret?: true;
+  /** A value that something else sets under the same name. It counts as unset, and the log says why. */
+  foreign?: { pattern: RegExp; why: string };
   parse: parse.Parser<T>;
 }
 
@@ -29,6 +31,10 @@ export const SETTINGS = {
     description: "port to listen on; 0 picks a free one",
     default: "8420",
     argument: "<port>",
+    foreign: {
+      pattern: /^tcp:\/\/.+:\d+$/,
+      why: "Kubernetes sets it to an address in every pod beside a Service named relay",
+    },
     parse: parse.port,
   },
   dataDir: {
@@ -183,7 +189,11 @@ export const SETTINGS = {
 
 type Values = { [Key in keyof typeof SETTINGS]: ReturnType<(typeof SETTINGS)[Key]["parse"]> };
 
-export type Settings = Omit<Values, keyof DestinationPolicy> & { policy: DestinationPolicy };
+export type Settings = Omit<Values, keyof DestinationPolicy> & {
+  policy: DestinationPolicy;
+  /** What the log should say about them at start. */
+  warnings: string[];
+};
 export type Environment = Record<string, string | undefined>;
 
 /** `RELAY_DATA_DIR` is `--data-dir`. */
@@ -193,7 +203,12 @@ export function flagOf(setting: Setting): string {
 
 export function readSetting<T>(setting: Setting<T>, env: Environment): T {
   const name = setting.secret ? setting.variable : `${setting.variable} (${flagOf(setting)})`;
-  return setting.parse(env[setting.variable]?.trim() || (setting.default ?? ""), name);
+  const given = isForeign(setting, env) ? undefined : env[setting.variable]?.trim();
+  return setting.parse(given || (setting.default ?? ""), name);
+}
+
+function isForeign({ variable, foreign }: Setting, env: Environment): boolean {
+  return foreign?.pattern.test(env[variable] ?? "") ?? false;
 }
 
 /** Reads every setting. On SQLite it then prepares the data folder and takes missing keys from there. */
@@ -227,5 +242,11 @@ export function loadSettings(env: Environment): Settings {
   if (values.smtpUrl !== undefined && values.mailFrom === undefined) {
     throw new SettingError("RELAY_MAIL_FROM (--mail-from) is required with RELAY_SMTP_URL");
   }
-  return { ...values, policy: { allowHttp, allowedNetworks, allowedPorts } };
+  const warnings = Object.values<Setting>(SETTINGS)
+    .filter((setting) => isForeign(setting, env))
+    .map(
+      ({ variable, foreign, default: used }) =>
+        `${variable} is ignored, and ${used} is used: ${foreign?.why}`,
+    );
+  return { ...values, policy: { allowHttp, allowedNetworks, allowedPorts }, warnings };
 }

@@ -51,6 +51,8 @@ export interface Db {
 
   /** `column in (...)` with a single parameter, however long the list. */
   oneOf(column: string, values: readonly string[]): Expression<SqlBool>;
+  /** The size of a text or JSON column, which the database can tell without sending the value. */
+  bytesIn(column: string): Expression<number | null>;
   /**
    * Inserts any number of rows that have the same fields. A failure may show only later in the
    * transaction. `onConflict` is a clause that both databases understand.
@@ -69,6 +71,8 @@ export interface Db {
   ): SelectQueryBuilder<D, T, O>;
   /** Each lane's first rows, by epoch, turn and due time. */
   readWindows(requests: WindowRequest[]): Promise<WindowRow[]>;
+  /** Soon after this transaction, clears what it deleted out of the database's files, where Relay can. */
+  scrub(): void;
 }
 
 /** A query builder on one open connection. The store begins and ends transactions itself. */

@@ -10,7 +10,7 @@ export interface SchemaWords {
 }
 
 /** In order. One that has been released is never edited. */
-const MIGRATIONS = [initial];
+const MIGRATIONS = [initial, safeDefaults];
 
 function initial({ id, clustered }: SchemaWords): string {
   const listed = `position ${id} not null, created_at bigint not null, updated_at bigint not null`;
@@ -146,6 +146,40 @@ function initial({ id, clustered }: SchemaWords): string {
       connect_ms integer not null, tls_ms integer not null, wait_ms integer not null,
       error text, error_detail text, response_body text, primary key (delivery_id, number)
     ) ${clustered}`;
+}
+
+/**
+ * Format 2 only adds, so that nodes of format 1 can work through it. What belongs to an event or an outbox
+ * row goes into a table beside it: altering `events` would break their prepared statements, and altering
+ * `outbox` would wait for every open transaction of the application, and hold up the rest meanwhile.
+ */
+function safeDefaults({ id, clustered }: SchemaWords): string {
+  return `
+    create table outbox_keys (id ${id} primary key, account ${id} not null, idempotency_key ${id} not null);
+    create index outbox_keys_by_key on outbox_keys (idempotency_key);
+
+    create table arrivals (
+      id ${id} primary key, account ${id} not null, created_at bigint not null, updated_at bigint not null
+    ) ${clustered};
+    create index arrived_late on arrivals (updated_at) where updated_at > created_at + 1000;
+    create index arrived_late_by_account on arrivals (account, updated_at) where updated_at > created_at + 1000;
+
+    create table rejected_events (
+      id ${id} primary key, account ${id} not null, type text not null, idempotency_key text, reason text not null,
+      detail text not null, created_at bigint not null, rejected_at bigint not null, data text not null
+    );
+    create index rejected_events_by_account on rejected_events (account, id);
+    create index rejected_events_by_time on rejected_events (rejected_at);
+
+    create table keyed_calls (
+      id ${id} primary key, account ${id}, expires_at bigint not null, memo text not null, result text not null
+    );
+    create index keyed_calls_by_account on keyed_calls (account);
+    create index keyed_calls_by_expiry on keyed_calls (expires_at);
+
+    create table leaked_secrets (hash ${id} primary key, account ${id} not null);
+
+    alter table sign_ins add column admin_key text`;
 }
 
 /** Brings the schema up to date. The caller holds a transaction, and a lock against other nodes. */

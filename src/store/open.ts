@@ -1,3 +1,4 @@
+import { refuseMoved } from "../settings/data-folder.ts";
 import { SettingError } from "../settings/setting-error.ts";
 import { openSqlite } from "./sqlite/backend.ts";
 import { type Store, storeOn } from "./store.ts";
@@ -15,6 +16,7 @@ export async function openStore({
   databaseListenUrl: listenUrl,
   dataDir,
 }: Location): Promise<Store> {
+  if (url === undefined) refuseMoved(dataDir);
   try {
     return storeOn(
       await (url === undefined ? openSqlite(dataDir) : startThread("postgres", { url, listenUrl })),

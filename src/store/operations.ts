@@ -1,19 +1,13 @@
-import {
-  createApiKey,
-  findApiKey,
-  listApiKeys,
-  revokeApiKey,
-  revokeLeakedKey,
-  rotateApiKey,
-} from "./access/api-keys.ts";
+import { findApiKey, knownSecrets, listApiKeys, revokeApiKey, revokeLeakedKey } from "./access/api-keys.ts";
 import { keyCaller, signInCaller } from "./access/callers.ts";
+import { ACTIONS, actOnce, findKeyedCall, replaceMemos } from "./access/keyed-calls.ts";
 import { findMember, listMembers, putMember, removeMember } from "./access/members.ts";
-import { createLink, endSignIn, purgeSignIns, redeemLink } from "./access/sign-ins.ts";
+import { endSignIn, purgeSignIns, redeemLink } from "./access/sign-ins.ts";
 import { findAccount, listAccounts, putAccount } from "./config/accounts.ts";
 import { catalogModules, deleteEventType, listEventTypes, putEventType } from "./config/catalog.ts";
 import {
-  createEndpoint,
   deleteEndpoint,
+  endpointsWithinModules,
   findEndpoint,
   listEndpoints,
   updateEndpoint,
@@ -23,7 +17,14 @@ import { deleteProfile, putProfile, readProfiles } from "./config/profiles.ts";
 import { keyCheck, replaceCredentials, sealedWithOtherKeys, setKeyCheck } from "./config/secrets.ts";
 import { findDelivery, listAttempts, listDeliveries } from "./log/deliveries.ts";
 import { findEvent, listEvents, readEvents } from "./log/events.ts";
-import { eraseDeletedEndpoints, purgeDeliveries, purgeEvents } from "./log/purge.ts";
+import {
+  eraseDeletedEndpoints,
+  purgeDeliveries,
+  purgeEvents,
+  purgeKeyedCalls,
+  purgeRejectedEvents,
+} from "./log/purge.ts";
+import { findRejectedEvent, listRejectedEvents } from "./log/rejected.ts";
 import { deleteMail, postponeMail, takeMail } from "./notices/mail.ts";
 import { oldestTransactionSeconds } from "./postgres/activity.ts";
 import {
@@ -40,12 +41,11 @@ import { drainOutbox } from "./queue/outbox.ts";
 import { claimLanes, ownedLanes, passLanes, releaseLanes } from "./queue/ownership.ts";
 import { publish } from "./queue/publish.ts";
 import { readLanes } from "./queue/read-lanes.ts";
-import { resend } from "./queue/resend.ts";
 import { settle } from "./queue/settle.ts";
 import { readTarget } from "./queue/targets.ts";
 import { headOfLine } from "./queue/turns.ts";
 import { advanceReplays } from "./replays/advance.ts";
-import { cancelReplay, createReplay, findReplay, purgeReplays } from "./replays/replays.ts";
+import { cancelReplay, findReplay, purgeReplays } from "./replays/replays.ts";
 import { foldTallies, purgeRollups } from "./stats/rollups.ts";
 import { readBacklog, readStats } from "./stats/stats.ts";
 
@@ -55,7 +55,9 @@ export const OPERATIONS = {
   group: { publish, settle },
   /** Each is one durable transaction. */
   write: {
-    resend,
+    ...ACTIONS,
+    actOnce,
+    replaceMemos,
     claimLanes,
     releaseLanes,
     passLanes,
@@ -63,7 +65,6 @@ export const OPERATIONS = {
     reapNodes,
     freeOrphanedLanes,
     leaveNodes,
-    createEndpoint,
     updateEndpoint,
     deleteEndpoint,
     replaceCredentials,
@@ -78,11 +79,8 @@ export const OPERATIONS = {
     eraseAccount,
     putMember,
     removeMember,
-    createApiKey,
-    rotateApiKey,
     revokeApiKey,
     revokeLeakedKey,
-    createLink,
     redeemLink,
     endSignIn,
     purgeSignIns,
@@ -94,10 +92,11 @@ export const OPERATIONS = {
     drainOutbox,
     foldTallies,
     purgeRollups,
-    createReplay,
     cancelReplay,
     advanceReplays,
     purgeReplays,
+    purgeRejectedEvents,
+    purgeKeyedCalls,
   },
   /** Quick reads, on which deliveries may wait. */
   lookup: {
@@ -117,10 +116,15 @@ export const OPERATIONS = {
     findApiKey,
     findReplay,
     catalogModules,
+    findKeyedCall,
   },
   /** Reads that may be slow, and so run apart from everything else. */
   list: {
     listEndpoints,
+    endpointsWithinModules,
+    knownSecrets,
+    listRejectedEvents,
+    findRejectedEvent,
     listEvents,
     findEvent,
     listDeliveries,

@@ -1,4 +1,7 @@
 import { type Expression, type SelectQueryBuilder, type SqlBool, sql } from "kysely";
+import { LIMITS } from "../rules/limits.ts";
+import { fitting } from "../runtime/collections.ts";
+import type { Db } from "./db.ts";
 
 export interface PageRequest {
   limit: number;
@@ -23,15 +26,72 @@ export function paged<D, T extends keyof D, O>(
   return rest.orderBy(sql.ref(key), "desc").limit(limit + 1);
 }
 
+/** The first of the rows, up to the request's limit and a page's bytes. */
 export function pageOf<T>(rows: T[], key: keyof T, { limit }: PageRequest): Page<T> {
-  const data = rows.slice(0, limit);
-  const has_more = rows.length > limit;
+  const sized = rows.slice(0, limit).map((row) => ({ row, size: Buffer.byteLength(JSON.stringify(row)) }));
+  const data = fitting(sized, LIMITS.pageBytes).map(({ row }) => row);
+  const has_more = rows.length > data.length;
   return { data, has_more, next_cursor: has_more ? String(data.at(-1)?.[key]) : null };
 }
 
-export function updatedWithin({ updated_after, updated_before }: PageRequest): Expression<SqlBool> {
+/** A row's place in its list, and the bytes in those of its columns that can be large. */
+export interface Sized {
+  key: string;
+  size: number;
+}
+
+/**
+ * A page of rows that can be so large that 250 of them would not fit in memory. The database is asked
+ * for their sizes first, and then only for the rows that fit.
+ */
+export async function largePage<D, T extends keyof D, O>(
+  db: Db,
+  query: SelectQueryBuilder<D, T, O>,
+  key: keyof O & ("id" | "position"),
+  large: (keyof O & string)[],
+  request: PageRequest,
+): Promise<Page<O>> {
+  return readFitting(db, query, key, await readSizes(db, query, key, large, request), request);
+}
+
+export function readSizes<D, T extends keyof D, O>(
+  db: Db,
+  query: SelectQueryBuilder<D, T, O>,
+  key: string,
+  large: string[],
+  request: PageRequest,
+): Promise<Sized[]> {
+  const size = sql.join(
+    large.map((column) => sql`coalesce(${db.bytesIn(column)}, 0)`),
+    sql` + `,
+  );
+  const sized = query.clearSelect().select([sql.ref(key).as("key"), size.as("size")]);
+  return paged(sized, key, request).execute() as Promise<Sized[]>;
+}
+
+export async function readFitting<D, T extends keyof D, O>(
+  db: Db,
+  query: SelectQueryBuilder<D, T, O>,
+  key: keyof O & ("id" | "position"),
+  found: Sized[],
+  request: PageRequest,
+): Promise<Page<O>> {
+  const keys = fitting(found.slice(0, request.limit), LIMITS.pageBytes).map((row) => row.key);
+  // An id finds its row at once, and other conditions could only tempt the planner to search again.
+  const source = key === "id" ? query.clearWhere() : query;
+  const rows = await source.where(db.oneOf(key, keys)).orderBy(sql.ref(key), "desc").execute();
+  const page = pageOf(rows as O[], key, request);
+  // The cursor comes from the keys, since their rows may have been deleted in between.
+  if (page.has_more || keys.length === found.length) return page;
+  return { ...page, has_more: true, next_cursor: keys.at(-1) ?? null };
+}
+
+export function updatedWithin(
+  { updated_after, updated_before }: PageRequest,
+  updatedAt: Expression<unknown> = sql`updated_at`,
+): Expression<SqlBool> {
   const bounds = [sql`true`];
-  if (updated_after !== undefined) bounds.push(sql`updated_at > ${updated_after}`);
-  if (updated_before !== undefined) bounds.push(sql`updated_at < ${updated_before}`);
+  if (updated_after !== undefined) bounds.push(sql`${updatedAt} > ${updated_after}`);
+  if (updated_before !== undefined) bounds.push(sql`${updatedAt} < ${updated_before}`);
   return sql`${sql.join(bounds, sql` and `)}`;
 }

@@ -5,6 +5,7 @@ import type { Closure } from "../rules/closures.ts";
 import type { Credentials } from "../rules/credentials.ts";
 import type { Health } from "../rules/health.ts";
 import type { Modules } from "../rules/modules.ts";
+import type { RejectionReason } from "../rules/notices.ts";
 import type { Outcome } from "../rules/outcome.ts";
 import type { ProfileDefinition, Role } from "../rules/profiles.ts";
 import type { ReplayState, ReplayStatus, SkipReason } from "../rules/replays.ts";
@@ -18,12 +19,18 @@ export interface Tables {
   api_keys: ApiKeyRow;
   /** A key's current secret has no `expires_at`; earlier ones are in their grace period. */
   key_secrets: { hash: string; key_id: string; account: string; expires_at: number | null };
+  /** Secrets of keys that were revoked for a leak, so that a later report of one is known to be true. */
+  leaked_secrets: { hash: string; account: string };
   sign_ins: SignInRow;
+  keyed_calls: KeyedCallRow;
   event_types: EventTypeRow;
   mail: MailRow;
   replays: ReplayRow;
   /** Events that a transaction left to be published. */
   outbox: Omit<EventRow, "module" | "idempotency_key">;
+  /** For those events in the outbox that have a key. It is in the form that `events` stores. */
+  outbox_keys: { id: string; account: string; idempotency_key: string };
+  rejected_events: RejectedEventRow;
   profiles: { name: string; definition: JSONColumnType<ProfileDefinition> };
   endpoints: EndpointRow;
   /** `topic` is an account and one pattern of `event_types`, so that a publish finds its endpoints by key. */
@@ -34,6 +41,8 @@ export interface Tables {
   lanes: LaneRow;
   queue: QueueRow;
   events: EventRow;
+  /** For each event that came by the outbox, `updated_at` is when it entered the log. Others enter as they are created. */
+  arrivals: { id: string; account: string; created_at: number; updated_at: number };
   deliveries: DeliveryRow;
   attempts: AttemptRow;
   tallies: { id: string; attempts: JSONColumnType<Tally[]> };
@@ -81,6 +90,20 @@ export interface SignInRow {
   read_only: boolean;
   redeemed: boolean;
   expires_at: number;
+  /** The hash of the admin key that it came from. Null if that was not recorded. */
+  admin_key: string | null;
+}
+
+/** A call that was made with an Idempotency-Key, and what a repeat needs to give the same answer. */
+export interface KeyedCallRow {
+  /** A hash of the caller and the key. */
+  id: string;
+  account: string | null;
+  expires_at: number;
+  /** What must not be stored in the clear, such as a new secret. */
+  memo: Sealed<unknown>;
+  /** What the store operation returned, as JSON text. */
+  result: string;
 }
 
 export interface EventTypeRow extends Listed {
@@ -188,6 +211,15 @@ export interface EventRow {
   /** The account, a space and the key, so that many can be looked up at once. */
   idempotency_key: string | null;
   created_at: number;
+}
+
+/** An event from the outbox that could not be published. */
+export interface RejectedEventRow extends Omit<EventRow, "module" | "idempotency_key"> {
+  /** As the application gave it. */
+  idempotency_key: string | null;
+  reason: RejectionReason;
+  detail: string;
+  rejected_at: number;
 }
 
 export type AttemptRow = Omit<Outcome, "timings" | "retry_after"> &

@@ -1,5 +1,5 @@
 import type { Logger } from "pino";
-import { isRefusedRecipient, type Mailer } from "../mail/mailer.ts";
+import { isBadAddress, type Mailer } from "../mail/mailer.ts";
 import { messageOf } from "../mail/message.ts";
 import { DAY, MINUTE, SECOND } from "../rules/duration.ts";
 import type { Clock } from "../runtime/clock.ts";
@@ -26,7 +26,7 @@ export function mail(
     const message = messageOf(notice);
     const about = {
       account: notice.account,
-      endpoint_id: notice.endpoint_id,
+      ...("key_id" in notice ? { key_id: notice.key_id } : { endpoint_id: notice.endpoint_id }),
       recipient,
       subject: message.subject,
     };
@@ -42,7 +42,7 @@ export function mail(
       log.info(about, "Mail sent");
       return false;
     } catch (error) {
-      const again = !isRefusedRecipient(error) && clock.now() - notice.at < GIVE_UP_AFTER_MS;
+      const again = !isBadAddress(error) && clock.now() - notice.at < GIVE_UP_AFTER_MS;
       const outcome = again ? "Mail not sent yet; it will be tried again" : "Mail not sent, and given up";
       log.warn({ ...about, error: (error as Error).message }, outcome);
       return again;

@@ -14,6 +14,8 @@ type PurgeStore = Pick<
   | "purgeSignIns"
   | "purgeRollups"
   | "purgeReplays"
+  | "purgeRejectedEvents"
+  | "purgeKeyedCalls"
 >;
 
 /** Deletes, a small batch at a time, what is past retention and what deleted endpoints left. */
@@ -26,11 +28,15 @@ export function purge({ store, clock }: { store: PurgeStore; clock: Clock }, ret
       const cutoff = clock.now() - retentionMs - PURGE_LAG_MS;
       await store.purgeSignIns(clock.now());
       await store.purgeReplays(cutoff);
-      const moreToErase = await store.eraseDeletedEndpoints();
-      const moreDeliveries = await store.purgeDeliveries(cutoff);
+      const more = [
+        await store.eraseDeletedEndpoints(),
+        await store.purgeDeliveries(cutoff),
+        await store.purgeRollups(cutoff, clock.now()),
+        await store.purgeRejectedEvents(cutoff),
+        await store.purgeKeyedCalls(clock.now()),
+      ];
       lastEvent = await store.purgeEvents(cutoff, lastEvent ?? "");
-      const moreRollups = await store.purgeRollups(cutoff, clock.now());
-      return moreRollups || moreToErase || moreDeliveries || lastEvent !== undefined;
+      return more.includes(true) || lastEvent !== undefined;
     },
   };
 }

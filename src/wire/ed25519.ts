@@ -1,6 +1,13 @@
 // Asymmetric signatures of the `standard` format. The private key never leaves Relay.
 
-import { createPrivateKey, createPublicKey, generateKeyPairSync, sign, verify } from "node:crypto";
+import {
+  createHash,
+  createPrivateKey,
+  createPublicKey,
+  generateKeyPairSync,
+  sign,
+  verify,
+} from "node:crypto";
 import type { Signed } from "./signature.ts";
 
 const PRIVATE = "whsk_";
@@ -29,10 +36,17 @@ export function publicKeyProblem(key: string): string | undefined {
   return `A public key is ${PUBLIC} and then the base64 of 32 bytes. Check that it was copied whole.`;
 }
 
-export function signEd25519(privateKey: string, signed: Signed): string {
+/**
+ * The header's entries for one key. Standard Webhooks has two schemes, and a verifier knows one or the
+ * other: `v1a` signs the content itself, and `v2a` signs its hash, with the endpoint's id in front.
+ */
+export function signEd25519(privateKey: string, endpointId: string, signed: Signed): string {
   const bytes = bytesOf(privateKey);
   const jwk = { ...CURVE, d: bytes.toString("base64url", 0, 32), x: bytes.toString("base64url", 32) };
-  return sign(null, contentOf(signed), createPrivateKey({ key: jwk, format: "jwk" })).toString("base64");
+  const key = createPrivateKey({ key: jwk, format: "jwk" });
+  const content = contentOf(signed);
+  const digest = createHash("sha256").update(`${endpointId}.`).update(content).digest();
+  return `v1a,${sign(null, content, key).toString("base64")} v2a,${sign(null, digest, key).toString("base64")}`;
 }
 
 export function verifyEd25519(publicKey: string, signed: Signed, signature: string): boolean {

@@ -16,6 +16,11 @@ export function decodeSecret(secret: string): Buffer {
   return Buffer.from(secret.slice(PREFIX.length), "base64");
 }
 
+/** The same key with its `=` padding, without which the reference verifiers refuse it. */
+export function padded(secret: string): string {
+  return PREFIX + decodeSecret(secret).toString("base64");
+}
+
 /** Why an endpoint cannot sign with this secret, or undefined if it can. Never quotes the secret. */
 export function secretProblem(secret: string, format: Format): string | undefined {
   const encoded = secret.startsWith(PREFIX) ? secret.slice(PREFIX.length) : undefined;
@@ -25,10 +30,10 @@ export function secretProblem(secret: string, format: Format): string | undefine
   if (format !== "standard") {
     return PRINTABLE.test(secret) ? undefined : "The secret must be 1 to 256 printable characters.";
   }
-  const rule = `In the standard format, the secret must be ${PREFIX} and then the base64 of 24 to 64 bytes`;
+  const rule = `In the standard format, the secret must be ${PREFIX} and then the base64 of 24 to 75 bytes`;
   if (encoded === undefined || !BASE64.test(encoded)) return `${rule}.`;
   const { length } = decodeSecret(secret);
-  return length >= 24 && length <= 64 ? undefined : `${rule}; this one has ${length}.`;
+  return length >= 24 && length <= 75 ? undefined : `${rule}; this one has ${length}.`;
 }
 
 /** Without the white space that a file or a paste adds. Only a secret of the user's own can hold spaces. */

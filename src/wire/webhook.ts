@@ -12,8 +12,8 @@ export interface WebhookInput {
   format: Format | DescribedFormat;
   /** If false, the body is the event's data alone. */
   envelope?: boolean;
-  /** Only the `standard` format has a choice. */
-  signing?: Signing;
+  /** Signs with Ed25519 instead of HMAC, which only the `standard` format can. */
+  ed25519?: { endpointId: string };
   /** Newest first. Each adds a signature, except in a described format, which has room for one. */
   secrets: readonly string[];
   /** `created_at` is in Unix milliseconds. `data` is JSON text, and goes out untouched. */
@@ -45,13 +45,13 @@ function envelopeOf({ format, event: { id, type, created_at, data } }: WebhookIn
 }
 
 function signatureHeaders(input: WebhookInput, body: Buffer): Record<string, string> {
-  const { format, signing, secrets, event, deliveryId } = input;
+  const { format, ed25519, secrets, event, deliveryId } = input;
   const timestamp = String(unixSeconds(input.now));
   const signed = { id: event.id, timestamp, body };
 
   if (format === "standard") {
     const signatures = secrets.map((secret) =>
-      signing === "ed25519" ? `v1a,${signEd25519(secret, signed)}` : `v1,${SIGN.standard(secret, signed)}`,
+      ed25519 ? signEd25519(secret, ed25519.endpointId, signed) : `v1,${SIGN.standard(secret, signed)}`,
     );
     return {
       "webhook-id": event.id,

@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { HOUR, MINUTE } from "../../src/rules/duration.ts";
 import { expectRefusal, times } from "../api/helpers.ts";
-import { ACCOUNT, databases } from "../support/relay.ts";
+import { ACCOUNT, ADMIN_KEY, databases } from "../support/relay.ts";
 import { LINKS, ME, SIGN_IN, startAccess } from "./harness.ts";
 
 describe.each(databases)("dashboard links on %s", (database) => {
@@ -33,6 +33,33 @@ describe.each(databases)("dashboard links on %s", (database) => {
     expect(await relay.statusOf(token)).toBe(200);
     relay.clock.advance(1);
     expect(await relay.statusOf(token)).toBe(401);
+  });
+
+  test("the operator's sign-ins and all unused links end with the admin key that they came from", async () => {
+    const next = "the-next-admin-key-0123456789";
+    const relay = await startAccess({ database, env: { RELAY_ADMIN_KEY: `${ADMIN_KEY},${next}` } });
+    const linkBy = async (key: string, body: object) =>
+      (await relay.ok<{ url: string }>("POST", LINKS, { key, body })).url.replace(/.*#token=/, "");
+    const [operator, customer] = [
+      await relay.signIn({ operator: true }),
+      await relay.signIn({ account: ACCOUNT }),
+    ];
+    const links = [
+      await relay.link({ operator: true }),
+      await relay.link({ account: ACCOUNT }),
+      await linkBy(operator, { account: ACCOUNT }),
+      await linkBy(next, { operator: true }),
+    ];
+    await relay.stop();
+
+    const env = { RELAY_ADMIN_KEY: next, RELAY_PUBLISH_KEY: ADMIN_KEY };
+    const after = await startAccess({ storage: relay.storage, env });
+    const answers = await Promise.all(
+      links.map((token) => after.request("POST", SIGN_IN, { key: null, body: { token } })),
+    );
+    expect(answers.map(({ status }) => status)).toEqual([401, 401, 401, 201]);
+    const tokens = [operator, customer, String(answers[3]?.body.token)];
+    expect(await Promise.all(tokens.map((token) => after.statusOf(token)))).toEqual([401, 200, 200]);
   });
 
   test("a link signs in whom it names, and a missing, null or empty field widens nothing", async () => {

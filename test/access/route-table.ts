@@ -113,6 +113,15 @@ const aReplay: Prepare = async ({ relay, member }) => {
   return { ids: [id] };
 };
 
+/** Planted, because only PostgreSQL has `relay.publish()`. */
+const aRejectedEvent: Prepare = async ({ relay }) => {
+  const now = relay.clock.now();
+  await relay.query(
+    `insert into rejected_events values ('evt_1', '${ACCOUNT}', 'a', null, 'schema_violation', '', ${now}, ${now}, '1')`,
+  );
+  return { ids: ["evt_1"] };
+};
+
 const MEMBER = { email: "spare@example.com", role: "member" };
 
 export const ROWS: Record<string, Row> = {
@@ -123,6 +132,8 @@ export const ROWS: Record<string, Row> = {
 
   "POST /admin/v1/events": { refuses: PUBLISH, prepare: just([], event()) },
   "POST /admin/v1/events/batch": { refuses: PUBLISH, prepare: just([], { events: [event()] }) },
+  "GET /admin/v1/rejected_events": { refuses: OPERATOR_READ },
+  "GET /admin/v1/rejected_events/{id}": { refuses: OPERATOR_READ, prepare: aRejectedEvent },
   "GET /admin/v1/profiles": { refuses: OPERATOR_READ },
   "GET /admin/v1/profiles/{name}": { refuses: OPERATOR_READ, prepare: just(["standard"]) },
   "PUT /admin/v1/profiles/{name}": { refuses: OPERATOR_WRITE, prepare: just(["quick"], { timeout: "1s" }) },

@@ -1,5 +1,6 @@
 import { Webhook } from "standardwebhooks";
 import { describe, expect, test } from "vitest";
+import { HOUR } from "../../src/rules/duration.ts";
 import { startReceiver } from "../support/receiver.ts";
 import { databases, startRelay } from "../support/relay.ts";
 import { DELIVERIES, ENDPOINTS, EVENTS, expectRefusal, listed, times, UNUSED_URL as url } from "./helpers.ts";
@@ -100,7 +101,7 @@ describe.each(databases)("endpoints on %s", (database) => {
       "whsec_!!!",
       "plain",
       secretOf(23),
-      secretOf(65),
+      secretOf(76),
       `${secretOf(32)}\0`,
     ]) {
       expectRefusal(
@@ -113,7 +114,7 @@ describe.each(databases)("endpoints on %s", (database) => {
       const answer = await relay.request("POST", ENDPOINTS, creation({ secret, profile: "relay" }));
       expectRefusal(answer, "invalid_request", "secret");
     }
-    await relay.createEndpoint({ url, secret: secretOf(64) });
+    await relay.createEndpoint({ url, secret: secretOf(75) });
     const plain = await relay.createEndpoint({ url, secret: "x".repeat(256), profile: "relay" });
     const moved = await relay.request("PATCH", `${ENDPOINTS}/${plain.id}`, { body: { profile: "standard" } });
     expectRefusal(moved, "conflict", "profile", "Rotate");
@@ -128,8 +129,14 @@ describe.each(databases)("endpoints on %s", (database) => {
     const badOverlap = await relay.request("POST", `${path}/secret/rotate`, { body: { overlap: "1 day" } });
     expectRefusal(badOverlap, "invalid_request", "overlap", "24h");
     const rotated = (await relay.request("POST", `${path}/secret/rotate`)).body;
-    expect(rotated).toEqual({ secret: expect.not.stringContaining(secretOf(24)) });
-    expect((await relay.request("GET", `${path}/secret`)).body).toEqual(rotated);
+    const unsuitable = await relay.request("POST", `${path}/secret/rotate`, { body: { secret: "plain" } });
+    expectRefusal(unsuitable, "invalid_request", "secret", "whsec_");
+    expect(rotated).toEqual({
+      secret: expect.not.stringContaining(secretOf(24)),
+      signs_from: new Date(relay.clock.now()).toISOString(),
+      overlap_ends_at: new Date(relay.clock.now() + 24 * HOUR).toISOString(),
+    });
+    expect((await relay.request("GET", `${path}/secret`)).body).toEqual({ secret: rotated.secret });
 
     const tested = await relay.request("POST", `${path}/test`);
     expect(tested.body).toMatchObject({

@@ -1,6 +1,7 @@
 import { describe, expect, test } from "vitest";
 import type { Route } from "../../src/contract/route.ts";
 import { ROUTES } from "../../src/contract/routes.ts";
+import { needsKey } from "../../src/rules/access.ts";
 import { databases, PUBLISH_KEY, startRelay } from "../support/relay.ts";
 import {
   BATCH,
@@ -26,7 +27,7 @@ describe.each(databases)("bad input on %s", (database) => {
     for (const [fields, param, words] of [
       [{ account: undefined }, "account", "is required"],
       [{ account: 42 }, "account", "must be a string"],
-      [{ account: "_relay" }, "account", "starting with a letter or digit"],
+      [{ account: "_relay" }, "account", "reserved"],
       [{ account: "a".repeat(129) }, "account", "1-128"],
       [{ account: "a\0" }, "account", "1-128"],
       [{ type: "a".repeat(201) }, "type", "1-200"],
@@ -137,9 +138,10 @@ test("unknown routes, filters and fields are refused everywhere", async () => {
   const { id } = await relay.createEndpoint({ url: UNUSED_URL });
   for (const [method, template] of routes) {
     const path = withIds(template, id);
-    expectRefusal(await relay.request(method, `${path}?typo=1`), "invalid_request", "typo");
     // GitHub decides what its reports hold.
-    if (method === "GET" || path.startsWith("/hooks/")) continue;
+    if (path.startsWith("/hooks/")) continue;
+    expectRefusal(await relay.request(method, `${path}?typo=1`), "invalid_request", "typo");
+    if (method === "GET") continue;
     expectRefusal(await relay.request(method, path, { body: { typo: 1 } }), "invalid_request", "typo");
   }
 });
@@ -183,7 +185,7 @@ test("a body is read as JSON whatever its Content-Type", async () => {
 
 test("every guarded route needs a key, and the publish key only publishes", async () => {
   const relay = await startRelay();
-  for (const [method, template] of routes.filter(([, , route]) => route.permission !== "none")) {
+  for (const [method, template] of routes.filter(([, , route]) => needsKey(route.permission))) {
     const path = withIds(template, "x");
     const anonymous = await relay.request(method, path, { key: null });
     expectRefusal(anonymous, "unauthorized", null, "Authorization: Bearer");

@@ -57,7 +57,10 @@ export async function listed(relay: Api, path: string, account?: string): Promis
 export async function allPages<Item>(relay: Api, path: string, limit: number): Promise<Page<Item>[]> {
   const pages: Page<Item>[] = [];
   for (let rest: string | null = ""; rest !== null; ) {
-    const answer: Answer<Page<Item>> = await relay.request("GET", `${path}?limit=${limit}${rest}`);
+    const answer: Answer<Page<Item>> = await relay.request(
+      "GET",
+      `${path}${path.includes("?") ? "&" : "?"}limit=${limit}${rest}`,
+    );
     expect(answer.status, answer.text).toBe(200);
     pages.push(answer.body);
     rest = answer.body.next_cursor && `&cursor=${answer.body.next_cursor}`;

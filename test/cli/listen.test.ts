@@ -16,6 +16,7 @@ import { HOUR, MINUTE, SECOND } from "../../src/rules/duration.ts";
 import { newId } from "../../src/rules/ids.ts";
 import { systemClock } from "../../src/runtime/clock.ts";
 import { generateSecret } from "../../src/wire/secret.ts";
+import { tableEmpties } from "../notices/harness.ts";
 import { listen } from "../support/ports.ts";
 import { runRelay } from "../support/process.ts";
 import { startReceiver } from "../support/receiver.ts";
@@ -124,7 +125,7 @@ describe("the feed", () => {
       }
       expect(await polled(feed)).toEqual(ids);
 
-      for (const delay of [SECOND, 10 * SECOND, MINUTE, 14 * MINUTE]) {
+      for (const delay of [SECOND, 10 * SECOND, MINUTE, 110 * SECOND]) {
         const time = relay.clock.now();
         const id = newId("evt", time);
         relay.clock.advance(delay);
@@ -136,11 +137,18 @@ describe("the feed", () => {
         expect(await polled(feed)).toEqual([id]);
       }
       expect(feed.remembered).toBe(0);
+
+      const id = newId("evt", relay.clock.now() - HOUR);
+      await relay.query(
+        `INSERT INTO outbox VALUES ('${id}', 'acme', 'a.b', ${relay.clock.now() - HOUR}, '1')`,
+      );
+      await tableEmpties(relay, "outbox");
+      expect([await polled(feed), await polled(feed)]).toEqual([[id], []]);
     },
   );
 
   test("yields each event once, whenever it commits and however the polls fall", async () => {
-    const lateness = fc.oneof(fc.nat(3 * SECOND), fc.nat(15 * MINUTE));
+    const lateness = fc.oneof(fc.nat(3 * SECOND), fc.nat(2 * MINUTE));
     const commits = fc.array(fc.record({ at: fc.nat(20 * MINUTE), late: lateness }), { maxLength: 40 });
     const property = fc.asyncProperty(
       commits,

@@ -1,8 +1,13 @@
+import { writeFileSync } from "node:fs";
+import { devNull } from "node:os";
+import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { readEvents } from "../../src/cli/events/input.ts";
 import { cli, refused, remote, said } from "../support/cli.ts";
+import { runRelay } from "../support/process.ts";
 import { startReceiver } from "../support/receiver.ts";
 import { PUBLISH_KEY, startRelay } from "../support/relay.ts";
+import { temporaryFolder } from "../support/storage.ts";
 
 const EXACT = '{"z":1,"10":2,"id":9007199254740993, "p":1.10,"e":1e400,"n":-0,"s":"\u202eé"}';
 const SEND = "events send invoice.paid --account acme";
@@ -76,7 +81,7 @@ describe("reading", () => {
   });
 });
 
-test("data keeps its bytes, and a fixed file is rerun without duplicates", async () => {
+test("data keeps its bytes, and a finished run swallows nothing of a later one", async () => {
   const server = await startRelay();
   const receiver = await startReceiver();
   await server.createEndpoint({ url: receiver.url });
@@ -87,16 +92,16 @@ test("data keeps its bytes, and a fixed file is rerun without duplicates", async
   expect(await server.deliveries()).toEqual([]);
 
   expect(await relay(SEND, `\ufeff${EXACT}\r\n${EXACT}\r\n`)).toMatchObject(said(/^Sent 2 events/));
-  const again = await relay(SEND, `1\n${EXACT}\n${EXACT}`);
-  expect(again).toMatchObject({
-    ...said(/^Sent 1 event,/),
-    stderr: expect.stringMatching(/2 duplicates.*--run/s),
-  });
+  expect(await relay(SEND, `${EXACT}\n${EXACT}`)).toMatchObject(said(/^Sent 2 events/));
   expect(await relay(`${SEND} --run two`, EXACT)).toMatchObject(said(/^Sent evt_/));
+  expect(await relay(`${SEND} --run two`, `1\n${EXACT}`)).toMatchObject({
+    ...said(/^Sent 1 event,/),
+    stderr: expect.stringContaining("Skipped 1 duplicate"),
+  });
   const sent = await relay([...SEND.split(" "), "--data", EXACT, "--json"]);
 
-  const bodies = (await receiver.received(5)).map(({ text }) => text);
-  expect(bodies.filter((body) => body.endsWith(`"data":${EXACT}}`))).toHaveLength(4);
+  const bodies = (await receiver.received(7)).map(({ text }) => text);
+  expect(bodies.filter((body) => body.endsWith(`"data":${EXACT}}`))).toHaveLength(6);
   const shown = await cli(remote(server))(`events show ${JSON.parse(sent.stdout).data[0].id} --json`);
   expect(shown.stdout).toContain(`"data":${EXACT}}`);
 });
@@ -116,9 +121,42 @@ test("a run that the server refuses halfway names the line, and its rerun comple
     ).join("\n");
 
   expect(await relay("events send", file("taken"))).toMatchObject(refused("Line 1201: "));
+  expect(await relay(SEND, "1")).toMatchObject(said(/^Sent evt_/));
+  expect(await relay("events send", file("taken"))).toMatchObject(refused("Line 1201: "));
   expect(await relay("events send", file("free"))).toMatchObject(said(/^Sent 300 events/));
-  expect(await server.query("select count(*) as count from events")).toEqual([{ count: 1501 }]);
+  expect(await server.query("select count(*) as count from events")).toEqual([{ count: 1502 }]);
+  expect(await relay("events send", file("free"))).toMatchObject(said(/^Sent 1,499 events/));
 
   const large = `"${"x".repeat(2 ** 20 - 2)}"\n`.repeat(11);
   expect(await relay(SEND, large)).toMatchObject(said(/^Sent 11 events/));
+});
+
+test.each([
+  ["on another machine", {}],
+  ["where no file can be written", { XDG_STATE_HOME: devNull }],
+])("a failed run names the --run that finishes it %s", async (_, env) => {
+  const server = await startRelay();
+  await server.publish({ idempotency_key: "taken" });
+  const file = (key: string) => `{"type":"a","data":1}\n{"type":"a","data":2,"idempotency_key":"${key}"}`;
+  const { stderr } = await cli({ ...remote(server), ...env })("events send --account acme", file("taken"));
+  const [flag] = /--run [\w-]+/.exec(stderr) ?? [];
+  const rerun = await cli({ ...remote(server), ...env })(`events send --account acme ${flag}`, file("free"));
+  expect(rerun).toMatchObject(said(/^Sent 1 event,/));
+});
+
+test("a run that is still going is left alone, and one that was killed is finished under its keys", async () => {
+  const server = await startReceiver("hang");
+  const folder = temporaryFolder();
+  writeFileSync(join(folder, "beat.json"), "{}");
+  const start = async () => {
+    const before = server.requests.length;
+    const args = [...SEND.split(" "), "--file", join(folder, "beat.json")];
+    const program = runRelay(args, { ...remote(server), XDG_STATE_HOME: folder });
+    return { program, sent: (await server.received(before + 1))[before]?.text };
+  };
+
+  const [first, beside] = [await start(), await start()];
+  expect(beside.sent).not.toBe(first.sent);
+  await first.program.kill("SIGKILL");
+  expect((await start()).sent).toBe(first.sent);
 });

@@ -40,7 +40,6 @@ test("--help names every setting, and a flag for all but the secrets", async () 
 test.each([
   [["--port", "eighty"], { RELAY_PORT: "0" }, "RELAY_PORT"],
   [[], { RELAY_RETENTION: "30" }, "RELAY_RETENTION"],
-  [["--port", "0", "--profile", "unheard-of"], {}, "RELAY_PROFILE"],
 ])("a bad setting in %j %j is one line and exit 1", async (args, env, variable) => {
   const relay = runRelay(["serve", ...args], { RELAY_DATA_DIR: temporaryFolder(), ...env });
   expect(await relay.exited).toEqual({ code: 1, signal: null });

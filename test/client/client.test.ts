@@ -16,8 +16,13 @@ async function flakyProxy(relay: Api) {
   const faults: (number | "reset")[] = [];
   const proxy = await startReceiver(({ method, path, text, headers }, response) => {
     const fault = faults.shift();
+    const key = headers["idempotency-key"];
     relay
-      .request(method, path, { body: text || undefined, account: headers["relay-account"] })
+      .request(method, path, {
+        body: text || undefined,
+        account: headers["relay-account"],
+        headers: key ? { "Idempotency-Key": key } : {},
+      })
       .then((answer) => {
         if (fault === "reset") response.destroy();
         else if (fault) response.writeHead(fault).end("<h1>Bad gateway</h1>");
@@ -86,14 +91,32 @@ describe("when an answer is lost", () => {
     expect((await client.events.publish(keyed)).id).toBe((await client.events.publish(keyed)).id);
   });
 
-  test("a call that could act twice is not repeated, and a read is, up to `retries`", async () => {
+  test("a create is repeated, makes one, and still gives its secret", async () => {
     const relay = await startRelay();
     const { proxy, faults } = await flakyProxy(relay);
+    const client = clientAt(proxy.url);
+    const body = { url: proxy.url, event_types: ["never"] };
+    faults.push("reset", 503);
+    const { id, secret } = await client.endpoints.create(body);
+    expect([proxy.requests.length, await count(relay, "endpoints")]).toEqual([3, 1]);
+    expect(await client.endpoints.secret(id)).toEqual({ secret });
+
+    const again = (idempotencyKey?: string) => client.endpoints.create(body, { idempotencyKey });
+    const ids = [id, (await again()).id, (await again("mine")).id, (await again("mine")).id];
+    expect([new Set(ids).size, ids[2]]).toEqual([3, ids[3]]);
+  });
+
+  test("a test event is not repeated, and a read is, up to `retries`", async () => {
+    const relay = await startRelay();
+    const { proxy, faults } = await flakyProxy(relay);
+    const { id } = await relay.createEndpoint({ url: (await startReceiver()).url });
     const client = clientAt(proxy.url, { retries: 1 });
     faults.push("reset", 503);
-    const create = client.endpoints.create({ url: proxy.url, event_types: ["never"] });
-    await expect(create).rejects.toMatchObject({ code: "connection_failed", status: undefined });
-    await expect(client.replays.create({})).rejects.toMatchObject({ status: 503 });
+    await expect(client.endpoints.test(id)).rejects.toMatchObject({
+      code: "connection_failed",
+      status: undefined,
+    });
+    await expect(client.endpoints.test(id)).rejects.toMatchObject({ status: 503 });
     expect(proxy.requests).toHaveLength(2);
 
     faults.push(503);

@@ -74,7 +74,7 @@ describe("Ed25519", () => {
   const { body, headers } = buildWebhook({
     ...input,
     format: "standard",
-    signing: "ed25519",
+    ed25519: { endpointId: "ep_1" },
     secrets: [privateKey],
   });
 

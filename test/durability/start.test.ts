@@ -1,4 +1,8 @@
+import { pino } from "pino";
 import { describe, expect, test } from "vitest";
+import { startServer } from "../../src/server.ts";
+import { loadSettings } from "../../src/settings/settings.ts";
+import { ENDPOINTS, expectRefusal, PROFILES, UNUSED_URL } from "../api/helpers.ts";
 import { prepareNode } from "../support/node.ts";
 import { runRelay, spawnRelay } from "../support/process.ts";
 import { startReceiver } from "../support/receiver.ts";
@@ -25,7 +29,26 @@ test("a second process on one data folder is refused, and the first goes on", as
   await first.waitForDelivery({ status: "succeeded" });
 });
 
+test("the RELAY_PORT of a Kubernetes Service is explained in the log", async () => {
+  const { env } = await prepareNode({ env: { RELAY_PORT: "tcp://10.0.0.11:8420" } });
+  const logged: string[] = [];
+  const log = pino({}, { write: (line) => logged.push(line) });
+  // The default port may be taken on this machine.
+  await (await startServer({ ...loadSettings(env), port: 0 }, { log })).stop();
+  expect(logged[0]).toContain("RELAY_PORT is ignored, and 8420 is used");
+});
+
 describe.each(databases)("on %s", (database) => {
+  test("a RELAY_PROFILE that does not exist yet can be defined once Relay has started", async () => {
+    const relay = await startRelay({ database, env: { RELAY_PROFILE: "own" } });
+    const hint = "PUT /admin/v1/profiles/own";
+    expect(relay.logs).toContainEqual(expect.objectContaining({ msg: expect.stringContaining(hint) }));
+    const body = { url: UNUSED_URL, event_types: ["*"] };
+    expectRefusal(await relay.request("POST", ENDPOINTS, { account: "acme", body }), "conflict", null, hint);
+    await relay.request("PUT", `${PROFILES}/own`, { body: {} });
+    expect(await relay.createEndpoint(body)).toMatchObject({ profile: "own" });
+  });
+
   test("a newer schema is refused and left as it is", async () => {
     const relay = await startRelay({ database });
     await relay.stop();

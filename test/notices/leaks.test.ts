@@ -1,25 +1,26 @@
-import { generateKeyPairSync, sign } from "node:crypto";
+import { sign } from "node:crypto";
 import { describe, expect, test } from "vitest";
 import { HOUR, MINUTE } from "../../src/rules/duration.ts";
 import { newToken } from "../../src/rules/tokens.ts";
 import { pathOf } from "../delivery/harness.ts";
-import { type Reply, startReceiver } from "../support/receiver.ts";
+import { startReceiver } from "../support/receiver.ts";
 import { type Database, databases, startRelay, type TestRelay } from "../support/relay.ts";
-import { createKey, expectNotice, type Key, newMail, setUp, subscribe } from "./harness.ts";
-
-const signer = (id: string) => ({ id, ...generateKeyPairSync("ec", { namedCurve: "P-256" }) });
-type Signer = ReturnType<typeof signer>;
+import { listing, type Signer, signer } from "./github.ts";
+import {
+  createKey,
+  expectNotice,
+  type Key,
+  newMail,
+  operatorEventTypes,
+  putMember,
+  RECIPIENTS,
+  recipientsOf,
+  setUp,
+  subscribe,
+} from "./harness.ts";
 
 const current = signer("current");
 const next = signer("next");
-
-function listing({ id, publicKey }: Signer): Reply {
-  const key = publicKey.export({ type: "spki", format: "pem" });
-  return {
-    status: 200,
-    body: JSON.stringify({ public_keys: [{ key_identifier: id, key, is_current: true }] }),
-  };
-}
 
 async function setUpScanning(database: Database) {
   const github = await startReceiver(listing(current));
@@ -58,14 +59,49 @@ describe.each(databases)("on %s", (database) => {
     expect([await works(relay, key), await works(relay, spared)]).toEqual([false, true]);
     expect((await relay.endpoint(endpoint.id)).disabled_reason).toBe("emergency_key_rotation");
     expect((await relay.endpoint(other.endpoint.id)).status).toBe("enabled");
-    expect((await report(relay, [key.secret])).status).toBe(200);
-    expectNotice(await newMail(relay, smtp), endpoint, ["found in public", "If the key was revoked, edit"]);
+    expect((await report(relay, [key.secret])).body).toMatchObject([{ label: "true_positive" }]);
+    const aboutEndpoint = (await newMail(relay, smtp)).filter((mail) => !mail.text.includes(key.id));
+    expectNotice(aboutEndpoint, endpoint, ["found in public", "If the key was revoked, edit"]);
     expect(answer.text + JSON.stringify(relay.logs)).not.toContain(key.secret);
 
     const body = { event_types: ["invoice.*"], status: "enabled" };
     await relay.request("PATCH", pathOf(endpoint), { key: spared.secret, body });
     await relay.publish();
     expect(await receiver.received(1)).toHaveLength(1);
+  });
+
+  test("a report over 1 MiB that names keys twice revokes and labels each, and tells of each once", async () => {
+    const { relay, smtp, key: subscriber } = await setUpScanning(database);
+    await putMember(relay, "bystander", { role: "member", email: "bystander@acme.test" });
+    const body = { member: "member", scopes: ["*:read"], name: "<b>CI</b>" };
+    const { body: idle } = await relay.request<Key>("POST", "/public/v1/api_keys", { account: "acme", body });
+    const rotation = { body: { mode: "grace" } };
+    const { body: rotated } = await relay.request<Key>(
+      "POST",
+      `/public/v1/api_keys/${idle.id}/rotate`,
+      rotation,
+    );
+    const lookalikes = Array.from({ length: 12_000 }, () => newToken("api_key"));
+    const tokens = [idle.secret, idle.secret, ...lookalikes, rotated.secret, idle.secret, subscriber.secret];
+
+    const answer = await report(relay, tokens);
+    const real = new Set([idle.secret, rotated.secret, subscriber.secret]);
+    expect(JSON.parse(answer.text).map(({ label }: { label: string }) => label)).toEqual(
+      tokens.map((token) => (real.has(token) ? "true_positive" : "false_positive")),
+    );
+    for (const key of [idle, rotated, subscriber]) expect(await works(relay, key)).toBe(false);
+
+    const mails = (await newMail(relay, smtp)).filter((mail) => mail.text.includes(idle.id));
+    expect(recipientsOf(mails)).toEqual([...RECIPIENTS, "member@acme.test"].sort());
+    for (const { subject, text, html } of mails) {
+      expect(subject).toContain(`ends in ${rotated.secret.slice(-4)}`);
+      expect([text.includes("<b>CI</b>"), html.includes("<b>")]).toEqual([true, false]);
+    }
+    expect(await operatorEventTypes(relay)).toEqual([
+      "api_key.leaked",
+      "api_key.leaked",
+      "endpoint.disabled",
+    ]);
   });
 
   test("wrong signatures and unknown key ids change nothing, and share one fetch", async () => {

@@ -127,9 +127,11 @@ describe.each(databases)("on %s", (database) => {
     expectNotice(await newMail(restarted, smtp), endpoint, [dateOf(disabled_at)]);
   });
 
-  test("a recipient refused for good is dropped, one refused for now is tried again, and neither holds up a third", async () => {
+  test("a bad address is dropped, a refusal to relay is tried again, and neither holds up a third", async () => {
     const { relay, smtp } = await setUp(database);
-    smtp.refusals.set("admin@acme.test", 550).set("ops@acme.test", 451);
+    smtp.refusals
+      .set("admin@acme.test", "550 5.1.1 User unknown")
+      .set("ops@acme.test", "554 5.7.1 Relay access denied");
     await subscribe(relay, [410]);
     await firstAttempt(relay);
     const logged = (recipient: string) => mailLog(relay).filter((line) => line.recipient === recipient);

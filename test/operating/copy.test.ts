@@ -74,6 +74,10 @@ describe.runIf(databases.includes("postgres"))("relay copy", () => {
     expect(await contents(target, source)).toEqual(await contents(source, source));
     expect(await count(target, "nodes")).toBe(0);
     expect(await copy()).toMatchObject(refused("already has data"));
+    const backAgain = () => startRelay({ storage: source, env: GENERATED });
+    await expect(backAgain()).rejects.toThrow(
+      /moved to PostgreSQL.*a second time.*delete \S+moved-to-postgresql$/,
+    );
 
     // The commands that it printed, as a shell reads them.
     const script = `${outcome.stdout.match(/^ {2}export .*/gm)?.join("\n")}\necho $RELAY_ADMIN_KEY $RELAY_ENCRYPTION_KEY`;
@@ -92,6 +96,8 @@ describe.runIf(databases.includes("postgres"))("relay copy", () => {
     for (const token of [key.secret, signIn]) {
       expect((await moved.request("GET", "/public/v1/me", { key: token })).status).toBe(200);
     }
+    fs.rmSync(join(folder, "moved-to-postgresql"));
+    await backAgain();
   });
 
   test("is all or nothing, follows the schema, and needs less memory than the store holds", async () => {
@@ -107,6 +113,7 @@ describe.runIf(databases.includes("postgres"))("relay copy", () => {
 
     expect(await copy()).toMatchObject(refused("no place for later.id"));
     expect(await count(target, "events")).toBe(0);
+    await (await startRelay({ storage: source })).stop();
 
     await target.query(later);
     const capped = cli({ NODE_OPTIONS: "--max-old-space-size=64" });

@@ -109,10 +109,11 @@ describe.each(databases)("under a capped heap on %s", (database) => {
   test("publishing answers 503 while storage stalls, and keeps all that it accepted", async () => {
     const relay = await spawnRelay({ database, env: CAPPED });
     const resume = await stall(relay.storage);
-    const body = Buffer.from(batchOf(times(9, () => rawEvent(wideText(MIB)))));
+    // Small bodies, which are read at once: large ones would wait for room before they are read.
+    const body = Buffer.from(batchOf(times(200, () => rawEvent("1"))));
     let shed = 0;
     const sent = Promise.all(
-      times(AT_ONCE, async () => {
+      times(3 * AT_ONCE, async () => {
         const answer = await relay.request("POST", BATCH, { body });
         if (answer.text.includes("not keeping up")) shed++;
         return answer;
@@ -124,7 +125,7 @@ describe.each(databases)("under a capped heap on %s", (database) => {
     const refused = answers.filter(({ status }) => status !== 202);
     expect(shed).toBeGreaterThan(0);
     expect(refused).toMatchObject(refused.map(() => ({ status: 503, headers: { "retry-after": "1" } })));
-    expect(await count(relay.storage, "events")).toBe(9 * (AT_ONCE - refused.length));
+    expect(await count(relay.storage, "events")).toBe(200 * (answers.length - refused.length));
     await expectServing(relay);
   });
 });

@@ -3,6 +3,7 @@ import { verify as verifyGitHub } from "@octokit/webhooks-methods";
 import Stripe from "stripe";
 import { Webhook } from "svix";
 import { expect, test } from "vitest";
+import { HOUR } from "../../src/rules/duration.ts";
 import { ENDPOINTS, expectRefusal, PROFILES, PUBLISH, rawEvent, UNUSED_URL } from "../api/helpers.ts";
 import { startReceiver } from "../support/receiver.ts";
 import { databases, startRelay } from "../support/relay.ts";
@@ -20,7 +21,7 @@ test.each(databases)("a described format passes GitHub's own verify, on %s", asy
   const profile = { format: GITHUB, envelope: false };
   expect((await relay.request("PUT", `${PROFILES}/old`, { body: profile })).body).toMatchObject(profile);
   const secret = "an old sécret";
-  const { id } = await relay.createEndpoint({ url: receiver.url, profile: "old", secret });
+  await relay.createEndpoint({ url: receiver.url, profile: "old", secret });
 
   await relay.request("POST", PUBLISH, { body: rawEvent(DATA) });
   const [{ text, headers }] = await receiver.received();
@@ -28,13 +29,42 @@ test.each(databases)("a described format passes GitHub's own verify, on %s", asy
   expect(headers).toMatchObject({ "x-event": "invoice.paid", "content-type": "application/json" });
   expect(headers).not.toHaveProperty("webhook-signature");
   expect(await verifyGitHub(secret, text, String(headers["x-hub-signature-256"]))).toBe(true);
-
-  const rotated = await relay.request<{ secret: string }>("POST", `${ENDPOINTS}/${id}/secret/rotate`);
-  await relay.request("POST", PUBLISH, { body: rawEvent(DATA) });
-  const signature = String((await receiver.received(2))[1]?.headers["x-hub-signature-256"]);
-  expect(await verifyGitHub(rotated.body.secret, DATA, signature)).toBe(true);
-  expect(await verifyGitHub(secret, DATA, signature)).toBe(false);
 });
+
+test.each(databases)(
+  "a described format signs with the old secret until the overlap ends, on %s",
+  async (database) => {
+    const [relay, receiver] = await Promise.all([startRelay({ database }), startReceiver()]);
+    await relay.request("PUT", `${PROFILES}/old`, { body: { format: GITHUB, envelope: false } });
+    const { id } = await relay.createEndpoint({ url: receiver.url, profile: "old", secret: "first" });
+    const rotate = (body: object) => relay.request("POST", `${ENDPOINTS}/${id}/secret/rotate`, { body });
+    const revealed = async () => (await relay.request("GET", `${ENDPOINTS}/${id}/secret`)).body;
+    async function expectSignedBy(secret: string) {
+      await relay.waitForDelivery({ event_id: (await relay.publish({ data: 1 })).id, attempts: 1 });
+      const signature = String(receiver.requests.at(-1)?.headers["x-hub-signature-256"]);
+      expect(await verifyGitHub(secret, "1", signature), secret).toBe(true);
+    }
+
+    await rotate({ secret: "never deployed" });
+    const ends = new Date(relay.clock.now() + HOUR).toISOString();
+    const second = { secret: "second", signs_from: ends };
+    expect((await rotate({ secret: "second", overlap: "1h" })).body).toEqual({
+      ...second,
+      overlap_ends_at: ends,
+    });
+    expect(await revealed()).toEqual(second);
+    relay.clock.advance(HOUR - 1);
+    await expectSignedBy("first");
+    relay.clock.advance(1);
+    await expectSignedBy("second");
+    expect(await revealed()).toEqual({ secret: "second" });
+
+    const { body } = await rotate({ overlap: "0s" });
+    expect(body.signs_from).toBe(ends);
+    await expectSignedBy(String(body.secret));
+    expectRefusal(await rotate({ secret: "" }), "invalid_request", "secret", "1 to 256");
+  },
+);
 
 test("a described format fills every placeholder, and has the standard envelope", async () => {
   const [relay, receiver] = await Promise.all([startRelay(), startReceiver()]);

@@ -38,7 +38,7 @@ test.each(databases)(
     await relay.publish();
     const replaced = (await receiver.received(4))[3]?.headers;
     expect([replaced?.authorization, replaced?.["x-tenant"]]).toEqual([undefined, "7"]);
-    expect((await relay.request("GET", `${path}/secret`)).body).toEqual(rotated.body);
+    expect((await relay.request("GET", `${path}/secret`)).body).toEqual({ secret: rotated.body.secret });
   },
 );
 

@@ -1,6 +1,7 @@
 import { spawnSync } from "node:child_process";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { WebhookAsymmetric } from "standardwebhooks";
 import { expect, test } from "vitest";
 import { verify } from "../../src/client/verify.ts";
 import { generateSecret } from "../../src/wire/secret.ts";
@@ -15,7 +16,11 @@ const DER_PREFIX = "MCowBQYDK2VwAyEA";
 function opensslAccepts(publicKey: string, { headers, text }: Received): boolean {
   const cwd = temporaryFolder();
   writeFileSync(join(cwd, "key"), publicKey.replace("whpk_", DER_PREFIX), "base64");
-  writeFileSync(join(cwd, "signature"), headers["webhook-signature"]?.replace(/^v1a,/, "") ?? "", "base64");
+  writeFileSync(
+    join(cwd, "signature"),
+    /v1a,(\S+)/.exec(headers["webhook-signature"] ?? "")?.[1] ?? "",
+    "base64",
+  );
   writeFileSync(join(cwd, "signed"), `${headers["webhook-id"]}.${headers["webhook-timestamp"]}.${text}`);
   const command = "pkeyutl -verify -pubin -keyform DER -inkey key -rawin -in signed -sigfile signature";
   return spawnSync("openssl", command.split(" "), { cwd }).status === 0;
@@ -43,10 +48,18 @@ test.each(databases)("Ed25519 signs, rotates and shows only its public key, on %
   expect(opensslAccepts(key, { ...first, text: `${first.text} ` })).toBe(false);
 
   const rotated = await relay.request("POST", `${path}/secret/rotate`, { body: { overlap: "2s" } });
-  expect(Object.keys(rotated.body)).toEqual(["public_key"]);
+  expect(Object.keys(rotated.body)).toEqual(["public_key", "signs_from", "overlap_ends_at"]);
   const next = String(rotated.body.public_key);
   const during = await deliver();
-  for (const each of [key, next]) expect(dataOf(during, each)).toEqual({ name: "Zoë" });
+  const byReference = (endpointId: string, publicKey: string) =>
+    new WebhookAsymmetric(endpointId, [publicKey]).verify(during.text, during.headers);
+  for (const each of [key, next]) {
+    expect(dataOf(during, each)).toEqual({ name: "Zoë" });
+    expect(byReference(created.id, each)).toMatchObject({ data: { name: "Zoë" } });
+  }
+  expect(() => byReference("ep_other", key)).toThrow("No matching signature");
+  const chosen = await relay.request("POST", `${path}/secret/rotate`, { body: { secret: generateSecret() } });
+  expectRefusal(chosen, "invalid_request", "secret");
   relay.clock.advance(2000);
   const after = await deliver();
   expect(opensslAccepts(next, after)).toBe(true);

@@ -1,42 +1,13 @@
 import { randomUUID } from "node:crypto";
-import pg from "pg";
-import { describe, expect, onTestFinished, test } from "vitest";
+import { describe, expect, test } from "vitest";
 import { publishInTransaction } from "../../src/client/index.ts";
-import { MINUTE, SECOND } from "../../src/rules/duration.ts";
+import { MINUTE } from "../../src/rules/duration.ts";
 import { LIMITS } from "../../src/rules/limits.ts";
 import { addEndpoint, eventIdOf } from "../delivery/harness.ts";
 import { count } from "../durability/rows.ts";
-import { createPostgres } from "../nodes/harness.ts";
 import { runProgram } from "../support/process.ts";
-import { ACCOUNT, databases, startRelay, type TestRelay } from "../support/relay.ts";
-import { waitFor } from "../support/wait.ts";
-
-const EVENT = { account: ACCOUNT, type: "invoice.paid", data: { amount: 4200 } };
-
-async function connect(url: string): Promise<pg.Client> {
-  const client = new pg.Client({ connectionString: url });
-  await client.on("error", () => {}).connect();
-  onTestFinished(() => client.end());
-  return client;
-}
-
-async function setUp() {
-  const storage = await createPostgres();
-  const relay = await startRelay({ storage });
-  return { storage, relay, app: await connect(storage.url), ...(await addEndpoint(relay)) };
-}
-
-async function publishText(app: pg.Client, ...values: (string | null)[]): Promise<string> {
-  return (await app.query("select relay.publish($1, $2, $3) as id", values)).rows[0].id;
-}
-
-/** Lets time pass until every committed event has been delivered. */
-async function drained(relay: TestRelay): Promise<void> {
-  await waitFor("the outbox and the queue to be empty", async () => {
-    relay.clock.advance(SECOND);
-    return (await count(relay, "(select id from outbox union all select id from queue) as work")) === 0;
-  });
-}
+import { ACCOUNT, databases, startRelay } from "../support/relay.ts";
+import { connect, drained, EVENT, publishText, setUp } from "./transaction-harness.ts";
 
 const nested = (depth: number, inside = "") => "[".repeat(depth) + inside + "]".repeat(depth);
 const ofSize = (bytes: number) => `"${"é".repeat(bytes / 2 - 1)}"`;
@@ -127,15 +98,6 @@ describe.runIf(databases.includes("postgres"))("relay.publish()", () => {
     await drained(relay);
     const dataOf = (body: string) => body.slice(body.indexOf('"data":') + '"data":'.length, -1);
     expect(new Map(receiver.requests.map((each) => [eventIdOf(each), dataOf(each.text)]))).toEqual(sent);
-  });
-
-  test("checks no schema", async () => {
-    const { relay, receiver, app } = await setUp();
-    const body = { schema: { type: "string" }, enforce_schema: true };
-    expect((await relay.request("PUT", `/admin/v1/event_types/${EVENT.type}`, { body })).status).toBe(200);
-    const id = await publishInTransaction(app, EVENT);
-    await drained(relay);
-    expect(receiver.requests.map(eventIdOf)).toEqual([id]);
   });
 
   test("needs two grants, which outlast a restart and open no table", async () => {

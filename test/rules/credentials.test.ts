@@ -37,3 +37,8 @@ test("after any rotations the previous secret signs, at most six do, and none ou
   });
   fc.assert(property, SEEDED);
 });
+
+test("with room for one signature, only a rotation that promised it keeps the old secret signing", () => {
+  expect(signingSecrets(rotate(first, "B", 100, 0, "one"), 99, "one")).toEqual(["A"]);
+  expect(signingSecrets(rotate(first, "B", 100, 0), 99, "one")).toEqual(["B"]);
+});

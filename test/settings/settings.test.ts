@@ -52,6 +52,7 @@ test("the defaults are the safe ones", () => {
     frameAncestors: [],
     brandName: "Relay",
     logLevel: "info",
+    warnings: [],
   });
 });
 
@@ -159,4 +160,12 @@ test.each(table)("the manual has $variable with its flag and default", (setting)
     .find((line) => line.startsWith(`| \`${setting.variable}\` |`));
   expect(row).toContain(setting.secret ? "| none |" : `\`${flagOf(setting)}\``);
   if (setting.default) expect(row).toContain(`\`${setting.default}\``);
+});
+
+test("the RELAY_PORT that Kubernetes sets is ignored, with the reason", () => {
+  for (const RELAY_PORT of ["tcp://10.0.0.11:8420", "tcp://[fd00::b]:80"]) {
+    const warnings = [expect.stringMatching(/^RELAY_PORT is ignored, and 8420 is used: Kubernetes/)];
+    expect(load({ RELAY_PORT })).toMatchObject({ port: 8420, warnings });
+  }
+  expect(load({ RELAY_PORT: "9000" })).toMatchObject({ port: 9000, warnings: [] });
 });

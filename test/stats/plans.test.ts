@@ -45,6 +45,7 @@ test.each(databases)("on %s, each screen's queries use the index made for them",
     [/deliveries_by_type/, deliveries(BIG_ACCOUNT, { event_type: RARE_TYPE, endpoint_id: side })],
     [/ended_late/, deliveries(BIG_ACCOUNT, { updated_after: now + HOUR })],
     [/events_by_account/, events("quiet")],
+    [/arrived_late/, (db) => listEvents(db, view(BIG_ACCOUNT), { limit: 5, updated_after: now + HOUR })],
     [/events_by_type/, events(null, "never.published")],
     [/rollups USING PRIMARY KEY|rollups_(pkey|by_time)/, (db) => readStats(db, view(BIG_ACCOUNT), stats)],
   ];

@@ -5,6 +5,7 @@ import { fileURLToPath } from "node:url";
 import { expect } from "vitest";
 import type { Environment } from "../../src/settings/settings.ts";
 import { ADMIN_KEY } from "./api.ts";
+import { temporaryFolder } from "./storage.ts";
 
 const MAIN = fileURLToPath(new URL("../../dist/cli/main.js", import.meta.url));
 
@@ -21,9 +22,11 @@ export function remote({ url }: { url: string }, key = ADMIN_KEY): Environment {
 
 /** Runs `relay` commands to their end, with only these variables. A string is split at its spaces. */
 export function cli(env: Environment, cwd?: string) {
+  // Keeps the records of unfinished runs out of the developer's own home folder.
+  const state = { XDG_STATE_HOME: temporaryFolder() };
   return async (command: string | string[], input: string | Buffer = ""): Promise<Outcome> => {
     const args = typeof command === "string" ? command.split(" ") : command;
-    const child = spawn(process.execPath, [MAIN, ...args], { env, cwd });
+    const child = spawn(process.execPath, [MAIN, ...args], { env: { ...state, ...env }, cwd });
     // A command that reads no input may end before it is written.
     child.stdin.on("error", () => {}).end(input);
     const [stdout, stderr, [code]] = await Promise.all([

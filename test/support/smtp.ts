@@ -15,18 +15,20 @@ export interface Mail {
 const MAIL_FROM = "Acme (EU): Webhooks <webhooks@acme.test>";
 export const SMTP_PASSWORD = "p@ss/word-of-the-mail-server";
 
-/** A mail server on loopback that wants a login. */
+/** A mail server on loopback that wants a login, and has no TLS. */
 export class MailServer {
   readonly mails: Mail[] = [];
-  /** The SMTP code with which each of these recipients is refused. */
-  readonly refusals = new Map<string, number>();
+  /** The reply with which each of these recipients is refused, such as `550 No such user`. */
+  readonly refusals = new Map<string, string>();
+  /** How often it has been sent a password. */
+  logins = 0;
   #port = 0;
   #server: SMTPServer | undefined;
 
   /** The settings that send Relay's mail here. */
   get env() {
     const url = `smtp://relay:${encodeURIComponent(SMTP_PASSWORD)}@127.0.0.1:${this.#port}`;
-    return { RELAY_SMTP_URL: url, RELAY_MAIL_FROM: MAIL_FROM };
+    return { RELAY_SMTP_URL: `${url}?requireTLS=false`, RELAY_MAIL_FROM: MAIL_FROM };
   }
 
   /** After a `close`, listens on the same port again. */
@@ -34,11 +36,18 @@ export class MailServer {
     this.#server = new SMTPServer({
       disabledCommands: ["STARTTLS"],
       disableReverseLookup: true,
-      onAuth: ({ username, password }, _session, done) =>
-        password === SMTP_PASSWORD ? done(null, { user: username }) : done(new Error("Wrong password")),
+      onAuth: ({ username, password }, _session, done) => {
+        this.logins++;
+        if (password === SMTP_PASSWORD) done(null, { user: username });
+        else done(new Error("Wrong password"));
+      },
       onRcptTo: ({ address }, _session, done) => {
-        const responseCode = this.refusals.get(address);
-        done(responseCode ? Object.assign(new Error("Refused"), { responseCode }) : null);
+        const reply = this.refusals.get(address);
+        done(
+          reply
+            ? Object.assign(new Error(reply.slice(4)), { responseCode: Number(reply.slice(0, 3)) })
+            : null,
+        );
       },
       onData: async (stream, { envelope }, done) => {
         const source = await text(stream);

@@ -48,7 +48,7 @@ describe.each<[string, Format, Verify, string[]]>([
     "standardwebhooks",
     "standard",
     (secret, body, headers) => new StandardWebhook(secret).verify(body, headers),
-    [secretOf(24), secretOf(64)],
+    [secretOf(24), secretOf(75)],
   ],
   [
     "svix",
@@ -87,10 +87,10 @@ describe("secrets", () => {
 
   test.each([
     [secretOf(24), true, true],
-    [secretOf(64), true, true],
+    [secretOf(75), true, true],
     [secretOf(32).replace("=", ""), true, true],
     [secretOf(23), false, true],
-    [secretOf(65), false, true],
+    [secretOf(76), false, true],
     [secretOf(32).replaceAll("+", "-"), false, true],
     [secretOf(32).replace("whsec_", ""), false, true],
     ["x", false, true],

@@ -44,7 +44,11 @@ export function useEndpoints() {
     queryKey: ["endpoints", account],
     queryFn: async () => {
       const listing = relay.endpoints.list(FULL_PAGE);
-      return account ? listing.all() : (await listing).data;
+      if (account) return listing.all();
+      // A page of large endpoints ends early, so the newest can take several.
+      const newest: Endpoint[] = [];
+      for await (const endpoint of listing) if (newest.push(endpoint) === FULL_PAGE.limit) break;
+      return newest;
     },
     refetchInterval: CALM_MS,
   });

@@ -97,6 +97,11 @@ function Details({ endpoint, canManage }: { endpoint: Endpoint; canManage: boole
                 Created: dateTime(endpoint.created_at),
               }}
             />
+            {endpoint.restricted && (
+              <p className="hint">
+                The rest of its URL and any filter are hidden, because it receives events that you cannot see.
+              </p>
+            )}
           </Card>
           {canManage && <Signing id={endpoint.id} />}
         </div>

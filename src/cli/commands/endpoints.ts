@@ -125,17 +125,25 @@ export const endpoints = noun("endpoints", "manage where webhooks go", [
     examples: ["relay endpoints secret ep_42"],
     async run(call) {
       const answer = await call.relay.endpoints.secret(call.id);
-      report(call, answer, ...Object.values(answer));
+      report(call, answer, answer.secret ?? answer.public_key ?? "");
+      if (answer.signs_from)
+        note(`The old secret signs until ${answer.signs_from}, and this one from then on.`);
     },
   }),
-  verb<{ overlap?: string }>({
+  verb<Body<"POST /public/v1/webhook_endpoints/{id}/secret/rotate">>({
     usage: "rotate-secret <id>",
     summary: "replace an endpoint's signing secret or key pair, and print the new secret or public key",
     examples: ["relay endpoints rotate-secret ep_42 --overlap 1h"],
-    flags: { overlap: ["--overlap <duration>", "how long the old secret also signs (default: 24h)"] },
+    flags: {
+      overlap: ["--overlap <duration>", "how long the old secret still signs (default: 24h)"],
+      secret: ["--secret <secret>", "the secret to change to, instead of a new one"],
+    },
     async run(call) {
       const answer = await call.relay.endpoints.rotateSecret(call.id, call.values);
-      report(call, answer, ...Object.values(answer));
+      const { secret, public_key, signs_from, overlap_ends_at } = answer;
+      report(call, answer, secret ?? public_key ?? "");
+      const theNew = signs_from === overlap_ends_at ? "from then on" : "beside it from now on";
+      if (!call.json) note(`The old one signs until ${overlap_ends_at}, and this one ${theNew}.`);
     },
   }),
   verb({

@@ -2,7 +2,7 @@ import { InvalidArgumentError } from "commander";
 import type { Event, RawJson } from "../../client/index.ts";
 import type { Query } from "../../client/types.ts";
 import { noun, verb } from "../command.ts";
-import { listVerb, show } from "../output.ts";
+import { listVerb, note, printJson, show } from "../output.ts";
 import { ago } from "../table.ts";
 import { json } from "../values.ts";
 
@@ -27,9 +27,9 @@ export const events = noun("events", "publish events, and look them up", [
     ],
     flags: {
       data: ["-d, --data <json>", "the JSON itself", inlineJson],
-      file: ["-f, --file <path>", "a file to read; sending it again skips what was sent"],
+      file: ["-f, --file <path>", "a file to read; after a failure, sending it again finishes the rest"],
       array: ["--array <each|whole>", "with a type: an array is an event for each element, or one event"],
-      run: ["--run <name>", "send a file's events afresh, once for each name"],
+      run: ["--run <name>", "send each event at most once under this name, from any machine"],
       idempotency_key: ["--idempotency-key <key>", "for a single event: publish it at most once"],
     },
     // Checking events needs their schema, which the other commands should not wait for.
@@ -56,6 +56,27 @@ export const events = noun("events", "publish events, and look them up", [
     async run(call) {
       const { data, ...event } = await call.relay.events.get(call.id);
       show(call, { ...event, data }, true);
+    },
+  }),
+  verb({
+    usage: "rejected [id]",
+    summary:
+      "print events from relay.publish() that were rejected, oldest first, in the form that send reads",
+    examples: [
+      "relay events rejected > rejected.jsonl",
+      "relay events rejected evt_7Kd2 | relay events send",
+    ],
+    async run({ relay, id, account, json }) {
+      const events = id
+        ? [await relay.rejectedEvents.get(id)]
+        : await relay.rejectedEvents.list({ account }).all();
+      if (json) return printJson({ data: events.reverse() }, true);
+      if (events.length === 0) note("None found.");
+      for (const { id, account, type, data, idempotency_key, detail } of events.reverse()) {
+        note(`${id}: ${detail}`);
+        // With a key, sending the same output twice publishes once.
+        printJson({ account, type, idempotency_key: idempotency_key ?? id, data }, true);
+      }
     },
   }),
 ]);

@@ -1,4 +1,3 @@
-import { createHash } from "node:crypto";
 import { NewEvent } from "../../contract/events.ts";
 import { LIMITS } from "../../rules/limits.ts";
 import { parseJson, type RawJson } from "../../wire/raw-json.ts";
@@ -39,23 +38,7 @@ export function readEvents(input: string, reading: Reading): Outgoing[] {
   });
 }
 
-/**
- * Keys each event by its content and by how many identical ones came before it. So the keys survive
- * any edit to other lines, and two identical lines are still two events.
- */
-export function keyByContent(all: Outgoing[], run = ""): void {
-  const occurrences = new Map<string, number>();
-  for (const outgoing of all.filter(({ event }) => !event.idempotency_key)) {
-    const hash = createHash("sha256")
-      .update(`${run}\0${contentOf(outgoing)}`)
-      .digest("base64url");
-    const occurrence = (occurrences.get(hash) ?? 0) + 1;
-    occurrences.set(hash, occurrence);
-    outgoing.event.idempotency_key = `cli:${hash}:${occurrence}`;
-  }
-}
-
-function contentOf({ event }: Outgoing): string {
+export function contentOf({ event }: Outgoing): string {
   return `${event.account} ${event.type} ${event.data.text}`;
 }
 

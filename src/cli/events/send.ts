@@ -1,7 +1,7 @@
 import { readFile } from "node:fs/promises";
 import { buffer } from "node:stream/consumers";
 import { type Receipt, type Relay, RelayError } from "../../client/index.ts";
-import { EVENT_TYPE } from "../../rules/event-types.ts";
+import { EVENT_TYPE, EVENT_TYPE_RULE } from "../../rules/event-types.ts";
 import { LIMITS } from "../../rules/limits.ts";
 import { stringifyJson } from "../../wire/raw-json.ts";
 import { CliError } from "../cli-error.ts";
@@ -10,13 +10,16 @@ import type { SendValues } from "../commands/events.ts";
 import { counted, note, report } from "../output.ts";
 import { clearProgress, showProgress } from "../progress.ts";
 import { shellWord } from "../terminal.ts";
-import { keyByContent, type Outgoing, readEvents } from "./input.ts";
+import { type Outgoing, readEvents } from "./input.ts";
+import { startRun } from "./unfinished.ts";
 
 /** Refusals that one event, or the size of the batch, can cause. */
 const REFUSED_CONTENT = new Set([400, 409, 413]);
 
 export async function send(call: Call<SendValues>): Promise<void> {
   const all = await gather(call);
+  // One event given inline needs no run: the client's own retries are keyed.
+  const run = call.values.data && call.values.run === undefined ? undefined : startRun(all, call.values.run);
   const receipts: Receipt[] = [];
   try {
     for (const batch of batchesOf(all)) {
@@ -24,13 +27,14 @@ export async function send(call: Call<SendValues>): Promise<void> {
       await publish(call.relay, batch, receipts);
     }
   } catch (error) {
-    if (!(error instanceof RelayError) || call.values.data) throw error;
+    if (!(error instanceof RelayError) || !run) throw error;
     const where = REFUSED_CONTENT.has(error.status ?? 0) ? `Line ${all[receipts.length]?.line}: ` : "";
     throw new CliError(
-      `${where}${inOwnTerms(error).message.replace(/^events\.0\./, "")} Relay confirmed ${receipts.length.toLocaleString("en")} of ${counted(all.length, "event")}. Run the same command again once this is fixed: none is sent twice.`,
+      `${where}${inOwnTerms(error).message.replace(/^events\.0\./, "")} Relay confirmed ${receipts.length.toLocaleString("en")} of ${counted(all.length, "event")}. ${run.advice}`,
     );
   } finally {
     clearProgress();
+    run?.end(receipts.length === all.length);
   }
 
   const fresh = receipts.filter(({ duplicate }) => !duplicate);
@@ -40,14 +44,12 @@ export async function send(call: Call<SendValues>): Promise<void> {
   if (fresh.length > 0 && deliveries === 0) note("No enabled endpoint subscribes. See relay endpoints list.");
   if (fresh.length < all.length) {
     const duplicates = counted(all.length - fresh.length, "duplicate");
-    const run = shellWord(new Date().toISOString().slice(0, 19));
-    note(`Skipped ${duplicates}, which Relay already has.`);
-    note(`To send afresh, add --run ${run} (any new name), or change the idempotency key if you gave one.`);
+    note(`Skipped ${duplicates}, which Relay has from an unfinished run, or under the same --run or key.`);
   }
 }
 
 async function gather(call: Call<SendValues>): Promise<Outgoing[]> {
-  const { data, file, array, run, idempotency_key } = call.values;
+  const { data, file, array, idempotency_key } = call.values;
   const [type] = call.args;
   if (type && !data && !file && /\.(json|jsonl|ndjson)$/i.test(type)) {
     throw new CliError(
@@ -55,7 +57,7 @@ async function gather(call: Call<SendValues>): Promise<Outgoing[]> {
     );
   }
   if (type !== undefined && !EVENT_TYPE.test(type)) {
-    throw new CliError(`"${type}" is not an event type, which is 1-200 of A-Z a-z 0-9 _ . : / -`);
+    throw new CliError(`"${type}" is not an event type, which is ${EVENT_TYPE_RULE}`);
   }
   if (data && file !== undefined) throw new CliError("Give --data or --file, not both.");
   if (array !== undefined && array !== "each" && array !== "whole")
@@ -71,7 +73,7 @@ async function gather(call: Call<SendValues>): Promise<Outgoing[]> {
       throw new CliError("--idempotency-key is for a single event that has no idempotency_key of its own.");
     }
     first.event.idempotency_key = idempotency_key;
-  } else if (!data || run !== undefined) keyByContent(all, run);
+  }
   return all;
 }
 
@@ -93,7 +95,7 @@ async function readText(file: string | undefined): Promise<string> {
 }
 
 function* batchesOf(all: Outgoing[]): Generator<Outgoing[]> {
-  // The client adds a key to an event that has none.
+  // The client adds a key to an event that has none, and a comma between events.
   const overhead = ',"idempotency_key":"00000000-0000-0000-0000-000000000000",'.length;
   const room = LIMITS.batchBytes - '{"events":[]}'.length;
   let batch: Outgoing[] = [];

@@ -1,8 +1,8 @@
-// An event gets its id and time before its transaction commits, so events become visible out of order:
-// by milliseconds as a rule, by minutes from inside an application's own transaction. A cursor would skip
-// them. Instead, several readers cross the same timeline, each a fixed lag behind the server's clock:
+// An event gets its `updated_at` just before its transaction commits, so events become visible out of order:
+// by milliseconds as a rule, and by longer while storage is slow. A cursor would skip them. Instead,
+// several readers cross the same timeline, each a fixed lag behind the server's clock:
 //
-//   ── forgotten ──┤ 15 min ─────────┤ 2 min ─────┤ 15 s ───┤ 2 s ── now ──▶
+//   ── forgotten ──┤ 2 min ─────┤ 15 s ───┤ 2 s ── now ──▶
 //
 // The foremost reads past its position to the newest event. Those behind it find the stragglers. An id is
 // remembered until the hindmost has passed it, so memory holds a few minutes of ids and about a page of events.
@@ -12,10 +12,10 @@ import { LARGEST_PAGE, Listing } from "../../client/listing.ts";
 import { MINUTE, SECOND } from "../../rules/duration.ts";
 
 /** Hindmost first, so that a poll yields the oldest events first. */
-const SWEEP_LAGS = [15 * MINUTE, 2 * MINUTE, 15 * SECOND];
+const SWEEP_LAGS = [2 * MINUTE, 15 * SECOND];
 /** Covers an ordinary commit, and the clocks of two nodes that differ a little. */
 const OVERLAP = 2 * SECOND;
-/** A sweep waits for this much new ground, which spares most polls three requests. */
+/** A sweep waits for this much new ground, which spares most polls two requests. */
 const SWEEP_STEP = 5 * SECOND;
 
 export interface EventQuery {
@@ -38,10 +38,10 @@ export class Feed {
   /** Each reader has read everything before its `position`. */
   readonly #sweeps: { lag: number; position: number }[];
   #position: number;
-  /** When each was created, by id. */
+  /** When each entered the log, by id. */
   readonly #seen = new Map<string, number>();
 
-  /** Begins with the events created at `since`. */
+  /** Begins with the events that entered the log at `since`. */
   constructor(source: EventSource, since: number) {
     this.#source = source;
     this.#sweeps = SWEEP_LAGS.map((lag) => ({ lag, position: since }));
@@ -83,13 +83,13 @@ export class Feed {
   async *#unseen(from: number, to: number | undefined, isLastLook: boolean): AsyncGenerator<Event> {
     for await (const event of oldestFirst(this.#source, from, to)) {
       if (this.#seen.has(event.id)) continue;
-      if (!isLastLook) this.#seen.set(event.id, Date.parse(event.created_at));
+      if (!isLastLook) this.#seen.set(event.id, Date.parse(event.updated_at));
       yield event;
     }
   }
 
   #forgetBefore(time: number): void {
-    for (const [id, createdAt] of this.#seen) if (createdAt < time) this.#seen.delete(id);
+    for (const [id, enteredAt] of this.#seen) if (enteredAt < time) this.#seen.delete(id);
   }
 }
 
@@ -110,7 +110,7 @@ async function* oldestFirst(
       yield* data.reverse();
       break;
     }
-    const start = Date.parse(oldest.created_at);
+    const start = Date.parse(oldest.updated_at);
     stretches.push(between(start, end));
     end = start;
   }

@@ -1,9 +1,7 @@
 import { InvalidArgumentError } from "commander";
 import { parseDuration } from "../../rules/duration.ts";
 import { TYPE_PATTERN } from "../../rules/event-types.ts";
-
-/** A time without a zone is ambiguous: the laptop's may not be the server's. */
-const ISO_TIME = /^(\d{4}-\d\d-\d\d)(?:T\d\d:\d\d(?::\d\d(?:\.\d+)?)?(?:Z|[+-]\d\d:\d\d))?$/;
+import { parseTime, TIME_HINT } from "../../rules/time.ts";
 
 /** Adds a comma-separated list to those given before. */
 export function parsePatterns(text: string, earlier: string[] = []): string[] {
@@ -20,11 +18,7 @@ export function parsePatterns(text: string, earlier: string[] = []): string[] {
 export function parseSince(text: string): (now: number) => number {
   const ago = parseDuration(text);
   if (ago !== undefined) return (now) => Math.max(0, now - ago);
-  const [, day = ""] = ISO_TIME.exec(text) ?? [];
-  const time = Date.parse(text);
-  // Date takes 30 February for a day in March.
-  if (day && time >= 0 && new Date(day).toISOString().startsWith(day)) return () => time;
-  throw new InvalidArgumentError(
-    "Give a duration (10m) or an ISO 8601 time with a zone (2026-01-31T09:00:00Z).",
-  );
+  const time = parseTime(text);
+  if (time !== undefined && time >= 0) return () => time;
+  throw new InvalidArgumentError(`Give a duration (10m) or ${TIME_HINT}.`);
 }

@@ -4,8 +4,8 @@ import { idsOf } from "../../runtime/collections.ts";
 import { lockAccount, reviseAccountLanes } from "../config/accounts.ts";
 import { disableEndpoint } from "../config/health.ts";
 import type { Db } from "../db.ts";
-import { raiseNotices } from "../notices/raise.ts";
-import { type Page, type PageRequest, paged, pageOf } from "../page.ts";
+import { raiseLeak, raiseNotices } from "../notices/raise.ts";
+import { largePage, type Page, type PageRequest } from "../page.ts";
 import { readTargets } from "../queue/targets.ts";
 import type { Tables } from "../tables.ts";
 import { inAccount, type View } from "../view.ts";
@@ -76,17 +76,34 @@ export async function revokeApiKey(db: Db, key: KeyRef): Promise<string[]> {
   return idsOf(await subscribedBy(db, key.account, { key: key.id }));
 }
 
-/** Revokes the key that has this secret, and stops its endpoints. Undefined if no key has it. */
+/** Those of the hashes that are of a real secret: a key's, or one that has been reported before. */
+export async function knownSecrets(db: Db, hashes: string[]): Promise<string[]> {
+  const among = (table: "key_secrets" | "leaked_secrets") =>
+    db.sql.selectFrom(table).select("hash").where(db.oneOf("hash", hashes));
+  const rows = await among("key_secrets").union(among("leaked_secrets")).execute();
+  return rows.map((row) => row.hash);
+}
+
+/** Revokes the key that this secret opens, stops its endpoints and tells the account. Undefined if it opens none. */
 export async function revokeLeakedKey(db: Db, hash: string, now: number): Promise<KeyRef | undefined> {
-  const key = await db.sql
+  const opened = db.sql
     .selectFrom("key_secrets")
-    .select(["key_id as id", "account"])
+    .innerJoin("api_keys", "api_keys.id", "key_id")
+    .selectAll("api_keys")
     .where("hash", "=", hash)
-    .where((eb) => eb("expires_at", "is", null).or("expires_at", ">", now))
-    .executeTakeFirst();
+    .where((eb) => eb("expires_at", "is", null).or("expires_at", ">", now));
+  const found = await opened.executeTakeFirst();
+  if (!found) return undefined;
+  await lockAccount(db, found.account);
+  // Again under the lock, since another report of it may have come first.
+  const key = await opened.executeTakeFirst();
   if (!key) return undefined;
+
+  const secrets = db.sql.selectFrom("key_secrets").select(["hash", "account"]).where("key_id", "=", key.id);
+  await db.insertAll("leaked_secrets", await secrets.execute());
   await revokeApiKey(db, key);
   await stopEndpoints(db, key, now);
+  await raiseLeak(db, key, now);
   return key;
 }
 
@@ -132,5 +149,5 @@ export async function listApiKeys(
   member: string | undefined,
   request: PageRequest,
 ): Promise<Page<ApiKey>> {
-  return pageOf(await paged(visibleKeys(db, view, member), "id", request).execute(), "id", request);
+  return largePage(db, visibleKeys(db, view, member), "id", ["scopes"], request);
 }

@@ -41,7 +41,7 @@ export async function signInCaller(db: Db, hash: string, now: number): Promise<C
     .leftJoin("members", (join) =>
       join.onRef("members.account", "=", "sign_ins.account").onRef("members.id", "=", "sign_ins.member"),
     )
-    .select(["sign_ins.account", "member", "read_only", "role", "modules"])
+    .select(["sign_ins.account", "member", "read_only", "admin_key", "role", "modules"])
     .where("hash", "=", hash)
     .where("redeemed", "=", true)
     .where("expires_at", ">", now)
@@ -54,8 +54,9 @@ export async function signInCaller(db: Db, hash: string, now: number): Promise<C
     readOnly: signIn.read_only,
     credential: { id: hash, hash },
   } as const;
-  if (member === null)
-    return { ...shared, kind: account === null ? "operator" : "account", modules: ALL_MODULES };
+  if (account === null)
+    return { ...shared, kind: "operator", modules: ALL_MODULES, adminKey: signIn.admin_key ?? undefined };
+  if (member === null) return { ...shared, kind: "account", modules: ALL_MODULES };
   return role && modules ? { ...shared, kind: "member", modules, member: { id: member, role } } : undefined;
 }
 

@@ -5,7 +5,7 @@ import { notFound, Refusal } from "../../rules/refusal.ts";
 import { idsOf } from "../../runtime/collections.ts";
 import { lockAccount, openAccount, reviseAccountLanes } from "../config/accounts.ts";
 import type { Db } from "../db.ts";
-import { type Page, type PageRequest, paged, pageOf } from "../page.ts";
+import { largePage, type Page, type PageRequest } from "../page.ts";
 import type { Tables } from "../tables.ts";
 import { deleteKeys } from "./api-keys.ts";
 import { subscribedBy } from "./subscribers.ts";
@@ -77,5 +77,5 @@ export async function removeMember(db: Db, account: string, id: string): Promise
 
 export async function listMembers(db: Db, account: string, request: PageRequest): Promise<Page<Member>> {
   const members = db.sql.selectFrom("members").selectAll().where("account", "=", account);
-  return pageOf(await paged(members, "position", request).execute(), "position", request);
+  return largePage(db, members, "position", ["modules"], request);
 }

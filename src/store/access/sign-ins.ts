@@ -16,11 +16,15 @@ export async function createLink(db: Db, link: Omit<SignInRow, "redeemed">, now:
     .execute();
 }
 
-/** Turns a link into a sign-in with a token of its own. False if it was used before, or is too old. */
+/**
+ * Turns a link into a sign-in with a token of its own. False if it was used before, is too old, or came
+ * from an admin key that is not among `adminKeys` any more.
+ */
 export async function redeemLink(
   db: Db,
   hash: string,
   signIn: Pick<SignInRow, "hash" | "expires_at">,
+  adminKeys: string[],
   now: number,
 ) {
   const redeemed = await db.sql
@@ -29,6 +33,9 @@ export async function redeemLink(
     .where("hash", "=", hash)
     .where("redeemed", "=", false)
     .where("expires_at", ">", now)
+    .where((eb) =>
+      eb.or([db.oneOf("admin_key", adminKeys), eb("admin_key", "is", null).and("account", "is not", null)]),
+    )
     .returning("hash")
     .execute();
   return redeemed.length > 0;

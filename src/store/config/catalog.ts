@@ -3,7 +3,7 @@ import { newId } from "../../rules/ids.ts";
 import { notFound } from "../../rules/refusal.ts";
 import { indexBy } from "../../runtime/collections.ts";
 import type { Db } from "../db.ts";
-import { type Page, type PageRequest, paged, pageOf } from "../page.ts";
+import { largePage, type Page, type PageRequest } from "../page.ts";
 import type { EventTypeRow } from "../tables.ts";
 import { inModules, type View } from "../view.ts";
 
@@ -25,7 +25,7 @@ export async function deleteEventType(db: Db, type: string): Promise<void> {
 
 export async function listEventTypes(db: Db, view: View, request: PageRequest): Promise<Page<EventTypeRow>> {
   const types = db.sql.selectFrom("event_types").selectAll().where(inModules(db, view));
-  return pageOf(await paged(types, "position", request).execute(), "position", request);
+  return largePage(db, types, "position", ["example", "schema"], request);
 }
 
 /** What publishing needs to know of those of the types that are catalogued. */

@@ -1,16 +1,19 @@
 import type { Selectable } from "kysely";
 import { HEALTHY } from "../../rules/health.ts";
 import { LIMITS } from "../../rules/limits.ts";
+import { firstUnread, reachIn } from "../../rules/modules.ts";
 import { notFound, Refusal } from "../../rules/refusal.ts";
+import { idsOf, slicesOf } from "../../runtime/collections.ts";
 import { checkKeyStillValid } from "../access/callers.ts";
 import type { Db } from "../db.ts";
-import { type Page, type PageRequest, paged, pageOf, updatedWithin } from "../page.ts";
+import { largePage, type Page, type PageRequest, updatedWithin } from "../page.ts";
 import { lockLane, reviseLanes } from "../queue/lanes.ts";
 import { subscribe } from "../queue/subscriptions.ts";
 import { endTurns } from "../queue/turns.ts";
 import type { Tables } from "../tables.ts";
 import { inAccount, type View } from "../view.ts";
 import { openAccount } from "./accounts.ts";
+import { catalogModules } from "./catalog.ts";
 import { disableEndpoint, enableEndpoint } from "./health.ts";
 import { holdProfile } from "./profiles.ts";
 
@@ -164,5 +167,25 @@ export async function listEndpoints(db: Db, view: View, request: PageRequest): P
     .selectAll()
     .where(inAccount(view))
     .where(updatedWithin(request));
-  return pageOf(await paged(endpoints, "id", request).execute(), "id", request);
+  return largePage(db, endpoints, "id", ["event_types", "filter", "credentials"], request);
+}
+
+/** An endpoint's event types can take 200 KB, so only this many are in memory at once. */
+const TYPES_PER_READ = 20;
+
+/** Those of the endpoints whose every module the view reads. */
+export async function endpointsWithinModules(db: Db, view: View, ids: string[]): Promise<string[]> {
+  const reach = reachIn(await catalogModules(db));
+  const within: string[] = [];
+  for (const slice of slicesOf(ids, TYPES_PER_READ)) {
+    const rows = await db.sql
+      .selectFrom("endpoints")
+      .select(["id", "event_types"])
+      .where(db.oneOf("id", slice))
+      .execute();
+    within.push(
+      ...idsOf(rows.filter((row) => firstUnread(view.modules, reach(row.event_types)) === undefined)),
+    );
+  }
+  return within;
 }

@@ -1,6 +1,8 @@
 import type { Db } from "../db.ts";
-import { eraseDeletedEndpoints, PURGE_BATCH } from "../log/purge.ts";
+import { deleteEvents } from "../log/events.ts";
+import { deleteBatch, eraseDeletedEndpoints, PURGE_BATCH } from "../log/purge.ts";
 import { foldTallies } from "../stats/rollups.ts";
+import { inAccount } from "../view.ts";
 import { lockAccount, reviseAccountLanes } from "./accounts.ts";
 import { deleteEndpoint } from "./endpoints.ts";
 
@@ -17,14 +19,17 @@ export async function eraseAccount(db: Db, account: string): Promise<boolean> {
   if (await eraseDeletedEndpoints(db, account)) return true;
 
   const events = db.sql.selectFrom("events").select("id").where("account", "=", account).limit(PURGE_BATCH);
-  const erased = await db.sql.deleteFrom("events").where("id", "in", events).returning("id").execute();
-  if (erased.length === PURGE_BATCH) return true;
+  if ((await deleteEvents(db, (eb) => eb("id", "in", events))) === PURGE_BATCH) return true;
+  for (const table of ["rejected_events", "keyed_calls"] as const) {
+    if (await deleteBatch(db, table, inAccount({ account }))) return true;
+  }
 
   // Folding drops the tallies of endpoints that no longer exist.
   if (await foldTallies(db)) return true;
-  for (const table of ["mail", "outbox"] as const) {
+  for (const table of ["mail", "outbox", "outbox_keys", "leaked_secrets"] as const) {
     await db.sql.deleteFrom(table).where("account", "=", account).execute();
   }
   await db.sql.deleteFrom("accounts").where("id", "=", account).execute();
+  db.scrub();
   return false;
 }

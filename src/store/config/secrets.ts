@@ -1,13 +1,15 @@
-import type { Credentials } from "../../rules/credentials.ts";
+import { sql } from "kysely";
+import { Refusal } from "../../rules/refusal.ts";
 import { idsOf } from "../../runtime/collections.ts";
 import type { Sealed } from "../../runtime/keyring.ts";
 import type { Db } from "../db.ts";
 import { lockLanes, reviseLanes } from "../queue/lanes.ts";
 
+/** Of one sealed value by another. */
 export interface Replacement {
   id: string;
-  from: Sealed<Credentials>;
-  to: Sealed<Credentials>;
+  from: string;
+  to: string;
 }
 
 /** Replaces only credentials that are still as they were read. Returns how many were. */
@@ -28,12 +30,31 @@ export async function replaceCredentials(db: Db, replacements: Replacement[], no
   return replaced;
 }
 
-export function sealedWithOtherKeys(db: Db, keyName: string, after: string, limit: number) {
+export async function rotateSecret(db: Db, replacement: Replacement, now: number): Promise<void> {
+  if ((await replaceCredentials(db, [replacement], now)) > 0) return;
+  throw new Refusal(
+    "conflict",
+    "The secret has just been rotated by another request. Fetch it, or rotate again.",
+  );
+}
+
+const SEALED_COLUMNS = { endpoints: "credentials", keyed_calls: "memo" };
+
+export type SealingTable = keyof typeof SEALED_COLUMNS;
+
+export function sealedWithOtherKeys(
+  db: Db,
+  table: SealingTable,
+  keyName: string,
+  after: string,
+  limit: number,
+) {
+  const sealed = sql.ref<Sealed<unknown>>(SEALED_COLUMNS[table]);
   return db.sql
-    .selectFrom("endpoints")
-    .select(["id", "credentials"])
+    .selectFrom(table)
+    .select(["id", sealed.as("sealed")])
     .where("id", ">", after)
-    .where("credentials", "not like", `${keyName}.%`)
+    .where(sealed, "not like", `${keyName}.%`)
     .orderBy("id")
     .limit(limit)
     .execute();

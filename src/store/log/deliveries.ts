@@ -108,10 +108,12 @@ export async function listAttempts(
   view: View,
   deliveryId: string,
   request: PageRequest,
-): Promise<Page<AttemptRow> | undefined> {
-  if (!(await findDelivery(db, view, deliveryId))) return undefined;
+): Promise<(Page<AttemptRow> & { endpoint_id: string }) | undefined> {
+  const delivery = await findDelivery(db, view, deliveryId);
+  if (!delivery) return undefined;
   const attempts = db.sql.selectFrom("attempts").selectAll().where("delivery_id", "=", deliveryId);
-  return pageOf(await paged(attempts, "number", request).execute(), "number", request);
+  const page = pageOf(await paged(attempts, "number", request).execute(), "number", request);
+  return { ...page, endpoint_id: delivery.endpoint_id };
 }
 
 function readDeliveries(db: Db, view: View, search: Search) {

@@ -1,19 +1,21 @@
-import { type ExpressionBuilder, sql } from "kysely";
+import { type Expression, type ExpressionBuilder, type SqlBool, sql } from "kysely";
 import { firstIdAt } from "../../rules/ids.ts";
-import { MIB } from "../../rules/limits.ts";
-import { fitting, idsOf } from "../../runtime/collections.ts";
+import { idsOf } from "../../runtime/collections.ts";
 import type { Db } from "../db.ts";
-import { type Page, type PageRequest, paged, pageOf } from "../page.ts";
+import { type Page, type PageRequest, readFitting, readSizes, updatedWithin } from "../page.ts";
 import type { EventRow, Tables } from "../tables.ts";
 import { inAccount, inModules, type View } from "../view.ts";
-import { idsBetween, inEveryAccount } from "./conditions.ts";
+import { idsBetween, inEveryAccount, unindexed } from "./conditions.ts";
 
 export type StoredEvent = Omit<EventRow, "idempotency_key">;
 
 const COLUMNS = ["id", "account", "type", "module", "data", "created_at"] as const;
 
-/** A page ends early here, since 250 of the largest events would be 250 MiB. */
-const PAGE_BYTES = 16 * MIB;
+/** An event as the log shows it. `updated_at` is when it entered the log. */
+export type LoggedEvent = StoredEvent & { updated_at: number };
+
+/** As in the definitions of the indexes on `arrivals`. */
+const LATE_MS = 1000;
 
 export function hasPendingDelivery(eb: ExpressionBuilder<Tables, "events">) {
   return eb.exists(
@@ -26,40 +28,75 @@ export function isKept(eb: ExpressionBuilder<Tables, "events">, keptSince: numbe
   return eb.or([eb("events.id", ">", firstIdAt("evt", keptSince)), hasPendingDelivery(eb)]);
 }
 
-function visibleEvents(db: Db, view: View) {
-  return db.sql
-    .selectFrom("events")
-    .select(COLUMNS)
-    .where(inAccount(view))
-    .where(inModules(db, view))
-    .where((eb) => isKept(eb, view.keptSince));
+function enteredAt(db: Db) {
+  const arrival = db.sql
+    .selectFrom("arrivals")
+    .select("updated_at")
+    .where("arrivals.id", "=", sql.ref<string>("events.id"));
+  return sql<number>`coalesce(${arrival}, events.created_at)`;
 }
 
-export function findEvent(db: Db, view: View, id: string): Promise<StoredEvent | undefined> {
-  return visibleEvents(db, view).where("id", "=", id).executeTakeFirst();
+function loggedEvents(db: Db) {
+  return db.sql.selectFrom("events").select(COLUMNS).select(enteredAt(db).as("updated_at"));
+}
+
+function isVisible(db: Db, view: View) {
+  return (eb: ExpressionBuilder<Tables, "events">) =>
+    eb.and([inAccount(view), inModules(db, view), isKept(eb, view.keptSince)]);
+}
+
+export function findEvent(db: Db, view: View, id: string): Promise<LoggedEvent | undefined> {
+  return loggedEvents(db).where(isVisible(db, view)).where("id", "=", id).executeTakeFirst();
 }
 
 export async function listEvents(
   db: Db,
   view: View,
   request: PageRequest & { type?: string },
-): Promise<Page<StoredEvent>> {
-  const { type, updated_after, updated_before } = request;
-  let events = visibleEvents(db, view);
-  if (type !== undefined) events = events.where("type", "=", type).where(inEveryAccount(db, view));
-  // An event never changes, so its id tells when it was last updated.
-  events = events.where(
-    idsBetween(
-      [updated_after === undefined ? undefined : firstIdAt("evt", updated_after + 1)],
-      [request.cursor, updated_before === undefined ? undefined : firstIdAt("evt", updated_before)],
-    ),
-  );
+): Promise<Page<LoggedEvent>> {
+  const { type, limit, cursor, updated_after, updated_before } = request;
+  const matches = (eb: ExpressionBuilder<Tables, "events">) =>
+    eb.and([
+      isVisible(db, view)(eb),
+      type === undefined ? sql<SqlBool>`true` : sql<SqlBool>`type = ${type} and ${inEveryAccount(db, view)}`,
+      updatedWithin(request, enteredAt(db)),
+    ]);
 
-  const sized = events.clearSelect().select(["id", sql<number>`octet_length(data)`.as("size")]);
-  const found = await paged(sized, "id", { limit: request.limit }).execute();
-  const page = pageOf(found, "id", { limit: fitting(found.slice(0, request.limit), PAGE_BYTES).length });
-  const data = await readEvents(db, idsOf(page.data));
-  return { ...page, data: data.sort((a, b) => (a.id < b.id ? 1 : -1)) };
+  // Nearly every event enters the log within moments of the time in its id, so a range of ids finds it.
+  // One from a long transaction can enter much later, and those few have an index of their own.
+  const boundary = updated_after === undefined ? undefined : firstIdAt("evt", updated_after - LATE_MS);
+  const ceilings = [cursor, updated_before === undefined ? undefined : firstIdAt("evt", updated_before)];
+  const recent = loggedEvents(db)
+    .where(matches)
+    .where(idsBetween([boundary], ceilings));
+  const found = await readSizes(db, recent, "id", ["data"], { limit });
+  if (boundary !== undefined && found.length <= limit) {
+    const arrivedLate = db.sql
+      .selectFrom("arrivals")
+      .select("id")
+      .where(sql<SqlBool>`updated_at > created_at + ${sql.lit(LATE_MS)}`)
+      .where(inAccount(view))
+      .where(updatedWithin(request))
+      .where(unindexed(idsBetween([], [boundary, cursor])));
+    const late = loggedEvents(db)
+      .where("id", "in", arrivedLate)
+      .where((eb) => unindexed(matches(eb)));
+    found.push(...(await readSizes(db, late, "id", ["data"], { limit })));
+  }
+  return readFitting(db, loggedEvents(db), "id", found, request);
+}
+
+/** Deletes events, with the record of their arrival. Returns how many that was. */
+export async function deleteEvents(
+  db: Db,
+  which: (eb: ExpressionBuilder<Tables, "events">) => Expression<SqlBool>,
+): Promise<number> {
+  const deleted = await db.sql.deleteFrom("events").where(which).returning("id").execute();
+  await db.sql
+    .deleteFrom("arrivals")
+    .where(db.oneOf("id", idsOf(deleted)))
+    .execute();
+  return deleted.length;
 }
 
 export function readEvents(db: Db, ids: string[]): Promise<StoredEvent[]> {

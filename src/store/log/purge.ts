@@ -4,7 +4,7 @@ import { idsOf } from "../../runtime/collections.ts";
 import type { Db } from "../db.ts";
 import { SPANS } from "../stats/spans.ts";
 import { inAccount } from "../view.ts";
-import { hasPendingDelivery } from "./events.ts";
+import { deleteEvents, hasPendingDelivery } from "./events.ts";
 
 /** Small enough that a publish behind it waits only a few milliseconds. */
 export const PURGE_BATCH = 500;
@@ -28,12 +28,35 @@ export async function purgeEvents(db: Db, cutoff: number, after: string): Promis
     .limit(PURGE_BATCH)
     .execute();
   if (expired.length === 0) return undefined;
-  await db.sql
-    .deleteFrom("events")
-    .where(db.oneOf("id", idsOf(expired)))
-    .where((eb) => eb.not(hasPendingDelivery(eb)))
-    .execute();
+  await deleteEvents(db, (eb) => eb.and([db.oneOf("id", idsOf(expired)), eb.not(hasPendingDelivery(eb))]));
   return expired[PURGE_BATCH - 1]?.id;
+}
+
+/** Deletes one batch of the rejected events that are past retention. True if there may be more. */
+export function purgeRejectedEvents(db: Db, cutoff: number): Promise<boolean> {
+  return deleteBatch(db, "rejected_events", sql`rejected_at < ${cutoff}`);
+}
+
+/** Deletes one batch of the calls whose keys have expired. True if there may be more. */
+export function purgeKeyedCalls(db: Db, now: number): Promise<boolean> {
+  return deleteBatch(db, "keyed_calls", sql`expires_at <= ${now}`);
+}
+
+/** True if there may be more. */
+export async function deleteBatch(
+  db: Db,
+  table: "rejected_events" | "keyed_calls",
+  which: Expression<SqlBool>,
+): Promise<boolean> {
+  const batch = db.sql.selectFrom(table).select("id").where(which).limit(PURGE_BATCH);
+  // Asked again of each row, since a call's id can be used anew between the two looks.
+  const deleted = await db.sql
+    .deleteFrom(table)
+    .where("id", "in", batch)
+    .where(which)
+    .returning("id")
+    .execute();
+  return deleted.length === PURGE_BATCH;
 }
 
 /** Erases one batch of what a deleted endpoint left behind. True if there may be more. */

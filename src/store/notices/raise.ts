@@ -1,9 +1,11 @@
+import { type Expression, type Selectable, type SqlBool, sql } from "kysely";
 import { disablesAt } from "../../rules/health.ts";
 import { newId } from "../../rules/ids.ts";
 import { type MailedNotice, mailReason, type Notice, OPERATOR_ACCOUNT } from "../../rules/notices.ts";
 import { indexBy } from "../../runtime/collections.ts";
 import type { Db } from "../db.ts";
 import type { Target } from "../queue/targets.ts";
+import type { Tables } from "../tables.ts";
 
 export interface RaisedNotice {
   target: Target;
@@ -14,47 +16,76 @@ export interface RaisedNotice {
 export async function raiseNotices(db: Db, raised: RaisedNotice[], now: number): Promise<void> {
   // A notice about the operator's own endpoint would be delivered to it, fail, and raise another.
   const notices = raised.filter(({ target }) => target.account !== OPERATOR_ACCOUNT);
-  await db.insertAll(
-    "outbox",
+  await tellOperator(
+    db,
     notices.map(({ target, notice: { type, ...details } }) => ({
-      id: newId("evt", now),
-      account: OPERATOR_ACCOUNT,
       type,
-      data: JSON.stringify({ ...subject(target), ...details }),
-      created_at: now,
+      data: { ...subject(target), ...details },
     })),
+    now,
   );
 
   for (const { target, notice } of notices) {
     const reason = mailReason(notice);
     if (!reason) continue;
-    const { failing_since, profile, account } = target;
+    const { failing_since, profile } = target;
     const disabled_from = disablesAt(target, profile);
-    const mailed: MailedNotice = { ...subject(target), reason, at: now, failing_since, disabled_from };
-    const recipients = await recipientsOf(db, target);
-    // A mail to nobody is queued too, so that the log can say it was not sent.
-    const rows = (recipients.length > 0 ? recipients : [null]).map((recipient) => ({
-      id: newId("mail", now),
-      account,
-      recipient,
-      notice: JSON.stringify(mailed),
-      tries: 0,
-      due_at: now,
-    }));
-    await db.insertAll("mail", rows);
+    const mailed = { ...subject(target), reason, at: now, failing_since, disabled_from };
+    await queueMail(db, mailed, db.oneOf("role", profile.notify));
   }
+}
+
+/** No profile applies to a key, so this goes to everyone who could manage it. */
+export async function raiseLeak(db: Db, key: Selectable<Tables["api_keys"]>, now: number): Promise<void> {
+  const { account, id: key_id, member, name, hint } = key;
+  await tellOperator(
+    db,
+    [{ type: "api_key.leaked", data: { account, key_id, member, reason: "leaked" } }],
+    now,
+  );
+  const managers = sql<SqlBool>`(role in ('owner', 'admin') or id = ${member})`;
+  await queueMail(db, { reason: "key_leaked", account, key_id, name, hint, at: now }, managers);
+}
+
+export function tellOperator(db: Db, events: { type: string; data: object }[], now: number): Promise<void> {
+  return db.insertAll(
+    "outbox",
+    events.map(({ type, data }) => ({
+      id: newId("evt", now),
+      account: OPERATOR_ACCOUNT,
+      type,
+      data: JSON.stringify(data),
+      created_at: now,
+    })),
+  );
 }
 
 function subject({ account, id, url }: Target) {
   return { account, endpoint_id: id, domain: new URL(url).hostname };
 }
 
-async function recipientsOf(db: Db, { account, profile }: Target): Promise<string[]> {
+/** To those of the account's members, and to its `notify_emails`. */
+async function queueMail(db: Db, notice: MailedNotice, members: Expression<SqlBool>): Promise<void> {
+  const { account, at } = notice;
+  const recipients = await recipientsOf(db, account, members);
+  // A mail to nobody is queued too, so that the log can say it was not sent.
+  const rows = (recipients.length > 0 ? recipients : [null]).map((recipient) => ({
+    id: newId("mail", at),
+    account,
+    recipient,
+    notice: JSON.stringify(notice),
+    tries: 0,
+    due_at: at,
+  }));
+  await db.insertAll("mail", rows);
+}
+
+async function recipientsOf(db: Db, account: string, which: Expression<SqlBool>): Promise<string[]> {
   const members = await db.sql
     .selectFrom("members")
     .select("email")
     .where("account", "=", account)
-    .where(db.oneOf("role", profile.notify))
+    .where(which)
     .execute();
   const accounts = await db.sql
     .selectFrom("accounts")

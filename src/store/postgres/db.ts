@@ -17,6 +17,8 @@ export function postgresDb(connection: Pick<Connection, "query" | "send">): Db {
 
     oneOf: (column, values) => sql`${sql.ref(column)} = any(${values})`,
 
+    bytesIn: (column) => sql`octet_length(${sql.ref(column)}::text)`,
+
     async insertAll(table, rows, onConflict = "") {
       if (!rows[0]) return;
       const columns = Object.keys(rows[0]);
@@ -38,5 +40,8 @@ export function postgresDb(connection: Pick<Connection, "query" | "send">): Db {
          ) as head`,
         [requests.map((request) => request.endpoint_id), requests.map((request) => request.limit)],
       ) as Promise<WindowRow[]>,
+
+    // The files are the server's, and its vacuum reuses the space in time.
+    scrub() {},
   };
 }

@@ -1,6 +1,13 @@
+import { CHOSEN_ID, CHOSEN_ID_RULE } from "../../rules/chosen-ids.ts";
+import { EVENT_TYPE, EVENT_TYPE_RULE } from "../../rules/event-types.ts";
+import { DIGITS } from "../../rules/ids.ts";
 import { LIMITS, MIB } from "../../rules/limits.ts";
+import { OPERATOR_ACCOUNT } from "../../rules/notices.ts";
 
-const DIGITS = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz";
+/** A pattern as SQL text, which reads the same whatever `standard_conforming_strings` is. */
+const quoted = (pattern: RegExp) => `$pattern$${pattern.source}$pattern$`;
+
+const KEY_RULE = `idempotency_key must be 1-${LIMITS.idempotencyKeyLength} characters, or NULL`;
 
 const base62 = (value: string, width: number) => `(
   select string_agg(substr('${DIGITS}', (${value} / (62::numeric ^ place)::bigint % 62)::integer + 1, 1), '' order by place desc)
@@ -8,23 +15,28 @@ const base62 = (value: string, width: number) => `(
 
 /**
  * `relay.publish()`, for use inside the application's own transaction. It only checks its arguments and
- * appends to the outbox, which has no unique key, so it takes no lock that anyone could wait on. It runs with
+ * appends to the outbox, where only new ids are unique, so it takes no lock that anyone could wait on. It runs with
  * Relay's rights, so the application needs none on Relay's tables, and nobody can call it without a grant.
+ *
+ * The form with an idempotency key has no rights of its own. It leaves the key in a setting of the
+ * transaction and calls the form without, so that one grant allows both and one revoke ends both.
  */
 export const PUBLISH_FUNCTION = String.raw`
 create or replace function relay.publish(account text, type text, data text) returns text
-language plpgsql volatile security definer set search_path = pg_catalog, pg_temp as $$
+language plpgsql volatile security definer set search_path = pg_catalog, pg_temp as $body$
 declare
   micros bigint := extract(epoch from clock_timestamp()) * 1000000;
   id text;
   brackets text;
+  given_key text := nullif(current_setting('relay.idempotency_key', true), '');
+  stored_key text := account || ' ' || given_key;
+  earlier record;
 begin
-  if account is null or account collate "C" !~ '^[A-Za-z0-9][A-Za-z0-9_.:@-]{0,127}$' then
-    raise invalid_parameter_value using
-      message = 'account must be 1-128 of A-Z a-z 0-9 _ . : @ -, starting with a letter or digit';
+  if account is null or account collate "C" !~ ${quoted(CHOSEN_ID)} or account = '${OPERATOR_ACCOUNT}' then
+    raise invalid_parameter_value using message = 'account must be ${CHOSEN_ID_RULE}, and not ${OPERATOR_ACCOUNT}';
   end if;
-  if type is null or type collate "C" !~ '^[A-Za-z0-9_.:/-]{1,200}$' then
-    raise invalid_parameter_value using message = 'type must be 1-200 of A-Z a-z 0-9 _ . : / -';
+  if type is null or type collate "C" !~ ${quoted(EVENT_TYPE)} then
+    raise invalid_parameter_value using message = 'type must be ${EVENT_TYPE_RULE}';
   end if;
   if data is null then
     raise invalid_parameter_value using message = 'data must be JSON text, not NULL';
@@ -50,9 +62,48 @@ begin
   -- After the depth, since the parser would run out of stack first.
   perform data::json;
 
+  if given_key is not null then
+    perform convert_to(given_key, 'UTF8');
+    if length(given_key) > ${LIMITS.idempotencyKeyLength} then
+      raise invalid_parameter_value using message = '${KEY_RULE}';
+    end if;
+    -- One statement, so that an event on its way from the outbox to the log is seen. One in another
+    -- open transaction is not, and is found when the two leave the outbox.
+    select * into earlier from (
+      select 1 as stage, logged.id, logged.type, logged.data
+      from relay.events as logged where logged.idempotency_key = stored_key collate "C"
+      union all
+      select 2, waiting.id, waiting.type, waiting.data
+      from relay.outbox_keys as keyed join relay.outbox as waiting on waiting.id = keyed.id
+      where keyed.idempotency_key = stored_key collate "C"
+    ) as known order by known.stage, known.id limit 1;
+    if found then
+      if earlier.type = type and earlier.data = data then return earlier.id; end if;
+      raise unique_violation using message = format(
+        'This idempotency key was used for %s, which has another type or other data. Give a different event a new key.',
+        earlier.id);
+    end if;
+  end if;
+
   -- As other ids, with microseconds in place of the count.
   id := 'evt_' || ${base62("(micros / 1000)", 8)} || ${base62("(micros % 1000)", 4)} || right(gen_random_uuid()::text, 10);
   insert into relay.outbox values (id, account, type, micros / 1000, data);
+  if given_key is not null then insert into relay.outbox_keys values (id, account, stored_key); end if;
   return id;
-end $$;
-revoke all on function relay.publish(text, text, text) from public`;
+end $body$;
+revoke all on function relay.publish(text, text, text) from public;
+
+create or replace function relay.publish(account text, type text, data text, idempotency_key text) returns text
+language plpgsql volatile security invoker set search_path = pg_catalog, pg_temp as $body$
+declare
+  id text;
+begin
+  if idempotency_key = '' then
+    raise invalid_parameter_value using message = '${KEY_RULE}';
+  end if;
+  perform set_config('relay.idempotency_key', coalesce(idempotency_key, ''), true);
+  id := relay.publish(account, type, data);
+  perform set_config('relay.idempotency_key', '', true);
+  return id;
+end $body$;
+grant execute on function relay.publish(text, text, text, text) to public`;

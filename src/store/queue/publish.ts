@@ -1,5 +1,6 @@
 import { ownModule } from "../../rules/event-types.ts";
 import { LIMITS } from "../../rules/limits.ts";
+import { OPERATOR_ACCOUNT } from "../../rules/notices.ts";
 import type { Reason } from "../../rules/refusal.ts";
 import { violationOf } from "../../rules/schemas.ts";
 import { distinct } from "../../runtime/collections.ts";
@@ -29,8 +30,6 @@ export interface PublishGroup {
   keptSince: number;
   node?: string;
   claim?: boolean;
-  /** For events that were accepted already, and can no longer be refused. */
-  skipSchemas?: boolean;
 }
 
 /** A group ends after the request that passes this, so that wide fan-out keeps no transaction open for long. */
@@ -42,7 +41,7 @@ const DELIVERIES_PER_GROUP = 5000;
  */
 export async function publish(
   db: Db,
-  { requests, now, keptSince, node, claim, skipSchemas }: PublishGroup,
+  { requests, now, keptSince, node, claim }: PublishGroup,
 ): Promise<{ answers: (Receipt[] | Reason)[]; handoffs: Handoff[] }> {
   const all = requests.flat();
   const keys = all.flatMap((event) => event.idempotency_key ?? []);
@@ -52,14 +51,16 @@ export async function publish(
     catalogEntries(db, distinct(all.map((event) => event.type))),
   ]);
 
+  // The catalog describes the application's events, even one that is named like a notice of Relay's.
+  const schemaOf = ({ account, type }: NewEvent) =>
+    account === OPERATOR_ACCOUNT ? null : catalog.get(type)?.enforced;
+
   const answers: (Receipt[] | Reason)[] = [];
   const events: EventRow[] = [];
   const deliveries: NewDelivery[] = [];
   const unmatchedAccounts: string[] = [];
   for (const request of requests) {
-    const answer = answerTo(request, lanesOf, keyed, (type) =>
-      skipSchemas ? null : catalog.get(type)?.enforced,
-    );
+    const answer = answerTo(request, lanesOf, keyed, schemaOf);
     answers.push(answer);
     if (!Array.isArray(answer)) continue;
     for (const [index, fresh] of request.entries()) {
@@ -85,7 +86,7 @@ function answerTo(
   request: NewEvent[],
   lanesOf: Map<NewEvent, LaneRow[]>,
   keyed: Map<string, KeyedEvent>,
-  schemaOf: (type: string) => string | null | undefined,
+  schemaOf: (event: NewEvent) => string | null | undefined,
 ): Receipt[] | Reason {
   const ownKeys = new Map<string, KeyedEvent>();
   const receipts: Receipt[] = [];
@@ -95,7 +96,7 @@ function answerTo(
     const first = key === null ? undefined : (keyed.get(key) ?? ownKeys.get(key));
     const place = request.length > 1 ? `events.${index}.` : "";
     if (first && (first.type !== event.type || first.data !== event.data)) return keyConflict(first, place);
-    const schema = !first && schemaOf(event.type);
+    const schema = !first && schemaOf(event);
     const violation = schema && violationOf(schema, event.data);
     if (violation) {
       const param = place + violation.path;

@@ -14,7 +14,6 @@ export interface Target extends Health, Standing {
   account: string;
   version: number;
   url: string;
-  event_types: string[];
   credentials: Sealed<Credentials>;
   signing: Signing;
   max_concurrency: number;
@@ -45,15 +44,7 @@ export async function readTargets(db: Db, endpointIds: string[]): Promise<Map<st
       "credentials",
       "max_concurrency",
     ])
-    .select([
-      "event_types",
-      "profile",
-      "failing_since",
-      "warned",
-      "disabled_reason",
-      "lost_module",
-      "api_access",
-    ])
+    .select(["profile", "failing_since", "warned", "disabled_reason", "lost_module", "api_access"])
     .select(["signing", "lanes.ordered", "turn", "rate_limit"])
     .select(["subscriber_member", "subscriber_key", "modules", "scopes"])
     .where(db.oneOf("endpoints.id", endpointIds))

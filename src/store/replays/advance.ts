@@ -56,15 +56,21 @@ async function step(db: Db, replay: Replay, now: number, keptSince: number): Pro
   const target = lane && (await readTarget(db, lane.endpoint_id));
   if (!status || !lane || !target) return moveToNextEndpoint(db, replay);
 
+  const { event_types } = await db.sql
+    .selectFrom("endpoints")
+    .select("event_types")
+    .where("id", "=", lane.endpoint_id)
+    .executeTakeFirstOrThrow();
+
   const stretch = { ...place, status, limit: STRETCH };
   const { candidates, last } = await (status === "missed"
-    ? readMissed(db, stretch, scope, { ...lane, event_types: target.event_types }, keptSince)
+    ? readMissed(db, stretch, scope, { ...lane, event_types }, keptSince)
     : readCandidates(db, stretch, scope, keptSince));
   replay.place = last ? { ...place, after: last } : { ...place, status: place.status + 1, after: "" };
 
   const isPermitted =
     reads(scope.modules, "*") ||
-    firstUnread(scope.modules, modulesReached(target.event_types, await catalogModules(db))) === undefined;
+    firstUnread(scope.modules, modulesReached(event_types, await catalogModules(db))) === undefined;
   const chosen: Candidate[] = [];
   for (const candidate of candidates.filter((each) => isInScope(each, scope))) {
     const reason = skipReason(candidate, target, isPermitted, now, keptSince);

@@ -24,13 +24,13 @@ export function openDatabase(file: string, readonly: boolean): Database.Database
     // The same index pages are written again and again; a 40 MB log copies each of them back less often.
     database.pragma("wal_autocheckpoint = 10000");
     database.pragma("journal_size_limit = 67108864");
-    // Erased data leaves the file too, wherever that costs no extra write.
-    database.pragma("secure_delete = FAST");
+    // Always, and not only for an erasure: a page that the purge has freed holds an account's data too.
+    database.pragma("secure_delete = ON");
   }
   return database;
 }
 
-export function sqliteDb(database: Database.Database): Db {
+export function sqliteDb(database: Database.Database, scrub = () => {}): Db {
   const statements = new Map<string, Statement>();
   function prepared(text: string): Statement {
     if (statements.size > MOST_STATEMENTS) statements.clear();
@@ -50,9 +50,12 @@ export function sqliteDb(database: Database.Database): Db {
     ),
     time: sql`cast(unixepoch('subsec') * 1000 as integer)`,
     wakeups: [],
+    scrub,
 
     oneOf: (column, values) =>
       sql`${sql.ref(column)} in (select value from json_each(${JSON.stringify(values)}))`,
+
+    bytesIn: (column) => sql`octet_length(${sql.ref(column)})`,
 
     async insertAll(table, rows: Row[], onConflict = "") {
       if (!rows[0]) return;

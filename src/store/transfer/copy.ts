@@ -5,6 +5,7 @@
 import type Database from "better-sqlite3";
 import { HOUR } from "../../rules/duration.ts";
 import { MIB } from "../../rules/limits.ts";
+import { markMoved } from "../../settings/data-folder.ts";
 import { openPostgres } from "../postgres/backend.ts";
 import type { Connection } from "../postgres/connection.ts";
 import { Pool } from "../postgres/pool.ts";
@@ -50,6 +51,8 @@ export async function copyToPostgres(
           onProgress(done, total);
         });
       }
+      // Before the commit: after a crash in between, a refusal to start does less harm than sending twice.
+      markMoved(dataDir);
     });
     return { rows: total, tables: tables.length, keyFiles };
   } finally {

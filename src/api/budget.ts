@@ -1,0 +1,120 @@
+// Bodies being read and answers being written share a budget of bytes, so that no number of requests can
+// use up the node's memory. Each party can hold only its share, so that none can crowd out the others.
+
+import { SECOND } from "../rules/duration.ts";
+import { Refusal } from "../rules/refusal.ts";
+import type { Clock } from "../runtime/clock.ts";
+
+/** Callers who count as one. */
+export interface Party {
+  name: string;
+  /** The fraction of the budget that it can hold. One request alone may take more. */
+  share: number;
+  /** How many of its requests can wait for room. */
+  mostWaiting: number;
+  /** The refusal when its own share is what is full. */
+  refusal: "rate_limited" | "unavailable";
+}
+
+/** The bytes that one request holds. */
+export interface Hold {
+  /** Holds at least this many from now on, if there is room at once. */
+  grow(bytes: number): boolean;
+  /** The same, but waits its turn for room. It rejects with `refusal()` if that takes too long. */
+  wait(bytes: number): Promise<void>;
+  /** Holds exactly this many, room or not: for bytes that exist already, and with 0, to let go. */
+  set(bytes: number): void;
+  refusal(): Refusal;
+}
+
+/** Long enough for a burst of pages to be served in turn, and short of any client's patience. */
+const LONGEST_WAIT_MS = 10 * SECOND;
+
+export class Budget {
+  readonly #size: number;
+  readonly #clock: Clock;
+  #used = 0;
+  readonly #usedBy = new Map<string, number>();
+  /** For each party, its waiting requests in order. Each is a function that takes its room if it can. */
+  readonly #waiting = new Map<string, Set<() => boolean>>();
+
+  constructor(size: number, clock: Clock) {
+    this.#size = size;
+    this.#clock = clock;
+  }
+
+  /** Starts a request's hold, at no bytes. */
+  open(party: Party): Hold {
+    let held = 0;
+    let wanted = 0;
+    const fitsIn = (limit: number, used: number) => used === held || used - held + wanted <= limit;
+    const fitsShare = () => fitsIn(this.#size * party.share, this.#usedBy.get(party.name) ?? 0);
+    const set = (bytes: number) => {
+      const change = bytes - held;
+      held = bytes;
+      if (change !== 0) this.#count(party, change);
+    };
+    const take = () => {
+      const fits = fitsShare() && fitsIn(this.#size, this.#used);
+      if (fits) set(wanted);
+      return fits;
+    };
+    const grow = (bytes: number) => {
+      if (bytes <= held) return true;
+      wanted = bytes;
+      // A new request must not overtake those of its party that wait.
+      return (held > 0 || !this.#waiting.has(party.name)) && take();
+    };
+    const refusal = () =>
+      fitsShare() && !fitsIn(this.#size, this.#used)
+        ? new Refusal(
+            "unavailable",
+            "This node has too many large requests and answers under way. Try again shortly.",
+          )
+        : new Refusal(
+            party.refusal,
+            "Too many of your requests and answers are under way. Send fewer at once, and try again.",
+          );
+    const wait = async (bytes: number) => {
+      if (!grow(bytes) && !(await this.#queue(party, take))) throw refusal();
+    };
+    return { grow, wait, set, refusal };
+  }
+
+  #count({ name }: Party, change: number): void {
+    const used = (this.#usedBy.get(name) ?? 0) + change;
+    this.#used += change;
+    if (used === 0) this.#usedBy.delete(name);
+    else this.#usedBy.set(name, used);
+    if (change < 0) this.#serveWaiting();
+  }
+
+  /** Resolves with whether `take` succeeded in time. */
+  #queue({ name, mostWaiting }: Party, take: () => boolean): Promise<boolean> | false {
+    const line = this.#waiting.get(name) ?? new Set();
+    if (line.size >= mostWaiting) return false;
+    return new Promise((resolve) => {
+      const leave = (isServed: boolean) => {
+        cancel();
+        line.delete(tryToTake);
+        if (line.size === 0) this.#waiting.delete(name);
+        resolve(isServed);
+        return isServed;
+      };
+      const tryToTake = () => take() && leave(true);
+      const cancel = this.#clock.at(this.#clock.now() + LONGEST_WAIT_MS, () => {
+        leave(false);
+        this.#serveWaiting();
+      });
+      this.#waiting.set(name, line.add(tryToTake));
+    });
+  }
+
+  /** Parties take turns: one that is served goes to the back, where this loop meets it again. */
+  #serveWaiting(): void {
+    for (const [name, line] of this.#waiting) {
+      const [first] = line;
+      if (first?.() && this.#waiting.delete(name)) this.#waiting.set(name, line);
+    }
+  }
+}

@@ -1,0 +1,112 @@
+// What a request costs in the budget, and reading its body and writing its answer within that.
+
+import type { IncomingMessage } from "node:http";
+import { getHeapStatistics } from "node:v8";
+import type { FastifyReply } from "fastify";
+import type { Route } from "../contract/route.ts";
+import { type Caller, needsKey } from "../rules/access.ts";
+import { MINUTE } from "../rules/duration.ts";
+import { LIMITS, MIB } from "../rules/limits.ts";
+import { Refusal } from "../rules/refusal.ts";
+import type { Clock } from "../runtime/clock.ts";
+import type { Hold, Party } from "./budget.ts";
+
+/** A small heap allows less, because parsing a body or building an answer takes several times its size. */
+export const BUDGET_BYTES = Math.min(256 * MIB, getHeapStatistics().heap_size_limit / 8);
+
+/** Any connection can make Node hold this much in headers, so a body or an answer this small is not counted. */
+const FREE_BYTES = 16 * 1024;
+
+/** The largest endpoint, key or member, which is the most that a write answers with. */
+const RECORD_BYTES = MIB / 4;
+
+/** What a piece of a body takes in memory, however few bytes it has. */
+const CHUNK_BYTES = 512;
+
+/** As long as a request has to arrive. */
+const ANSWER_WAIT_MS = MINUTE;
+
+const OWN = { mostWaiting: 1000, refusal: "unavailable" } as const;
+const PUBLISHERS: Party = { ...OWN, name: " publishers", share: 1 / 2 };
+const OPERATOR: Party = { ...OWN, name: " operator", share: 1 / 4 };
+const STRANGERS: Party = { ...OWN, name: " strangers", share: 1 / 8, mostWaiting: 0 };
+
+/** A customer is their account, since they can make any number of keys. No account's id has a space. */
+export function partyOf({ permission }: Route, { kind, account }: Caller): Party {
+  if (account !== null) return { ...OWN, name: account, share: 1 / 8, refusal: "rate_limited" };
+  if (kind === "anonymous") return STRANGERS;
+  return permission === "publish" ? PUBLISHERS : OPERATOR;
+}
+
+/** What a request must hold before work on it begins: its body, and the most that its answer is likely to be. */
+export function bytesNeeded(route: Route, method: string, request: IncomingMessage): number {
+  if (method === "GET") return LIMITS.pageBytes;
+  const declared = Number(request.headers["content-length"] ?? 0);
+  checkSize(route, declared);
+  const answersWithRecord = needsKey(route.permission) && route.permission !== "publish";
+  return (declared > FREE_BYTES ? declared : 0) + (answersWithRecord ? RECORD_BYTES : 0);
+}
+
+function checkSize({ maxBytes = LIMITS.bodyBytes, tooLarge }: Route, size: number): void {
+  if (size <= maxBytes) return;
+  const most = maxBytes < MIB ? `${maxBytes / 1024} KiB` : `${maxBytes / MIB} MiB`;
+  throw new Refusal(
+    "payload_too_large",
+    tooLarge ?? `The request is too large: its body can be at most ${most}.`,
+  );
+}
+
+/** A body that did not declare its length is counted as it arrives. */
+export function readBytes(route: Route, request: IncomingMessage, hold: Hold): Promise<Buffer> {
+  return new Promise((resolve, reject) => {
+    const cutOff = () =>
+      reject(new Refusal("invalid_request", "The connection closed before the body ended."));
+    if (request.destroyed) return cutOff();
+    const chunks: Buffer[] = [];
+    let size = 0;
+    const collect = (chunk: Buffer) => {
+      size += chunk.length;
+      const cost = Math.max(size, chunks.push(chunk) * CHUNK_BYTES);
+      try {
+        checkSize(route, size);
+        if (cost > FREE_BYTES && !hold.grow(cost)) throw hold.refusal();
+      } catch (refusal) {
+        // The rest is read and dropped, or a client that is still writing would never see the refusal.
+        request.off("data", collect);
+        chunks.length = 0;
+        reject(refusal);
+      }
+    };
+    request.on("data", collect).on("error", cutOff);
+    request.on("end", () => resolve(Buffer.concat(chunks.splice(0))));
+  });
+}
+
+/** Resolves once the answer takes no more memory: the client has it, or has been hung up on. */
+export function writeAnswer(
+  reply: FastifyReply,
+  json: string,
+  hold: Hold,
+  clock: Clock,
+): Promise<void> | undefined {
+  reply.type("application/json; charset=utf-8").header("cache-control", "no-store");
+  const { socket } = reply.request.raw;
+  if (json.length <= FREE_BYTES || socket.destroyed) {
+    reply.send(json);
+    return undefined;
+  }
+  const bytes = Buffer.from(json);
+  hold.set(bytes.length);
+  reply.send(bytes);
+  return new Promise((resolve) => {
+    const cancel = clock.at(clock.now() + ANSWER_WAIT_MS, () => socket.destroy());
+    const end = () => {
+      cancel();
+      socket.off("close", end);
+      resolve();
+    };
+    reply.raw.once("close", end);
+    // An answer that waits behind others on the same connection never hears that it has closed.
+    socket.setMaxListeners(0).once("close", end);
+  });
+}

@@ -1,0 +1,97 @@
+import { spawnSync } from "node:child_process";
+import { join } from "node:path";
+import { crc32 } from "node:zlib";
+import Sqlite from "better-sqlite3";
+import { expect, test } from "vitest";
+import { DAY } from "../../src/rules/duration.ts";
+import { unusedMiddle } from "../../src/store/sqlite/scrub.ts";
+import { ACCOUNTS, type AccessRelay, startAccess } from "../access/harness.ts";
+import { BATCH, times } from "../api/helpers.ts";
+import { whileTimePasses } from "../notices/harness.ts";
+import { startReceiver } from "../support/receiver.ts";
+import { waitFor } from "../support/wait.ts";
+import { count, emptied } from "./rows.ts";
+
+/** Everything that an account stores holds its id. */
+const ALL = times(6, (index) => `customer${index}of6`);
+const [GONE = ""] = ALL;
+
+function folderOf({ storage: { env } }: AccessRelay): string {
+  return "RELAY_DATA_DIR" in env ? env.RELAY_DATA_DIR : "";
+}
+
+/** From another process, because closing a database's file in this one would drop Relay's locks on it. */
+function hits(relay: AccessRelay, word: string): number {
+  const { stdout } = spawnSync("grep", ["-raho", word, folderOf(relay)], {
+    encoding: "utf8",
+    maxBuffer: 2 ** 26,
+  });
+  return stdout.split("\n").length - 1;
+}
+
+/** The accounts' rows share pages, and their sizes vary so that SQLite moves them about. Some need several pages. */
+async function publish(relay: AccessRelay, round: number, length: number): Promise<void> {
+  const events = times(length, (index) => {
+    const mixed = crc32(`${round} ${index}`);
+    const account = String(ALL[mixed % ALL.length]);
+    const data = `${account} `.repeat(mixed % 53 === 0 ? 900 : mixed % 47);
+    return { account, type: `${account}.made`, data, idempotency_key: `${account}-${mixed}` };
+  });
+  await relay.ok("POST", BATCH, { body: { events } });
+  await emptied(relay.storage, "queue");
+}
+
+const eventsOf = (relay: AccessRelay, account: string) =>
+  relay.query(`select * from events where account = '${account}' order by id`);
+
+test("SQLite's folder holds nothing of an erased account, not even of what was purged before", async () => {
+  const relay = await startAccess({});
+  for (const account of ALL) {
+    const { url } = await startReceiver({ status: 200, body: `Thanks, ${account}` });
+    await relay.putMember(account, {}, account);
+    const { secret } = await relay.createKey(account, undefined, account);
+    await relay.subscribe(secret, { url: `${url}/${account}`, description: account });
+  }
+  await publish(relay, 0, 1000);
+  relay.clock.advance(31 * DAY);
+  await whileTimePasses(relay, "the purge", async () => (await count(relay, "events")) === 0);
+  for (let round = 1; round <= 6; round++) await publish(relay, round, 1000);
+  const kept = String(ALL.at(-1));
+  const before = await eventsOf(relay, kept);
+
+  for (const account of ALL.slice(0, -1)) {
+    expect(hits(relay, account)).toBeGreaterThan(1000);
+    await relay.ok("DELETE", `${ACCOUNTS}/${account}`);
+    await waitFor("the scrub to end", async () => {
+      await relay.publish({ account: "bystander" });
+      return (await count(relay, "meta where name = 'scrubs'")) === 0;
+    });
+    expect(hits(relay, account)).toBe(0);
+  }
+  expect(await eventsOf(relay, kept)).toEqual(before);
+  expect(await relay.query("pragma integrity_check")).toEqual([{ integrity_check: "ok" }]);
+});
+
+test("a backup that is reading delays that only until it ends, even across a restart", async () => {
+  const relay = await startAccess({});
+  await publish(relay, 0, 60);
+  const backup = new Sqlite(join(folderOf(relay), "relay.db"), { readonly: true });
+  backup.exec("begin; select * from events");
+
+  await relay.ok("DELETE", `${ACCOUNTS}/${GONE}`);
+  await relay.publish();
+  await relay.stop();
+  await startAccess({ storage: relay.storage });
+  expect(hits(relay, GONE)).toBeGreaterThan(0);
+  backup.close();
+  await waitFor("the hits to go", () => hits(relay, GONE) === 0);
+});
+
+test("a page that could be an overflow page in a file so large is left alone", () => {
+  const page = Buffer.alloc(4096);
+  page.set([2, 0, 0, 0, 1, 0x0f, 0]);
+  expect([unusedMiddle(page, 2 ** 25 - 1), unusedMiddle(page, 2 ** 25)]).toEqual([
+    [14, 0x0f00],
+    [0, 0],
+  ]);
+});
