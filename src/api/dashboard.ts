@@ -1,6 +1,6 @@
 import { fileURLToPath } from "node:url";
-import fastifyStatic from "@fastify/static";
-import type { FastifyInstance } from "fastify";
+import { type SendOptions, send } from "@fastify/send";
+import type { FastifyInstance, FastifyReply } from "fastify";
 import type { Settings } from "../settings/settings.ts";
 
 /** The same folder whether this file runs from src or from dist. */
@@ -36,11 +36,10 @@ export async function serveDashboard(app: FastifyInstance, { settings }: { setti
     reply.headers(headers);
   });
 
-  await app.register(fastifyStatic, { root: BUILT, serve: false });
-  app.get("/", (_request, reply) => reply.sendFile("index.html", { cacheControl: false }));
+  app.get("/", (_request, reply) => sendBuilt(reply, "index.html", { cacheControl: false }));
   // An asset's name holds a hash of its content.
   app.get<{ Params: { file: string } }>("/assets/:file(^\\w[\\w.-]{0,200}$)", ({ params }, reply) =>
-    reply.sendFile(`assets/${params.file}`, { maxAge: "1y", immutable: true }),
+    sendBuilt(reply, `assets/${params.file}`, { maxAge: "1y", immutable: true }),
   );
 
   app.get("/branding.json", () => ({
@@ -53,4 +52,11 @@ export async function serveDashboard(app: FastifyInstance, { settings }: { setti
       reply.type(brandLogo.type).header("content-security-policy", LOGO_POLICY).send(brandLogo.bytes),
     );
   }
+}
+
+async function sendBuilt(reply: FastifyReply, path: string, options: SendOptions) {
+  const found = await send(reply.request.raw, path, { ...options, root: BUILT });
+  if (found.type === "file") return reply.code(found.statusCode).headers(found.headers).send(found.stream);
+  if (found.type === "error" && found.statusCode !== 404) throw found.metadata.error;
+  return reply.callNotFound();
 }
