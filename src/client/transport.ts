@@ -30,7 +30,7 @@ const RAW_AT: Partial<Record<RouteKey, string[]>> = {
   "PUT /admin/v1/event_types/{type}": ["example"],
 };
 
-/** These would act twice if they were repeated without an Idempotency-Key. */
+/** Repeated without an Idempotency-Key, these would act twice or lose their answer. */
 export const KEYED_ROUTES = new Set<RouteKey>([
   "POST /public/v1/webhook_endpoints",
   "POST /public/v1/webhook_endpoints/{id}/secret/rotate",
@@ -38,6 +38,8 @@ export const KEYED_ROUTES = new Set<RouteKey>([
   "POST /public/v1/replays",
   "POST /public/v1/api_keys",
   "POST /public/v1/api_keys/{id}/rotate",
+  "DELETE /public/v1/api_keys/{id}",
+  "DELETE /admin/v1/accounts/{id}/members/{member}",
   "POST /admin/v1/dashboard_links",
 ]);
 
@@ -67,12 +69,15 @@ export async function call<Key extends RouteKey>(
   if (KEYED_ROUTES.has(route)) headers.set("Idempotency-Key", input.idempotencyKey ?? randomKey());
   const isRepeatable = !UNREPEATABLE.has(route);
 
+  let mayHaveDeleted = false;
   for (let tries = 0; ; tries++) {
     const answer = await exchange(connection, url, { method, headers, body });
     if ("text" in answer) return read(answer, RAW_AT[route], connection) as Result<Key>;
 
     const { error, retryAfterMs = 0 } = answer;
+    if (mayHaveDeleted && error.code === "resource_not_found") return undefined as Result<Key>;
     const isPassing = error.status === undefined || PASSING_FAULTS.has(error.status);
+    mayHaveDeleted ||= isPassing && method === "DELETE" && !KEYED_ROUTES.has(route);
     if (tries >= connection.retries || !(error.status === 429 || (isPassing && isRepeatable))) throw error;
     const waitMs = Math.max(retryAfterMs, FIRST_WAIT_MS * 2 ** tries) * (1 + Math.random() / 4);
     await new Promise((resolve) => setTimeout(resolve, Math.min(waitMs, LONGEST_WAIT_MS)));

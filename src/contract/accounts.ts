@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { ROLES } from "../rules/profiles.ts";
 import { array, chosenId, listOf, moduleName, pageQueryOf, text, timeOut } from "./fields.ts";
-import type { Routes } from "./route.ts";
+import { IDEMPOTENCY_KEY, type Routes } from "./route.ts";
 
 const email = z
   .string()
@@ -90,6 +90,7 @@ export const ACCOUNT_ROUTES = {
   "DELETE /admin/v1/accounts/{id}/members/{member}": {
     summary: "Remove a member, with their keys and sign-ins",
     permission: "operator",
+    headers: [IDEMPOTENCY_KEY],
     status: 200,
     response: Removal,
   },

@@ -52,6 +52,7 @@ export const API_KEY_ROUTES = {
   "DELETE /public/v1/api_keys/{id}": {
     summary: "Revoke an API key",
     permission: "api_keys",
+    headers: [IDEMPOTENCY_KEY],
     status: 200,
     response: Removal,
   },

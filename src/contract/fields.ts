@@ -65,13 +65,16 @@ export const duration = z
 /** Receivers commonly refuse a request with more than 8 KiB of headers in all. */
 const HEADERS_LENGTH = 6000;
 
+/** The bound is checked on the whole set, whose message is then the one to give. */
+const headerText = z.string().meta({ maxLength: HEADERS_LENGTH });
+
 /** Request headers by name. A message never quotes a value, which may be a secret. */
 export const headerMap = (isReserved: (name: string) => boolean) =>
   map(
     1000,
     z.record(
-      z.string().max(HEADERS_LENGTH),
-      z.string().trim().max(HEADERS_LENGTH, { abort: true }).regex(HEADER_VALUE, "must be printable ASCII"),
+      headerText,
+      headerText.trim().regex(HEADER_VALUE, "must be printable ASCII"),
       "must be an object of names and values",
     ),
   ).superRefine((headers, context) => {

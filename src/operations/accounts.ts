@@ -1,6 +1,7 @@
 import type { ACCOUNT_ROUTES } from "../contract/accounts.ts";
 import { notFound } from "../rules/refusal.ts";
 import type { Context, Handlers } from "./handler.ts";
+import { once } from "./once.ts";
 
 export const accountHandlers: Handlers<typeof ACCOUNT_ROUTES> = {
   "GET /admin/v1/accounts": ({ store }, { query }) => store.listAccounts(query),
@@ -22,8 +23,14 @@ export const accountHandlers: Handlers<typeof ACCOUNT_ROUTES> = {
   "PUT /admin/v1/accounts/{id}/members/{member}": ({ store, now }, { params, body }) =>
     store.putMember(params.id, params.member, body, now),
 
-  async "DELETE /admin/v1/accounts/{id}/members/{member}"({ store }, { params }) {
-    return { id: params.member, affected_endpoints: await store.removeMember(params.id, params.member) };
+  async "DELETE /admin/v1/accounts/{id}/members/{member}"(context, input) {
+    const { id: account, member } = input.params;
+    const { result } = await once(context, input, "removeMember", async () => ({
+      account,
+      args: [account, member],
+      kept: null,
+    }));
+    return { id: member, affected_endpoints: result };
   },
 };
 

@@ -50,9 +50,12 @@ export const apiKeyHandlers: Handlers<typeof API_KEY_ROUTES> = {
     return { ...result, ...kept };
   },
 
-  async "DELETE /public/v1/api_keys/{id}"(context, { params }) {
-    const key = await visibleKey(context, params.id);
-    return { id: key.id, affected_endpoints: await context.store.revokeApiKey(key) };
+  async "DELETE /public/v1/api_keys/{id}"(context, input) {
+    const { result } = await once(context, input, "revokeApiKey", async () => {
+      const key = await visibleKey(context, input.params.id);
+      return { account: key.account, args: [key], kept: null };
+    });
+    return { id: input.params.id, affected_endpoints: result };
   },
 
   async "POST /hooks/github/secret-scanning"({ store, log, now }, { body }) {

@@ -96,7 +96,8 @@ function anyOf(choices: Exact): Filter {
 }
 
 function conditionsOn(path: string, wanted: Exact): Filter[] {
-  const steps = path.split(".");
+  // A backslash before a dot makes it part of the key.
+  const steps = path.split(/(?<!\\)\./).map((step) => step.replaceAll("\\.", "."));
   if (steps.includes("")) throw new FilterError(`has an empty step in the path ${JSON.stringify(path)}`);
   const operands = wanted instanceof Map ? [...wanted] : [["eq", wanted] as const];
   if (operands.length === 0) throw new FilterError(`has no operator for ${JSON.stringify(path)}`);

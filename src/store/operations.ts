@@ -1,7 +1,7 @@
-import { findApiKey, knownSecrets, listApiKeys, revokeApiKey, revokeLeakedKey } from "./access/api-keys.ts";
+import { findApiKey, knownSecrets, listApiKeys, revokeLeakedKey } from "./access/api-keys.ts";
 import { keyCaller, signInCaller } from "./access/callers.ts";
 import { ACTIONS, actOnce, findKeyedCall, replaceMemos } from "./access/keyed-calls.ts";
-import { findMember, listMembers, putMember, removeMember } from "./access/members.ts";
+import { findMember, listMembers, putMember } from "./access/members.ts";
 import { endSignIn, purgeSignIns, redeemLink } from "./access/sign-ins.ts";
 import { findAccount, listAccounts, putAccount } from "./config/accounts.ts";
 import { catalogModules, deleteEventType, listEventTypes, putEventType } from "./config/catalog.ts";
@@ -78,8 +78,6 @@ export const OPERATIONS = {
     putAccount,
     eraseAccount,
     putMember,
-    removeMember,
-    revokeApiKey,
     revokeLeakedKey,
     redeemLink,
     endSignIn,

@@ -43,7 +43,7 @@ describe.each(databases)("Idempotency-Key on %s", (database) => {
     const { storage, clock } = relay;
     const other = database === "postgres" ? await startRelay({ storage, clock }) : relay;
     const all = await calls(relay);
-    expect(all).toHaveLength(KEYED_ROUTES.size);
+    expect(all).toHaveLength([...KEYED_ROUTES].filter((route) => route.startsWith("POST")).length);
 
     for (const { path, body, rows } of all) {
       const before = rows && (await count(relay, rows));

@@ -106,6 +106,24 @@ describe("when an answer is lost", () => {
     expect([new Set(ids).size, ids[2]]).toEqual([3, ids[3]]);
   });
 
+  test("a delete whose first try got through succeeds, with its answer if it has one", async () => {
+    const relay = await startRelay();
+    const { proxy, faults } = await flakyProxy(relay);
+    const client = clientAt(proxy.url);
+    await client.members.put(ACCOUNT, "ana", { email: "ana@example.com", role: "owner" });
+    const key = await client.apiKeys.create({ member: "ana", scopes: ["webhooks:write", "*:read"] });
+    const customer = clientAt(relay.url, { apiKey: key.secret });
+    const { id } = await customer.endpoints.create({ url: proxy.url, event_types: ["never"] });
+
+    faults.push("reset");
+    expect(await client.apiKeys.revoke(key.id)).toEqual({ id: key.id, affected_endpoints: [id] });
+    faults.push(502);
+    expect(await client.members.remove(ACCOUNT, "ana")).toEqual({ id: "ana", affected_endpoints: [id] });
+    faults.push("reset");
+    await client.endpoints.delete(id);
+    await expect(client.endpoints.delete(id)).rejects.toMatchObject({ status: 404 });
+  });
+
   test("a test event is not repeated, and a read is, up to `retries`", async () => {
     const relay = await startRelay();
     const { proxy, faults } = await flakyProxy(relay);

@@ -104,6 +104,8 @@ test.each([
   ['{"lines.1.sku":"é"}', '{"lines":[{},{"\\u0073ku":"\\u00e9"}]}', true],
   ['{"a":{"eq":{"x":1,"y":2}}}', '{"a":{"y":2.0,"x":1}}', true],
   ['{"__proto__":1}', '{"__proto__":1}', true],
+  [String.raw`{"labels.app\\.name":"web"}`, '{"labels":{"app.name":"web"}}', true],
+  [String.raw`{"labels.app\\.name":"web"}`, '{"labels":{"app":{"name":"web"}}}', false],
   ['{"$or":[{"n":1},{"n":2}]}', '{"n":2}', true],
   ['{"$or":[{"n":1},{"n":2}]}', '{"n":3}', false],
   ['{"a":1,"$or":[{"n":1},{"n":2}]}', '{"a":2,"n":2}', false],

@@ -17,12 +17,15 @@ const DELIVERIES = 10_000;
 
 const EXPLAIN = { sqlite: "explain query plan", postgres: "explain" };
 const WHOLE_TABLE =
-  /SCAN (deliveries|events|attempts|last)\b(?! USING)|Seq Scan on (deliveries|events|attempts)\b/;
+  /SCAN (deliveries|events|arrivals|attempts|last)\b(?! USING)|Seq Scan on (deliveries|events|arrivals|attempts)\b/;
 
 test.each(databases)("on %s, each screen's queries use the index made for them", async (database) => {
-  const settings = loadSettings((await prepareNode({ database })).env);
+  const { storage, env } = await prepareNode({ database });
+  const settings = loadSettings(env);
   const now = Date.now();
   const { side } = await seedHistory(settings, DELIVERIES, now);
+  await storage.query("insert into arrivals select id, account, created_at, created_at + 200 from events");
+  if (database === "postgres") await storage.query("analyze arrivals");
   const { db, close } = await connect(settings);
   onTestFinished(async () => void (await close()));
 

@@ -7,10 +7,11 @@ import type { Db } from "../db.ts";
 import { resend } from "../queue/resend.ts";
 import { createReplay } from "../replays/replays.ts";
 import type { KeyedCallRow } from "../tables.ts";
-import { createApiKey, rotateApiKey } from "./api-keys.ts";
+import { createApiKey, revokeApiKey, rotateApiKey } from "./api-keys.ts";
+import { removeMember } from "./members.ts";
 import { createLink } from "./sign-ins.ts";
 
-/** The operations that would act twice if they were repeated. What they return holds no secret in the clear. */
+/** The operations that a repeat would do twice, or whose answer it would lose. None returns a secret in the clear. */
 export const ACTIONS = {
   createEndpoint,
   rotateSecret,
@@ -18,6 +19,8 @@ export const ACTIONS = {
   createReplay,
   createApiKey,
   rotateApiKey,
+  revokeApiKey,
+  removeMember,
   createLink,
 };
 
