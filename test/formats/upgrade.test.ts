@@ -88,6 +88,9 @@ describe.each(samples)("stored format $format on $database", ({ format, database
     }
     const redeemed = await relay.request("POST", SIGN_IN, { key: null, body: { token: record.unusedLink } });
     expect(redeemed.status).toBe(201);
+    // Format 1 did not record which admin key a sign-in came from, and that key may have leaked.
+    const operator = await relay.request("GET", ME, { key: record.operatorSignIn });
+    expect(operator.status).toBe(format === "1" ? 401 : 200);
   });
 
   test("pending deliveries, the outbox and queued mail go out once", async () => {
