@@ -101,9 +101,7 @@ async function addAccount(db: Db, keyring: Keyring, account: string, now: number
       header_names: [],
     };
     const fields = { account, event_types, credentials, profile: "standard", max_concurrency: 50 };
-    return (
-      await createEndpoint(db, { ...unset, ...options, ...fields, id: newId("ep", now), url: URL }, now)
-    ).id;
+    return createEndpoint(db, { ...unset, ...options, ...fields, id: newId("ep", now), url: URL }, now);
   };
   return { account, main: await add(["*"]), side: await add(["invoice.*"]) };
 }

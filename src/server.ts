@@ -22,6 +22,7 @@ import { purge } from "./upkeep/purge.ts";
 import { replays } from "./upkeep/replays.ts";
 import { resealSecrets } from "./upkeep/reseal.ts";
 import { rollups } from "./upkeep/rollups.ts";
+import { scrub } from "./upkeep/scrub.ts";
 
 export interface ServerOptions {
   clock?: Clock;
@@ -49,16 +50,17 @@ export async function startServer(settings: Settings, options: ServerOptions = {
     settings.smtpUrl && settings.mailFrom ? smtpMailer(settings.smtpUrl, settings.mailFrom) : undefined;
 
   const replayDuty = new Duty(replays(core, settings.retentionMs), core);
+  const scrubDuty = new Duty(scrub(core), core);
   const upkeep = [
     purge(core, settings.retentionMs),
     outbox(core, settings.retentionMs),
     rollups(core),
     mail(core, mailer),
   ];
-  const duties = [replayDuty, ...upkeep.map((work) => new Duty(work, core))];
+  const duties = [replayDuty, scrubDuty, ...upkeep.map((work) => new Duty(work, core))];
 
   let stopping = false;
-  const app = buildApp({ ...core, settings, publisher, replayDuty, github }, () => stopping);
+  const app = buildApp({ ...core, settings, publisher, replayDuty, scrubDuty, github }, () => stopping);
   const closeApp = closerOf(app);
 
   async function stop(): Promise<void> {

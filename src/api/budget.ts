@@ -10,8 +10,6 @@ export interface Party {
   name: string;
   /** The fraction of the budget that it can hold. One request alone may take more. */
   share: number;
-  /** How many of its requests can wait for room. */
-  mostWaiting: number;
   /** The refusal when its own share is what is full. */
   refusal: "rate_limited" | "unavailable";
 }
@@ -24,11 +22,16 @@ export interface Hold {
   wait(bytes: number): Promise<void>;
   /** Holds exactly this many, room or not: for bytes that exist already, and with 0, to let go. */
   set(bytes: number): void;
+  /** Until it is called with undefined, a newer request of its party may take its room, and calls `giveUp`. */
+  offer(giveUp: (() => void) | undefined): void;
   refusal(): Refusal;
 }
 
 /** Long enough for a burst of pages to be served in turn, and short of any client's patience. */
 const LONGEST_WAIT_MS = 10 * SECOND;
+
+/** Of one party. Each holds a connection, and the start of its body. */
+export const MOST_WAITING = 1000;
 
 export class Budget {
   readonly #size: number;
@@ -37,6 +40,8 @@ export class Budget {
   readonly #usedBy = new Map<string, number>();
   /** For each party, its waiting requests in order. Each is a function that takes its room if it can. */
   readonly #waiting = new Map<string, Set<() => boolean>>();
+  /** The holds whose room is on offer, oldest first, each with how to take it. */
+  readonly #offers = new Map<Hold, { party: Party; takeRoom(): void }>();
 
   constructor(size: number, clock: Clock) {
     this.#size = size;
@@ -62,6 +67,10 @@ export class Budget {
     const grow = (bytes: number) => {
       if (bytes <= held) return true;
       wanted = bytes;
+      for (const [older, offered] of this.#offers) {
+        if (older === hold || fitsShare()) break;
+        if (offered.party.name === party.name) offered.takeRoom();
+      }
       // A new request must not overtake those of its party that wait.
       return (held > 0 || !this.#waiting.has(party.name)) && take();
     };
@@ -78,7 +87,17 @@ export class Budget {
     const wait = async (bytes: number) => {
       if (!grow(bytes) && !(await this.#queue(party, take))) throw refusal();
     };
-    return { grow, wait, set, refusal };
+    const offer = (giveUp: (() => void) | undefined) => {
+      if (!giveUp) return void this.#offers.delete(hold);
+      const takeRoom = () => {
+        offer(undefined);
+        set(0);
+        giveUp();
+      };
+      this.#offers.set(hold, { party, takeRoom });
+    };
+    const hold: Hold = { grow, wait, set, offer, refusal };
+    return hold;
   }
 
   #count({ name }: Party, change: number): void {
@@ -90,9 +109,9 @@ export class Budget {
   }
 
   /** Resolves with whether `take` succeeded in time. */
-  #queue({ name, mostWaiting }: Party, take: () => boolean): Promise<boolean> | false {
+  #queue({ name }: Party, take: () => boolean): Promise<boolean> | false {
     const line = this.#waiting.get(name) ?? new Set();
-    if (line.size >= mostWaiting) return false;
+    if (line.size >= MOST_WAITING) return false;
     return new Promise((resolve) => {
       const leave = (isServed: boolean) => {
         cancel();

@@ -26,14 +26,13 @@ const CHUNK_BYTES = 512;
 /** As long as a request has to arrive. */
 const ANSWER_WAIT_MS = MINUTE;
 
-const OWN = { mostWaiting: 1000, refusal: "unavailable" } as const;
-const PUBLISHERS: Party = { ...OWN, name: " publishers", share: 1 / 2 };
-const OPERATOR: Party = { ...OWN, name: " operator", share: 1 / 4 };
-const STRANGERS: Party = { ...OWN, name: " strangers", share: 1 / 8, mostWaiting: 0 };
+const PUBLISHERS: Party = { name: " publishers", share: 1 / 2, refusal: "unavailable" };
+const OPERATOR: Party = { name: " operator", share: 1 / 4, refusal: "unavailable" };
+const STRANGERS: Party = { name: " strangers", share: 1 / 8, refusal: "unavailable" };
 
 /** A customer is their account, since they can make any number of keys. No account's id has a space. */
 export function partyOf({ permission }: Route, { kind, account }: Caller): Party {
-  if (account !== null) return { ...OWN, name: account, share: 1 / 8, refusal: "rate_limited" };
+  if (account !== null) return { name: account, share: 1 / 8, refusal: "rate_limited" };
   if (kind === "anonymous") return STRANGERS;
   return permission === "publish" ? PUBLISHERS : OPERATOR;
 }
@@ -42,44 +41,51 @@ export function partyOf({ permission }: Route, { kind, account }: Caller): Party
 export function bytesNeeded(route: Route, method: string, request: IncomingMessage): number {
   if (method === "GET") return LIMITS.pageBytes;
   const declared = Number(request.headers["content-length"] ?? 0);
-  checkSize(route, declared);
-  const answersWithRecord = needsKey(route.permission) && route.permission !== "publish";
-  return (declared > FREE_BYTES ? declared : 0) + (answersWithRecord ? RECORD_BYTES : 0);
+  if (declared > maxBytesOf(route)) throw tooLarge(route);
+  // Anyone can declare a length, so a stranger holds only what has really arrived.
+  if (!needsKey(route.permission)) return 0;
+  return (declared > FREE_BYTES ? declared : 0) + (route.permission === "publish" ? 0 : RECORD_BYTES);
 }
 
-function checkSize({ maxBytes = LIMITS.bodyBytes, tooLarge }: Route, size: number): void {
-  if (size <= maxBytes) return;
-  const most = maxBytes < MIB ? `${maxBytes / 1024} KiB` : `${maxBytes / MIB} MiB`;
-  throw new Refusal(
+function maxBytesOf(route: Route): number {
+  return route.maxBytes ?? LIMITS.bodyBytes;
+}
+
+function tooLarge(route: Route): Refusal {
+  const bytes = maxBytesOf(route);
+  const most = bytes < MIB ? `${bytes / 1024} KiB` : `${bytes / MIB} MiB`;
+  return new Refusal(
     "payload_too_large",
-    tooLarge ?? `The request is too large: its body can be at most ${most}.`,
+    route.tooLarge ?? `The request is too large: its body can be at most ${most}.`,
   );
 }
 
-/** A body that did not declare its length is counted as it arrives. */
+/** What outgrows the room that the request holds is counted as it arrives. */
 export function readBytes(route: Route, request: IncomingMessage, hold: Hold): Promise<Buffer> {
-  return new Promise((resolve, reject) => {
-    const cutOff = () =>
-      reject(new Refusal("invalid_request", "The connection closed before the body ended."));
-    if (request.destroyed) return cutOff();
+  return new Promise<Buffer>((resolve, reject) => {
     const chunks: Buffer[] = [];
     let size = 0;
+    // The rest is read and dropped, or a client that is still writing would never see the refusal.
+    const refuse = (refusal: unknown) => {
+      request.off("data", collect);
+      chunks.length = 0;
+      reject(refusal);
+    };
     const collect = (chunk: Buffer) => {
       size += chunk.length;
       const cost = Math.max(size, chunks.push(chunk) * CHUNK_BYTES);
-      try {
-        checkSize(route, size);
-        if (cost > FREE_BYTES && !hold.grow(cost)) throw hold.refusal();
-      } catch (refusal) {
-        // The rest is read and dropped, or a client that is still writing would never see the refusal.
-        request.off("data", collect);
-        chunks.length = 0;
-        reject(refusal);
-      }
+      if (size > maxBytesOf(route)) return refuse(tooLarge(route));
+      if (cost <= FREE_BYTES) return;
+      // Strangers cannot be told apart, so ones who stall would otherwise keep GitHub's reports out.
+      if (!needsKey(route.permission)) hold.offer(() => refuse(hold.refusal()));
+      if (!hold.grow(cost)) refuse(hold.refusal());
     };
+    const cutOff = () =>
+      refuse(new Refusal("invalid_request", "The connection closed before the body ended."));
+    if (request.destroyed) return cutOff();
     request.on("data", collect).on("error", cutOff);
     request.on("end", () => resolve(Buffer.concat(chunks.splice(0))));
-  });
+  }).finally(() => hold.offer(undefined));
 }
 
 /** Resolves once the answer takes no more memory: the client has it, or has been hung up on. */

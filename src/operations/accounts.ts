@@ -13,6 +13,7 @@ export const accountHandlers: Handlers<typeof ACCOUNT_ROUTES> = {
   async "DELETE /admin/v1/accounts/{id}"(context, { params }) {
     const { id } = await existingAccount(context, params.id);
     while (await context.store.eraseAccount(id));
+    context.scrubDuty.nudge();
   },
 
   async "GET /admin/v1/accounts/{id}/members"(context, { params, query }) {

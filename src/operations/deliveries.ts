@@ -1,22 +1,32 @@
 import type { DELIVERY_ROUTES } from "../contract/deliveries.ts";
 import { CLOSURES } from "../rules/closures.ts";
 import { notFound } from "../rules/refusal.ts";
+import { distinct } from "../runtime/collections.ts";
 import type { DeliveryFilter, StoredDelivery } from "../store/log/deliveries.ts";
-import { sightOf } from "./gate.ts";
+import { endpointIds } from "../store/queue/lanes.ts";
+import { type Sight, sightOf } from "./gate.ts";
 import type { Context, Handlers } from "./handler.ts";
 import { once } from "./once.ts";
 
 export const deliveryHandlers: Handlers<typeof DELIVERY_ROUTES> = {
   "GET /public/v1/deliveries": (context, { query }) => listDeliveries(context, query),
 
-  "GET /public/v1/deliveries/{id}": (context, { params }) => visibleDelivery(context, params.id),
+  async "GET /public/v1/deliveries/{id}"(context, { params }) {
+    const delivery = await visibleDelivery(context, params.id);
+    return showDelivery(delivery, await sightOf(context, [delivery.endpoint_id]));
+  },
 
   async "GET /public/v1/deliveries/{id}/attempts"(context, { params, query }) {
     const page = await context.store.listAttempts(context.view, params.id, query);
     if (!page) throw notFound("delivery");
     const { endpoint_id: id, data } = page;
     const sight = await sightOf(context, [id]);
-    return { ...page, data: data.map((each) => ({ ...each, url: sight.url(id, each.url), timings: each })) };
+    const attempts = data.map((each) => ({
+      ...seen(each, id, sight),
+      url: sight.url(id, each.url),
+      timings: each,
+    }));
+    return { ...page, data: attempts };
   },
 
   "GET /public/v1/webhook_endpoints/{id}/deliveries": (context, { endpoint, query }) =>
@@ -46,18 +56,25 @@ const NO_OUTCOME = {
   error_detail: null,
 };
 
-async function listDeliveries({ store, view }: Context, filter: DeliveryFilter) {
-  const page = await store.listDeliveries(view, filter);
-  return { ...page, data: page.data.map(showDelivery) };
+async function listDeliveries(context: Context, filter: DeliveryFilter) {
+  const page = await context.store.listDeliveries(context.view, filter);
+  const sight = await sightOf(context, distinct(endpointIds(page.data)));
+  return { ...page, data: page.data.map((delivery) => showDelivery(delivery, sight)) };
 }
 
 async function visibleDelivery({ store, view }: Context, id: string) {
   const delivery = await store.findDelivery(view, id);
   if (!delivery) throw notFound("delivery");
-  return showDelivery(delivery);
+  return delivery;
 }
 
-function showDelivery(delivery: StoredDelivery) {
+function showDelivery(stored: StoredDelivery, sight: Sight) {
+  const delivery = seen(stored, stored.endpoint_id, sight);
   const { closure } = delivery;
   return closure ? { ...delivery, error: closure, error_detail: CLOSURES[closure] } : delivery;
+}
+
+/** An error page often quotes the path that was asked for, so it is hidden whenever the path is. */
+function seen<Row extends { response_body: string | null }>(row: Row, endpointId: string, sight: Sight): Row {
+  return sight.isRestricted(endpointId) ? { ...row, response_body: null } : row;
 }

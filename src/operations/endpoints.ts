@@ -6,7 +6,7 @@ import { milliseconds } from "../rules/duration.ts";
 import { TEST_EVENT_TYPE } from "../rules/event-types.ts";
 import { newId } from "../rules/ids.ts";
 import { type Profile, resolveProfile } from "../rules/profiles.ts";
-import { missingDefaultProfile, Refusal } from "../rules/refusal.ts";
+import { missingDefaultProfile, notFound, Refusal } from "../rules/refusal.ts";
 import { idsOf } from "../runtime/collections.ts";
 import type { Endpoint, EndpointChanges } from "../store/config/endpoints.ts";
 import { checkEventTypes, type Sight, sightOf } from "./gate.ts";
@@ -26,12 +26,12 @@ const DEFAULTS = {
 
 export const endpointHandlers: Handlers<typeof ENDPOINT_ROUTES> = {
   async "POST /public/v1/webhook_endpoints"(context, input) {
-    const { keyring, settings, now } = context;
+    const { store, keyring, settings, view, now } = context;
     const { secret, signing = "hmac", headers, profile: chosenProfile, ...fields } = input.body;
     const account = ownAccount(context);
     await checkEdit(context, input.body);
 
-    const { result: endpoint, kept } = await once(context, input, "createEndpoint", async () => {
+    const { result: id, kept } = await once(context, input, "createEndpoint", async () => {
       const credentials = { secret: secretFor(signing, secret), retiring: [], headers: headers ?? undefined };
       const profile = await profileNamed(context, chosenProfile);
       checkSuitsProfile(signing, credentials, profile);
@@ -53,10 +53,13 @@ export const endpointHandlers: Handlers<typeof ENDPOINT_ROUTES> = {
         kept: { id: fresh.id, ...showSecret(signing, credentials, profile) },
       };
     });
-    if (endpoint.id === kept.id) return { ...showEndpoint(endpoint), ...kept };
-    // The account had one with this external_id, and that may be of other modules.
+    const endpoint = await store.findEndpoint(view, id);
+    if (!endpoint) throw notFound("endpoint");
+    // It may be of other modules: one that had this external_id already, or that was edited before a repeat.
+    const shown = showEndpoint(endpoint, await sightOf(context, [id]));
+    if (id === kept.id) return { ...shown, ...kept };
     input.setStatus(200);
-    return showEndpoint(endpoint, await sightOf(context, [endpoint.id]));
+    return shown;
   },
 
   async "GET /public/v1/webhook_endpoints"(context, { query }) {

@@ -15,6 +15,7 @@ export interface Services extends DispatchServices {
   settings: Settings;
   publisher: Publisher;
   replayDuty: Pick<Duty, "nudge">;
+  scrubDuty: Pick<Duty, "nudge">;
   /** Undefined unless leak reports are on. */
   github: GithubKeys | undefined;
 }

@@ -75,7 +75,7 @@ function allOf(entries: Map<string, Exact>, read: (key: string, wanted: Exact) =
 function conditionsUnder(key: string, wanted: Exact): Filter[] {
   if (key === "$or") return [anyOf(wanted)];
   // Data may have a field such as `$type`. But taken for a path, `$and` would silently match nothing.
-  if (key.startsWith("$") && holdsConditions(wanted)) {
+  if (/^\$(and|nor|not)$/.test(key) || (/(^|\.)\$[^.]*$/.test(key) && holdsConditions(wanted))) {
     throw new FilterError(
       `has the unknown operator ${JSON.stringify(key)}. Only "$or" joins conditions, and those side by side must all hold`,
     );

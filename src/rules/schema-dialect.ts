@@ -77,7 +77,7 @@ const NULLABLE: KeywordDefinition = {
 };
 
 const HOLD_DATA = new Set(["const", "enum", "default", "example", "examples"]);
-const HOLD_NAMED_SCHEMAS = /^(properties|patternProperties|definitions|\$defs|dependentSchemas)$/;
+const HOLD_NAMED_SCHEMAS = /^(properties|patternProperties|definitions|\$defs|dependentSchemas|schemas)$/;
 
 /** Ajv refuses `nullable` without a `type`, so this gives it every type. */
 function typeNullables(node: unknown): void {

@@ -68,9 +68,13 @@ export function markMoved(folder: string): void {
   onDisk(() => createOnce(join(folder, MOVED_FILE), text));
 }
 
+export function isMoved(folder: string): boolean {
+  return fs.existsSync(join(folder, MOVED_FILE));
+}
+
 export function refuseMoved(folder: string): void {
+  if (!isMoved(folder)) return;
   const file = join(folder, MOVED_FILE);
-  if (!fs.existsSync(file)) return;
   throw new SettingError(
     `RELAY_DATA_DIR (${folder}) was moved to PostgreSQL by relay copy, and would send its pending deliveries a second time; set RELAY_DATABASE_URL, or to go back on purpose, without what has happened there since, stop the nodes on PostgreSQL and delete ${file}`,
   );

@@ -41,6 +41,16 @@ export const WINDOW_COLUMNS = [
 
 export type WindowRow = Pick<QueueRow, (typeof WINDOW_COLUMNS)[number]>;
 
+export type ScrubState = "idle" | "working" | "blocked";
+
+/** Clears what has been erased out of the database's files. */
+export interface Scrubber {
+  /** Call in the transaction that erases. The request is stored with it, and so outlasts a crash. */
+  request(): void;
+  /** Does a few milliseconds of the work. Call outside any transaction. */
+  step(): ScrubState;
+}
+
 /** What a store operation works with: a query builder, and the few things that the two databases do differently. */
 export interface Db {
   readonly sql: Kysely<Tables>;
@@ -71,8 +81,8 @@ export interface Db {
   ): SelectQueryBuilder<D, T, O>;
   /** Each lane's first rows, by epoch, turn and due time. */
   readWindows(requests: WindowRequest[]): Promise<WindowRow[]>;
-  /** Soon after this transaction, clears what it deleted out of the database's files, where Relay can. */
-  scrub(): void;
+  /** Only SQLite's writer has one. PostgreSQL's files are the server's own. */
+  readonly scrubber?: Scrubber;
 }
 
 /** A query builder on one open connection. The store begins and ends transactions itself. */

@@ -12,7 +12,7 @@ import {
   listEndpoints,
   updateEndpoint,
 } from "./config/endpoints.ts";
-import { eraseAccount } from "./config/erase-account.ts";
+import { eraseAccount, scrubFiles } from "./config/erase-account.ts";
 import { deleteProfile, putProfile, readProfiles } from "./config/profiles.ts";
 import { keyCheck, replaceCredentials, sealedWithOtherKeys, setKeyCheck } from "./config/secrets.ts";
 import { findDelivery, listAttempts, listDeliveries } from "./log/deliveries.ts";
@@ -96,8 +96,9 @@ export const OPERATIONS = {
     purgeRejectedEvents,
     purgeKeyedCalls,
   },
-  /** Quick reads, on which deliveries may wait. */
+  /** Quick reads, on which deliveries may wait; and the scrub, which needs the writer but no transaction. */
   lookup: {
+    scrubFiles,
     ping,
     ownedLanes,
     nodeLoads,

@@ -8,7 +8,7 @@ test.each(databases)(
   "a caller who lacks one of an endpoint's modules sees only its origin, anywhere, on %s",
   async (database) => {
     const relay = await startAccess({ database });
-    const { url: origin } = await startReceiver();
+    const { url: origin } = await startReceiver(({ path }) => ({ status: 200, body: `Got ${path}` }));
     await relay.putMember("ana", { modules: ["invoice"] });
     await relay.ok("PUT", `${CATALOG}/invoice.salary.paid`, { body: { module: "payroll" } });
     const hidden = { url: `${origin}/hidden-path?token=hidden-query`, filter: { hidden: { exists: false } } };
@@ -44,6 +44,12 @@ test.each(databases)(
       const urls = [origin, origin, origin, open.url];
       const attempts = await Promise.all(deliveries.map(({ id }) => get(`${DELIVERIES}/${id}/attempts`)));
       expect(attempts.flatMap(({ data }) => data)).toMatchObject(urls.map((url) => ({ url })));
+      const logs = [
+        await get(DELIVERIES),
+        ...(await Promise.all(deliveries.map(({ id }) => get(`${DELIVERIES}/${id}`)))),
+      ];
+      const shown = JSON.stringify([logs, attempts]);
+      expect([shown.match(/hidden/g), shown.match(/Got \/open/g)?.length]).toEqual([null, 3]);
       expect((await get("/public/v1/stats")).endpoints.map(({ url }) => url)).toEqual(urls);
     }
     expect(await relay.endpoint(String(restricted[0]?.id))).toMatchObject({ ...hidden, restricted: false });

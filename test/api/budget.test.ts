@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { connect } from "node:net";
 import fc from "fast-check";
 import { expect, onTestFinished, test } from "vitest";
-import { Budget, type Hold, type Party } from "../../src/api/budget.ts";
+import { Budget, type Hold, MOST_WAITING, type Party } from "../../src/api/budget.ts";
 import { MINUTE, SECOND } from "../../src/rules/duration.ts";
 import { MIB } from "../../src/rules/limits.ts";
 import { ME, startAccess } from "../access/harness.ts";
@@ -11,12 +11,7 @@ import { TestClock } from "../support/clock.ts";
 import { waitFor } from "../support/wait.ts";
 import { EVENTS, times } from "./helpers.ts";
 
-const party = (name: string, mostWaiting = 10): Party => ({
-  name,
-  share: 0.5,
-  mostWaiting,
-  refusal: "rate_limited",
-});
+const party = (name: string): Party => ({ name, share: 0.5, refusal: "rate_limited" });
 
 function holding(budget: Budget, name: string, bytes: number): Hold {
   const hold = budget.open(party(name));
@@ -53,14 +48,26 @@ test("a wait ends after 10 s and lets the next one in, and one too many is refus
   const clock = new TestClock();
   const budget = new Budget(100, clock);
   holding(budget, "a", 40);
-  const wait = (bytes: number) => budget.open(party("a", 2)).wait(bytes);
+  const wait = (bytes: number) => budget.open(party("a")).wait(bytes);
   const large = wait(20);
   clock.advance(1);
-  const small = wait(10);
+  const small = Promise.all(times(MOST_WAITING - 1, () => wait(0.01)));
   await expect(wait(1)).rejects.toMatchObject({ code: "rate_limited" });
   clock.advance(10 * SECOND - 1);
   await expect(large).rejects.toMatchObject({ code: "rate_limited" });
   await small;
+});
+
+test("room on offer goes to a newer request of the same party, oldest first and only as needed", () => {
+  const budget = new Budget(100, new TestClock());
+  const givenUp: number[] = [];
+  const holds = ["b", "a", "a", "a"].map((name, index) => {
+    const hold = holding(budget, name, 15);
+    hold.offer(() => givenUp.push(index));
+    return hold;
+  });
+  expect([holds[1]?.grow(21), givenUp]).toEqual([false, []]);
+  expect([holds[3]?.grow(21), givenUp]).toEqual([true, [1]]);
 });
 
 test("whatever the requests, each is served, within its share and the budget", async () => {
@@ -70,7 +77,7 @@ test("whatever the requests, each is served, within its share and the budget", a
     const used = { a: 0, b: 0, c: 0 };
     await Promise.all(
       requests.map(async ({ name, bytes, turns }) => {
-        const hold = budget.open(party(name, 40));
+        const hold = budget.open(party(name));
         await hold.wait(bytes);
         used[name] += bytes;
         expect(used[name]).toBeLessThanOrEqual(50);

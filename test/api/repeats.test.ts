@@ -108,6 +108,22 @@ describe.each(databases)("Idempotency-Key on %s", (database) => {
     expectRefusal(await replay(), "permission_missing");
   });
 
+  test("what is kept of a call is small, and holds no URL", async () => {
+    const relay = await startAccess({ database });
+    const names = times(1000, (index) => `${index}`.padEnd(200, "x"));
+    await relay.putMember("ana");
+    const key = await post(relay, KEYS, "a", {
+      body: { member: "ana", scopes: names.map((name) => `${name}:read`) },
+    });
+    await post(relay, `${KEYS}/${key.body.id}/rotate`, "b", { body: { mode: "grace" } });
+    await post(relay, ENDPOINTS, "c", { body: { url: UNUSED_URL, event_types: names, external_id: "1" } });
+    await post(relay, ENDPOINTS, "d", { body: { ...NEW_ENDPOINT, external_id: "1" } });
+    const rows = await relay.query("select * from keyed_calls");
+    expect(rows).toHaveLength(4);
+    expect(JSON.stringify(rows).length).toBeLessThan(4000);
+    expect(JSON.stringify(rows)).not.toContain(UNUSED_URL);
+  });
+
   test("a repeat outlasts a restart and a change of the encryption key", async () => {
     const relay = await startRelay({ database });
     const { text } = await post(relay, ENDPOINTS, "one", { body: NEW_ENDPOINT });

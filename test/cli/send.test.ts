@@ -160,3 +160,25 @@ test("a run that is still going is left alone, and one that was killed is finish
   await first.program.kill("SIGKILL");
   expect((await start()).sent).toBe(first.sent);
 });
+
+test("a failed run is finished by its input, mended, and by no other that shares an event with it", async () => {
+  const server = await startRelay();
+  const body = { schema: { type: "number" }, enforce_schema: true };
+  await server.request("PUT", "/admin/v1/event_types/invoice.paid", { body });
+  const folder = temporaryFolder();
+  const relay = cli(remote(server), folder);
+  const send = (file: string, ...lines: unknown[]) => {
+    writeFileSync(join(folder, file), lines.map((line) => JSON.stringify(line)).join("\n"));
+    return relay(`${SEND} --file ${file}`);
+  };
+
+  for (const [file, ...mended] of [
+    ["day", 0, 1, 2, 3],
+    ["copy", 1, 2, 3, 4],
+  ] as const) {
+    expect(await send("day", 1, "2", "3", "4")).toMatchObject(refused("confirmed 1 of 4"));
+    expect(await send("beat", 1)).toMatchObject(said(/^Sent evt_/));
+    expect(await send(file, ...mended)).toMatchObject(said(/^Sent 3 events/));
+    expect(await send(file, ...mended)).toMatchObject(said(/^Sent 4 events/));
+  }
+});

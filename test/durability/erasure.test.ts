@@ -4,7 +4,6 @@ import { crc32 } from "node:zlib";
 import Sqlite from "better-sqlite3";
 import { expect, test } from "vitest";
 import { DAY } from "../../src/rules/duration.ts";
-import { unusedMiddle } from "../../src/store/sqlite/scrub.ts";
 import { ACCOUNTS, type AccessRelay, startAccess } from "../access/harness.ts";
 import { BATCH, times } from "../api/helpers.ts";
 import { whileTimePasses } from "../notices/harness.ts";
@@ -85,13 +84,4 @@ test("a backup that is reading delays that only until it ends, even across a res
   expect(hits(relay, GONE)).toBeGreaterThan(0);
   backup.close();
   await waitFor("the hits to go", () => hits(relay, GONE) === 0);
-});
-
-test("a page that could be an overflow page in a file so large is left alone", () => {
-  const page = Buffer.alloc(4096);
-  page.set([2, 0, 0, 0, 1, 0x0f, 0]);
-  expect([unusedMiddle(page, 2 ** 25 - 1), unusedMiddle(page, 2 ** 25)]).toEqual([
-    [14, 0x0f00],
-    [0, 0],
-  ]);
 });

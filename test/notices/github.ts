@@ -1,4 +1,5 @@
-import { generateKeyPairSync } from "node:crypto";
+import { generateKeyPairSync, sign } from "node:crypto";
+import type { Api } from "../support/api.ts";
 import type { Reply } from "../support/receiver.ts";
 
 /** One of the keys with which GitHub signs its reports. */
@@ -12,4 +13,15 @@ export function listing({ id, publicKey }: Signer): Reply {
     status: 200,
     body: JSON.stringify({ public_keys: [{ key_identifier: id, key, is_current: true }] }),
   };
+}
+
+export function report(relay: Api, tokens: string[], { id, privateKey }: Signer) {
+  // Indented, so that only the raw bytes verify.
+  const matches = tokens.map((token) => ({ token, type: "relay_api_key", url: "", source: "content" }));
+  const body = JSON.stringify(matches, null, 2);
+  const headers = {
+    "Github-Public-Key-Identifier": id,
+    "Github-Public-Key-Signature": sign("sha256", Buffer.from(body), privateKey).toString("base64"),
+  };
+  return relay.request("POST", "/hooks/github/secret-scanning", { key: null, body, headers });
 }

@@ -1,11 +1,10 @@
-import { sign } from "node:crypto";
 import { describe, expect, test } from "vitest";
 import { HOUR, MINUTE } from "../../src/rules/duration.ts";
 import { newToken } from "../../src/rules/tokens.ts";
 import { pathOf } from "../delivery/harness.ts";
 import { startReceiver } from "../support/receiver.ts";
 import { type Database, databases, startRelay, type TestRelay } from "../support/relay.ts";
-import { listing, type Signer, signer } from "./github.ts";
+import { listing, report, type Signer, signer } from "./github.ts";
 import {
   createKey,
   expectNotice,
@@ -30,17 +29,6 @@ async function setUpScanning(database: Database) {
   return { github, relay, smtp, key, ...(await subscribe(relay, [], key)) };
 }
 
-function report(relay: TestRelay, tokens: string[], { id, privateKey }: Signer = current) {
-  // Indented, so that only the raw bytes verify.
-  const matches = tokens.map((token) => ({ token, type: "relay_api_key", url: "", source: "content" }));
-  const body = JSON.stringify(matches, null, 2);
-  const headers = {
-    "Github-Public-Key-Identifier": id,
-    "Github-Public-Key-Signature": sign("sha256", Buffer.from(body), privateKey).toString("base64"),
-  };
-  return relay.request("POST", "/hooks/github/secret-scanning", { key: null, body, headers });
-}
-
 async function works(relay: TestRelay, { secret }: Key): Promise<boolean> {
   return (await relay.request("GET", "/public/v1/webhook_endpoints", { key: secret })).status === 200;
 }
@@ -51,7 +39,7 @@ describe.each(databases)("on %s", (database) => {
     const spared = await createKey(relay);
     const other = await subscribe(relay, [], spared);
 
-    const answer = await report(relay, [newToken("api_key"), "rly_nonsense", key.secret]);
+    const answer = await report(relay, [newToken("api_key"), "rly_nonsense", key.secret], current);
     expect(answer).toMatchObject({
       status: 200,
       body: [{ label: "false_positive" }, { label: "false_positive" }, { label: "true_positive" }],
@@ -59,7 +47,7 @@ describe.each(databases)("on %s", (database) => {
     expect([await works(relay, key), await works(relay, spared)]).toEqual([false, true]);
     expect((await relay.endpoint(endpoint.id)).disabled_reason).toBe("emergency_key_rotation");
     expect((await relay.endpoint(other.endpoint.id)).status).toBe("enabled");
-    expect((await report(relay, [key.secret])).body).toMatchObject([{ label: "true_positive" }]);
+    expect((await report(relay, [key.secret], current)).body).toMatchObject([{ label: "true_positive" }]);
     const aboutEndpoint = (await newMail(relay, smtp)).filter((mail) => !mail.text.includes(key.id));
     expectNotice(aboutEndpoint, endpoint, ["found in public", "If the key was revoked, edit"]);
     expect(answer.text + JSON.stringify(relay.logs)).not.toContain(key.secret);
@@ -84,7 +72,7 @@ describe.each(databases)("on %s", (database) => {
     const lookalikes = Array.from({ length: 12_000 }, () => newToken("api_key"));
     const tokens = [idle.secret, idle.secret, ...lookalikes, rotated.secret, idle.secret, subscriber.secret];
 
-    const answer = await report(relay, tokens);
+    const answer = await report(relay, tokens, current);
     const real = new Set([idle.secret, rotated.secret, subscriber.secret]);
     expect(JSON.parse(answer.text).map(({ label }: { label: string }) => label)).toEqual(
       tokens.map((token) => (real.has(token) ? "true_positive" : "false_positive")),
@@ -144,6 +132,6 @@ test("an outage of the key list is a 503, a new key is learnt, and a withdrawn o
 test("reports are off by default", async () => {
   const github = await startReceiver(listing(current));
   const relay = await startRelay({ env: { RELAY_GITHUB_KEYS_URL: github.url } });
-  expect((await report(relay, [])).status).toBe(404);
+  expect((await report(relay, [], current)).status).toBe(404);
   expect(github.requests).toEqual([]);
 });

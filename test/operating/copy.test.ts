@@ -11,7 +11,7 @@ import { cli, refused, said } from "../support/cli.ts";
 import { spawnRelay } from "../support/process.ts";
 import { startReceiver } from "../support/receiver.ts";
 import { databases, startRelay } from "../support/relay.ts";
-import { createStorage, type Storage } from "../support/storage.ts";
+import { createStorage, type Storage, temporaryFolder } from "../support/storage.ts";
 
 const GENERATED = { RELAY_ADMIN_KEY: undefined, RELAY_ENCRYPTION_KEY: undefined };
 const AWKWARD = String.raw`{"z":1,"10":9007199254740993,"p":1.10,"nul":"\u0000\ud800","s":"{\\\",NULL} 👩‍👧"}`;
@@ -78,6 +78,9 @@ describe.runIf(databases.includes("postgres"))("relay copy", () => {
     await expect(backAgain()).rejects.toThrow(
       /moved to PostgreSQL.*a second time.*delete \S+moved-to-postgresql$/,
     );
+    const backup = join(temporaryFolder(), "backup");
+    await cli(source.env)(["backup", backup]);
+    expect(fs.readdirSync(backup)).toContain("moved-to-postgresql");
 
     // The commands that it printed, as a shell reads them.
     const script = `${outcome.stdout.match(/^ {2}export .*/gm)?.join("\n")}\necho $RELAY_ADMIN_KEY $RELAY_ENCRYPTION_KEY`;

@@ -6,7 +6,7 @@ import { describe, expect, onTestFinished, test } from "vitest";
 import { LIMITS, MIB } from "../../src/rules/limits.ts";
 import { ACCOUNTS, KEYS, type Key } from "../access/harness.ts";
 import { ENDPOINTS, EVENTS, PUBLISH, rawEvent, times, UNUSED_URL } from "../api/helpers.ts";
-import { listing, signer } from "../notices/github.ts";
+import { listing, report, signer } from "../notices/github.ts";
 import { ACCOUNT, ADMIN_KEY, type Page } from "../support/api.ts";
 import { type RelayProcess, spawnRelay } from "../support/process.ts";
 import { startReceiver } from "../support/receiver.ts";
@@ -48,6 +48,16 @@ describe.each(databases)("on %s", (database) => {
     );
     for (const answer of answers)
       expect(answer).toMatchObject({ status: 400, body: { error: { param: "status" } } });
+  });
+
+  test("a publish to 300 endpoints, each with the filter that takes the most memory", async () => {
+    const { relay } = await withCustomer(database);
+    for (let count = 0; count < 300; count++)
+      await relay.createEndpoint({
+        url: UNUSED_URL,
+        filter: { [`n${count}`]: { in: Array(5400).fill({}) } },
+      });
+    expect(await relay.publish()).toMatchObject({ deliveries: 0 });
   });
 
   test("100 reads at once of 20 events of 1 MB", async () => {
@@ -107,15 +117,17 @@ test.each([
 });
 
 test.each(["", "Transfer-Encoding: chunked\r\n"])(
-  "strangers who pose as GitHub hold a few bodies, and publishing goes on %#",
+  "strangers who pose as GitHub hold a few bodies, and keep out neither its report nor a publish %#",
   async (chunked) => {
-    const github = await startReceiver(listing(signer("current")));
+    const current = signer("current");
+    const github = await startReceiver(listing(current));
     const env = { ...CAPPED, RELAY_GITHUB_SECRET_SCANNING: "true", RELAY_GITHUB_KEYS_URL: github.url };
     const relay = await spawnRelay({ env });
     const headers = `Github-Public-Key-Identifier: current\r\nGithub-Public-Key-Signature: AA==\r\n${chunked}`;
     const statuses = await stalledBodies(relay, 300, REPORTS, headers);
     await waitFor("all but a few to be refused", () => statuses.length >= 290);
     expect(new Set(statuses)).toEqual(new Set(["503"]));
+    expect((await report(relay, Array(40_000).fill("x"), current)).status).toBe(200);
     const body = rawEvent(`"${"x".repeat(MIB - 2)}"`);
     expect((await relay.request("POST", PUBLISH, { body })).status).toBe(202);
   },

@@ -78,6 +78,24 @@ describe.runIf(databases.includes("postgres"))("relay.publish()", () => {
     expect((await relay.request("GET", "/admin/v1/rejected_events")).body.data).toMatchObject([
       { id: ids[2], reason: "idempotency_conflict", idempotency_key: "order-7", data: 2 },
     ]);
+    const command = cli(remote(relay));
+    expect(await command("events send", (await command("events rejected")).stdout)).toMatchObject(
+      said(/^Sent evt_/),
+    );
+  });
+
+  test("with keys, serializable transactions do not abort each other, and a repeat is still one event", async () => {
+    const { storage, relay, receiver, app } = await setUp();
+    const apps = [app, await connect(storage.url)];
+    for (let round = 0; round < 2; round++) {
+      for (const [index, each] of apps.entries()) {
+        await each.query("begin isolation level serializable");
+        await publishInTransaction(each, { ...EVENT, idempotency_key: `${index}` });
+      }
+      for (const each of apps) await each.query("commit");
+    }
+    await drained(relay);
+    expect(receiver.requests).toHaveLength(2);
   });
 
   test("takes a key under the grant of the three-argument function, and under no other", async () => {

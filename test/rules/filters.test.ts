@@ -134,6 +134,8 @@ test.each([
   ['{"$or":{"n":1}}', "a list of filters"],
   ['{"$or":[{"n":1},2]}', "a list of filters"],
   ['{"$or":[{"n":{"$gt":1}}]}', 'unknown operator "$gt"'],
+  ['{"$not":{"eq":1}}', 'unknown operator "$not"'],
+  ['{"a.$or":[{"n":1}]}', 'unknown operator "a.$or"'],
   ['{"$and":[{"n":1}]}', 'unknown operator "$and"'],
   ['{"$or":[{"$not":{"n":1}}]}', 'unknown operator "$not"'],
 ])("%s is refused", (filter, words) => {

@@ -72,10 +72,11 @@ export const events = noun("events", "publish events, and look them up", [
         : await relay.rejectedEvents.list({ account }).all();
       if (json) return printJson({ data: events.reverse() }, true);
       if (events.length === 0) note("None found.");
-      for (const { id, account, type, data, idempotency_key, detail } of events.reverse()) {
+      for (const { id, account, type, data, idempotency_key, reason, detail } of events.reverse()) {
         note(`${id}: ${detail}`);
-        // With a key, sending the same output twice publishes once.
-        printJson({ account, type, idempotency_key: idempotency_key ?? id, data }, true);
+        // With a key, sending the same output twice publishes once. One that conflicted is another event's.
+        const key = reason === "idempotency_conflict" ? id : (idempotency_key ?? id);
+        printJson({ account, type, idempotency_key: key, data }, true);
       }
     },
   }),

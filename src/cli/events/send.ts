@@ -1,4 +1,5 @@
 import { readFile } from "node:fs/promises";
+import { resolve } from "node:path";
 import { buffer } from "node:stream/consumers";
 import { type Receipt, type Relay, RelayError } from "../../client/index.ts";
 import { EVENT_TYPE, EVENT_TYPE_RULE } from "../../rules/event-types.ts";
@@ -18,8 +19,10 @@ const REFUSED_CONTENT = new Set([400, 409, 413]);
 
 export async function send(call: Call<SendValues>): Promise<void> {
   const all = await gather(call);
-  // One event given inline needs no run: the client's own retries are keyed.
-  const run = call.values.data && call.values.run === undefined ? undefined : startRun(all, call.values.run);
+  const { data, file, run: name } = call.values;
+  const path = file === undefined || file === "-" ? undefined : resolve(file);
+  // Events given inline need no run: the client's own retries are keyed.
+  const run = data && name === undefined ? undefined : startRun(all, path, name);
   const receipts: Receipt[] = [];
   try {
     for (const batch of batchesOf(all)) {
@@ -45,6 +48,7 @@ export async function send(call: Call<SendValues>): Promise<void> {
   if (fresh.length < all.length) {
     const duplicates = counted(all.length - fresh.length, "duplicate");
     note(`Skipped ${duplicates}, which Relay has from an unfinished run, or under the same --run or key.`);
+    note("To send afresh, add --run with a new name, or change the idempotency key if you gave one.");
   }
 }
 

@@ -1,11 +1,11 @@
-// A run gives its events idempotency keys of its own, so that it never swallows a later run's. To finish a
-// run that failed halfway, the next must use the same keys. So a run writes them to a file before it sends
-// anything, and deletes the file when it has finished.
+// Each run has a name, from which its events' idempotency keys follow. A new name keeps it from swallowing a
+// later run's events, and the same name finishes one that failed halfway. So a run leaves a record under its
+// name before it sends anything, and deletes that when it has finished.
 
 import { createHash, randomUUID } from "node:crypto";
 import fs from "node:fs";
 import { homedir } from "node:os";
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import { DAY } from "../../rules/duration.ts";
 import { contentOf, type Outgoing } from "./input.ts";
 
@@ -18,79 +18,78 @@ export interface Run {
   end(isFinished: boolean): void;
 }
 
-/** An event by its content and by how many identical ones came before it, which survives edits to other lines. */
-type Identity = string;
-
-/** Gives a key to each event that has none. With a `name` the keys follow from that, and no file is needed. */
-export function startRun(all: Outgoing[], name: string | undefined): Run {
-  const keyless = all.filter(({ event }) => !event.idempotency_key);
-  const again = "Run the same command again once this is fixed";
-  if (name !== undefined || keyless.length === 0) {
-    setKeys(keyless, keysOf(keyless, name ?? ""));
-    return { advice: `${again}: none is sent twice.`, end() {} };
-  }
-
-  const run = randomUUID();
-  const identities = keysOf(keyless, "");
-  const ownKeys = keysOf(keyless, run);
-  const keys = new Map(identities.map((identity, index) => [identity, ownKeys[index] ?? ""]));
-  try {
-    const { file, isResumed } = record(run, keys);
-    setKeys(keyless, [...keys.values()]);
-    const elsewhere = isResumed ? "" : ` On another machine, add --run ${run}.`;
-    return {
-      advice: `${again}: none is sent twice.${elsewhere}`,
-      end: (isFinished) => (isFinished ? fs.rmSync(file) : fs.renameSync(file, file.replace(/\.\d+$/, ""))),
-    };
-  } catch (error) {
-    // A container's file system is often read-only, and that is no reason not to send.
-    if (!(error as NodeJS.ErrnoException).syscall) throw error;
-    setKeys(keyless, [...keys.values()]);
-    return { advice: `${again}, with --run ${run} so that none is sent twice.`, end() {} };
-  }
+/** What a run was given, as hashes. */
+interface Input {
+  /** Of the file's path. Empty for standard input. */
+  source: string;
+  events: string[];
 }
 
+const AGAIN = "Run the same command again once this is fixed";
+
+/** Gives a key to each event that has none. A run that the user has named needs no record. */
+export function startRun(all: Outgoing[], path: string | undefined, chosenName: string | undefined): Run {
+  const keyless = all.filter(({ event }) => !event.idempotency_key);
+  if (chosenName !== undefined || keyless.length === 0) {
+    setKeys(keyless, chosenName ?? "");
+    return { advice: `${AGAIN}: none is sent twice.`, end() {} };
+  }
+
+  const input = { source: path === undefined ? "" : hashOf(path), events: keysOf(all, "") };
+  const { XDG_STATE_HOME, LOCALAPPDATA } = process.env;
+  const folder = join(XDG_STATE_HOME || LOCALAPPDATA || join(homedir(), ".local", "state"), "relay", "send");
+  const earlier = unfinishedIn(folder).find((file) => continues(input, read(file)));
+  const [name = ""] = earlier ? basename(earlier).split(".") : [randomUUID()];
+  setKeys(keyless, name);
+
+  // While it runs, its record's name ends in its process id.
+  const record = join(folder, `${name}.${process.pid}`);
+  try {
+    fs.mkdirSync(folder, { recursive: true, mode: 0o700 });
+    if (earlier) fs.renameSync(earlier, record);
+    fs.writeFileSync(record, [input.source, ...input.events].join("\n"), { mode: 0o600, flush: true });
+  } catch {
+    // A container's file system is often read-only, and that is no reason not to send.
+    return { advice: `${AGAIN}, with --run ${name} so that none is sent twice.`, end() {} };
+  }
+  return {
+    advice: `${AGAIN}: none is sent twice. On another machine, add --run ${name}.`,
+    end: (isFinished) => (isFinished ? fs.rmSync(record) : fs.renameSync(record, join(folder, name))),
+  };
+}
+
+/** Whether this is the earlier input again, perhaps mended, and not another that has an event in common with it. */
+function continues(input: Input, earlier: Input): boolean {
+  const known = new Set(earlier.events);
+  const shared = input.events.filter((event) => known.has(event)).length;
+  const isSameFile = input.source !== "" && input.source === earlier.source && shared > 0;
+  const isMended = input.events[0] === earlier.events[0] && shared < input.events.length;
+  return isSameFile || isMended || shared > earlier.events.length / 2;
+}
+
+/** By each event's content and by how many identical ones came before it, so a key survives edits to other lines. */
 function keysOf(events: Outgoing[], run: string): string[] {
   const occurrences = new Map<string, number>();
   return events.map((outgoing) => {
-    const hash = createHash("sha256")
-      .update(`${run}\0${contentOf(outgoing)}`)
-      .digest("base64url");
+    const hash = hashOf(`${run}\0${contentOf(outgoing)}`);
     const occurrence = (occurrences.get(hash) ?? 0) + 1;
     occurrences.set(hash, occurrence);
     return `cli:${hash}:${occurrence}`;
   });
 }
 
-function setKeys(events: Outgoing[], keys: string[]): void {
+function setKeys(events: Outgoing[], run: string): void {
+  const keys = keysOf(events, run);
   for (const [index, { event }] of events.entries()) event.idempotency_key = keys[index];
 }
 
-/** Takes over the keys that unfinished runs gave to the same events, and writes this run's file. */
-function record(run: string, keys: Map<Identity, string>): { file: string; isResumed: boolean } {
-  const { XDG_STATE_HOME, LOCALAPPDATA } = process.env;
-  const folder = join(XDG_STATE_HOME || LOCALAPPDATA || join(homedir(), ".local", "state"), "relay", "send");
-  fs.mkdirSync(folder, { recursive: true, mode: 0o700 });
-
-  const remainders = new Map<string, Entry[]>();
-  const untaken = new Set(keys.keys());
-  for (const file of unfinishedIn(folder)) {
-    const entries = read(file);
-    const remainder = entries.filter(
-      ([identity, key]) => !(untaken.delete(identity) && keys.set(identity, key)),
-    );
-    if (remainder.length < entries.length) remainders.set(file, remainder);
-  }
-
-  // While it runs, its file's name ends in its process id.
-  const file = join(folder, `${run}.${process.pid}`);
-  write(file, [...keys]);
-  for (const [earlier, remainder] of remainders) write(earlier, remainder);
-  return { file, isResumed: remainders.size > 0 };
+function hashOf(text: string): string {
+  return createHash("sha256").update(text).digest("base64url");
 }
 
+/** The records of runs that have stopped. It deletes those that are too old. */
 function unfinishedIn(folder: string): string[] {
-  return fs.readdirSync(folder).flatMap((name) => {
+  return (fs.existsSync(folder) ? fs.readdirSync(folder) : []).flatMap((name) => {
     const file = join(folder, name);
     const changedAt = fs.statSync(file, { throwIfNoEntry: false })?.mtimeMs ?? 0;
     if (Date.now() - changedAt < KEPT_MS) return isRunning(Number(name.split(".")[1])) ? [] : [file];
@@ -108,18 +107,7 @@ function isRunning(pid: number): boolean {
   }
 }
 
-type Entry = [identity: Identity, key: string];
-
-function read(file: string): Entry[] {
-  const lines = fs.readFileSync(file, "utf8").matchAll(/(\S+) (\S+)\n/g);
-  return Array.from(lines, ([, identity = "", key = ""]) => [identity, key]);
-}
-
-function write(file: string, entries: Entry[]): void {
-  if (entries.length === 0) fs.rmSync(file, { force: true });
-  else
-    fs.writeFileSync(file, entries.map((entry) => `${entry.join(" ")}\n`).join(""), {
-      mode: 0o600,
-      flush: true,
-    });
+function read(file: string): Input {
+  const [source = "", ...events] = fs.readFileSync(file, "utf8").split("\n");
+  return { source, events };
 }

@@ -26,33 +26,35 @@ export async function createApiKey(
   key: Pick<ApiKey, "id" | "account" | "member" | "name" | "scopes">,
   { hash, hint }: SecretTrace,
   now: number,
-): Promise<ApiKey> {
+): Promise<void> {
   const { id, account } = key;
   await lockAccount(db, account);
   const members = db.sql.selectFrom("members").select("id").where("account", "=", account);
   if (!(await members.where("id", "=", key.member).executeTakeFirst())) throw notFound("member", "member");
   await db.sql.insertInto("key_secrets").values({ hash, key_id: id, account }).execute();
-  return db.sql
+  await db.sql
     .insertInto("api_keys")
     .values({ ...key, scopes: JSON.stringify(key.scopes), hint, created_at: now, updated_at: now })
-    .returningAll()
-    .executeTakeFirstOrThrow();
+    .execute();
 }
 
-/** The old secret lasts until `graceUntil`. With null, every old one ends now and the key's endpoints stop. */
+/**
+ * The old secret lasts until `graceUntil`. With null, every old one ends now and the key's endpoints stop.
+ * Returns those endpoints.
+ */
 export async function rotateApiKey(
   db: Db,
   key: KeyRef,
   { hash, hint }: SecretTrace,
   graceUntil: number | null,
   now: number,
-) {
+): Promise<string[]> {
   await lockAccount(db, key.account);
   const rotated = await db.sql
     .updateTable("api_keys")
     .set({ hint, updated_at: now })
     .where("id", "=", key.id)
-    .returningAll()
+    .returning("id")
     .executeTakeFirst();
   if (!rotated) throw notFound("API key");
 
@@ -65,7 +67,7 @@ export async function rotateApiKey(
     .where("expires_at", "is", null)
     .execute();
   await db.sql.insertInto("key_secrets").values({ hash, key_id: key.id, account: key.account }).execute();
-  return { ...rotated, affected_endpoints: graceUntil === null ? await stopEndpoints(db, key, now) : [] };
+  return graceUntil === null ? stopEndpoints(db, key, now) : [];
 }
 
 /** Returns the endpoints that the key subscribed, which now receive nothing. */

@@ -11,7 +11,10 @@ import { createApiKey, revokeApiKey, rotateApiKey } from "./api-keys.ts";
 import { removeMember } from "./members.ts";
 import { createLink } from "./sign-ins.ts";
 
-/** The operations that a repeat would do twice, or whose answer it would lose. None returns a secret in the clear. */
+/**
+ * The operations that a repeat would do twice, or whose answer it would lose. What they return is stored
+ * in the clear, so none returns a secret; nor a whole endpoint or key, with which cheap calls could fill the disk.
+ */
 export const ACTIONS = {
   createEndpoint,
   rotateSecret,

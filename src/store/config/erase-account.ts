@@ -1,4 +1,4 @@
-import type { Db } from "../db.ts";
+import type { Db, ScrubState } from "../db.ts";
 import { deleteEvents } from "../log/events.ts";
 import { deleteBatch, eraseDeletedEndpoints, PURGE_BATCH } from "../log/purge.ts";
 import { foldTallies } from "../stats/rollups.ts";
@@ -30,6 +30,10 @@ export async function eraseAccount(db: Db, account: string): Promise<boolean> {
     await db.sql.deleteFrom(table).where("account", "=", account).execute();
   }
   await db.sql.deleteFrom("accounts").where("id", "=", account).execute();
-  db.scrub();
+  db.scrubber?.request();
   return false;
+}
+
+export async function scrubFiles(db: Db): Promise<ScrubState> {
+  return db.scrubber?.step() ?? "idle";
 }

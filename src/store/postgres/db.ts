@@ -40,8 +40,5 @@ export function postgresDb(connection: Pick<Connection, "query" | "send">): Db {
          ) as head`,
         [requests.map((request) => request.endpoint_id), requests.map((request) => request.limit)],
       ) as Promise<WindowRow[]>,
-
-    // The files are the server's, and its vacuum reuses the space in time.
-    scrub() {},
   };
 }

@@ -15,7 +15,7 @@ const base62 = (value: string, width: number) => `(
 
 /**
  * `relay.publish()`, for use inside the application's own transaction. It only checks its arguments and
- * appends to the outbox, where only new ids are unique, so it takes no lock that anyone could wait on. It runs with
+ * appends to the outbox, where only new ids are unique, so no publisher and no node ever waits for it. It runs with
  * Relay's rights, so the application needs none on Relay's tables, and nobody can call it without a grant.
  *
  * The form with an idempotency key has no rights of its own. It leaves the key in a setting of the
@@ -76,6 +76,8 @@ begin
       select 2, waiting.id, waiting.type, waiting.data
       from relay.outbox_keys as keyed join relay.outbox as waiting on waiting.id = keyed.id
       where keyed.idempotency_key = stored_key collate "C"
+        -- Serializable transactions that each read the outbox and then wrote to it would abort one another.
+        and current_setting('transaction_isolation') <> 'serializable'
     ) as known order by known.stage, known.id limit 1;
     if found then
       if earlier.type = type and earlier.data = data then return earlier.id; end if;

@@ -24,9 +24,9 @@ export async function lockSubscribedLanes<E extends Subject>(
   db: Db,
   events: E[],
 ): Promise<Map<E, LaneRow[]>> {
-  const subjects = indexBy(events, ({ account, type }) => topic(account, type));
-  const topicsOf = ({ account, type }: Subject) =>
-    patternsMatching(type).map((pattern) => topic(account, pattern));
+  const subjects = groupBy(events, ({ account, type }) => topic(account, type));
+  const topicsOf = ([first]: Subject[]) =>
+    first ? patternsMatching(first.type).map((pattern) => topic(first.account, pattern)) : [];
   const subscribed = db.sql
     .selectFrom("subscriptions")
     .innerJoin("lanes", "lanes.endpoint_id", "subscriptions.endpoint_id")
@@ -37,16 +37,12 @@ export async function lockSubscribedLanes<E extends Subject>(
     .orderBy("lanes.endpoint_id");
   const byTopic = groupBy(await db.lock(subscribed, "lanes", "key share").execute(), (row) => row.topic);
 
-  const lanesOf = new Map<string, LaneRow[]>();
-  for (const [key, subject] of subjects) {
+  const lanesOf = new Map<E, LaneRow[]>();
+  for (const alike of subjects.values()) {
     // Several patterns of one endpoint may match, and make one delivery.
-    const lanes = topicsOf(subject).flatMap((each) => byTopic.get(each) ?? []);
-    lanesOf.set(key, [...indexBy(lanes, (lane) => lane.endpoint_id).values()]);
+    const matched = topicsOf(alike).flatMap((each) => byTopic.get(each) ?? []);
+    const passing = passingLanes([...indexBy(matched, (lane) => lane.endpoint_id).values()], alike);
+    for (const [index, event] of alike.entries()) lanesOf.set(event, passing[index] ?? []);
   }
-  return new Map(
-    events.map((event) => [
-      event,
-      passingLanes(lanesOf.get(topic(event.account, event.type)) ?? [], event.data),
-    ]),
-  );
+  return lanesOf;
 }

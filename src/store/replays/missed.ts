@@ -53,8 +53,7 @@ export async function readMissed(
   if (endpoint.filter === null) return { candidates, last };
 
   const stored = await readEvents(db, idsOf(candidates));
-  const passing = new Set(
-    stored.filter(({ data }) => passingLanes([endpoint], data).length > 0).map(({ id }) => id),
-  );
+  const lanes = passingLanes([endpoint], stored);
+  const passing = new Set(idsOf(stored.filter((_, index) => lanes[index]?.length)));
   return { candidates: candidates.filter(({ id }) => passing.has(id)), last };
 }

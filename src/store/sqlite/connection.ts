@@ -1,12 +1,15 @@
 import Database from "better-sqlite3";
 import { SqliteAdapter, SqliteIntrospector, SqliteQueryCompiler, sql } from "kysely";
-import { type Db, queryBuilder, WINDOW_COLUMNS, type WindowRow } from "../db.ts";
+import { type Db, queryBuilder, type Scrubber, WINDOW_COLUMNS, type WindowRow } from "../db.ts";
 
 type Row = Record<string, unknown>;
 type Statement = (parameters: readonly unknown[]) => Row[];
 
 /** Lists with filters come in many shapes; this is several times what a busy server uses. */
 const MOST_STATEMENTS = 1000;
+
+/** The same index pages are written again and again; a 40 MB log copies each of them back less often. */
+export const CHECKPOINT_PAGES = 10_000;
 
 /** SQLite has neither type, but reports what each column was declared as. */
 const DECODERS: Record<string, (value: unknown) => unknown> = {
@@ -21,8 +24,7 @@ export function openDatabase(file: string, readonly: boolean): Database.Database
     // A 202 promises that the event is on disk. On macOS only `fullfsync` gets it there.
     database.pragma("synchronous = FULL");
     database.pragma("fullfsync = ON");
-    // The same index pages are written again and again; a 40 MB log copies each of them back less often.
-    database.pragma("wal_autocheckpoint = 10000");
+    database.pragma(`wal_autocheckpoint = ${CHECKPOINT_PAGES}`);
     database.pragma("journal_size_limit = 67108864");
     // Always, and not only for an erasure: a page that the purge has freed holds an account's data too.
     database.pragma("secure_delete = ON");
@@ -30,7 +32,7 @@ export function openDatabase(file: string, readonly: boolean): Database.Database
   return database;
 }
 
-export function sqliteDb(database: Database.Database, scrub = () => {}): Db {
+export function sqliteDb(database: Database.Database, scrubber?: Scrubber): Db {
   const statements = new Map<string, Statement>();
   function prepared(text: string): Statement {
     if (statements.size > MOST_STATEMENTS) statements.clear();
@@ -50,7 +52,7 @@ export function sqliteDb(database: Database.Database, scrub = () => {}): Db {
     ),
     time: sql`cast(unixepoch('subsec') * 1000 as integer)`,
     wakeups: [],
-    scrub,
+    scrubber,
 
     oneOf: (column, values) =>
       sql`${sql.ref(column)} in (select value from json_each(${JSON.stringify(values)}))`,

@@ -7,119 +7,128 @@
 // and because SQLite never reads those bytes: https://www.sqlite.org/fileformat2.html#b_tree_pages
 
 import fs from "node:fs";
-import { setTimeout as pause } from "node:timers/promises";
 import type Database from "better-sqlite3";
-import { MIB } from "../../rules/limits.ts";
+import type { Scrubber, ScrubState } from "../db.ts";
+import { CHECKPOINT_PAGES } from "./connection.ts";
 
 /** A few milliseconds of reading. */
-const SLICE_BYTES = 4 * MIB;
-
-/** Publishers get the writer back for at least this long after each slice. */
-const REST_MS = 10;
+const SLICE_PAGES = 1000;
 
 /** A reader keeps the log from being emptied. This outlasts an ordinary list, and publishers hardly notice it. */
 const READER_WAIT_MS = 25;
 
-/** After a longer read, such as a backup's, or a fault of the disk. */
-const BLOCKED_REST_MS = 500;
-
 /** The length of a b-tree page's header, by the page's first byte. */
 const HEADER_BYTES: Record<number, number> = { 2: 12, 5: 12, 10: 8, 13: 8 };
 
-/** As long as the largest page. */
-const ZEROS = Buffer.alloc(65_536);
+/** The log has a header, and then frames: each a header that begins with a page's number, and that page. */
+const LOG_HEADER_BYTES = 32;
+const FRAME_HEADER_BYTES = 24;
 
-/** Runs work when no store operation is using the connection. */
-type InTurn = <T>(work: () => Promise<T>) => Promise<T>;
+/** One way through the file. */
+interface Pass {
+  /** How many erasures had asked for it when it began. A later one needs another pass. */
+  requests: unknown;
+  /** The first page that it has not reached. Pages count from 1. */
+  next: number;
+  /** Pages written since the last slice. SQLite swaps pages' places, so one may have moved behind `next`. */
+  written: Set<number>;
+}
 
-export class Scrubber {
+export class SqliteScrubber implements Scrubber {
   readonly #database: Database.Database;
-  readonly #inTurn: InTurn;
   /** Closed only after the database, because closing any descriptor of a file drops SQLite's locks on it. */
   readonly #file: number;
-  #isRunning = false;
+  #pass: Pass | undefined;
 
-  constructor(database: Database.Database, inTurn: InTurn) {
+  constructor(database: Database.Database) {
     this.#database = database;
-    this.#inTurn = inTurn;
     this.#file = fs.openSync(database.name, "r+");
   }
 
-  /** Call in the transaction that erases. The request is stored with it, and so outlasts a crash. */
   request(): void {
     this.#database.exec(
       "insert into meta values ('scrubs', '1') on conflict (name) do update set value = value + 1",
     );
-    void this.resume();
   }
 
-  /** Works until no request is left, or the database is closed. */
-  async resume(): Promise<void> {
-    if (this.#isRunning) return;
-    this.#isRunning = true;
-    // An erasure during a pass raises the count, which then asks for another pass.
-    for (;;) {
-      const count = await this.#persist(() => this.#countRequests());
-      if (count === undefined) return;
-      for (let start = 0; await this.#persist(() => this.#scrubSlice(start)); start += SLICE_BYTES)
-        await pause(REST_MS, null, { ref: false });
-      await this.#persist(() =>
-        this.#database.prepare("delete from meta where name = 'scrubs' and value = ?").run(count),
-      );
+  step(): ScrubState {
+    const database = this.#database;
+    this.#pass ??= this.#begin();
+    const pass = this.#pass;
+    if (!pass) return "idle";
+
+    const usualWait = this.#setting("busy_timeout");
+    database.pragma(`busy_timeout = ${READER_WAIT_MS}`);
+    try {
+      if (!this.#lockWithEmptyLog(pass)) return "blocked";
+      if (this.#scrubSlice(pass)) return "working";
+      database.prepare("delete from meta where name = 'scrubs' and value = ?").run(pass.requests);
+      database.exec(`commit; pragma wal_autocheckpoint = ${CHECKPOINT_PAGES}`);
+      this.#pass = undefined;
+      return "working";
+    } finally {
+      if (database.inTransaction) database.exec("rollback");
+      database.pragma(`busy_timeout = ${usualWait}`);
     }
-  }
-
-  /** Finding none ends the work in the same turn, so that the next request starts it again. */
-  #countRequests(): unknown {
-    const count = this.#database.prepare("select value from meta where name = 'scrubs'").pluck().get();
-    this.#isRunning = count !== undefined;
-    return count;
   }
 
   close(): void {
     fs.closeSync(this.#file);
   }
 
-  /** Takes a step in the connection's turn, again and again until it succeeds. */
-  async #persist<T>(step: () => T): Promise<T | undefined> {
-    while (this.#database.open) {
-      try {
-        return await this.#inTurn(async () => step());
-      } catch {
-        await pause(BLOCKED_REST_MS, null, { ref: false });
-      }
-    }
-    return undefined;
+  #begin(): Pass | undefined {
+    const requests = this.#database.prepare("select value from meta where name = 'scrubs'").pluck().get();
+    if (requests === undefined) return undefined;
+    // Until the pass ends only its own steps empty the log, so that they learn of every page written.
+    this.#database.pragma("wal_autocheckpoint = 0");
+    return { requests, next: 1, written: new Set() };
   }
 
-  /** False if the file ends within this slice. Throws if the log cannot be emptied just now. */
-  #scrubSlice(start: number): boolean {
+  /** False if a reader, such as a backup, still needs the log. */
+  #lockWithEmptyLog({ next, written }: Pass): boolean {
     const database = this.#database;
-    const setting = (name: string) => Number(database.pragma(name, { simple: true }));
-    const usualWait = setting("busy_timeout");
-    database.pragma(`busy_timeout = ${READER_WAIT_MS}`);
-    try {
-      database.pragma("wal_checkpoint(truncate)");
-      database.exec("begin immediate");
-      if (fs.statSync(`${database.name}-wal`).size > 0) throw new Error("The log is still in use");
+    const logFile = `${database.name}-wal`;
+    const [copied] = database.pragma("wal_checkpoint(full)") as [{ log: number; checkpointed: number }];
+    if (copied.checkpointed < copied.log) return false;
 
-      const [pageSize, pages] = [setting("page_size"), setting("page_count")];
-      const slice = Buffer.alloc(SLICE_BYTES);
-      const length = fs.readSync(this.#file, slice, 0, SLICE_BYTES, start);
-      for (let at = 0; at + pageSize <= length; at += pageSize) {
-        const [from, to] = unusedMiddle(slice.subarray(at, at + pageSize), pages);
-        if (slice.compare(ZEROS, 0, to - from, at + from, at + to) !== 0)
-          fs.writeSync(this.#file, ZEROS, 0, to - from, start + at + from);
+    const frameBytes = FRAME_HEADER_BYTES + this.#setting("page_size");
+    const [log, number] = [fs.openSync(logFile, "r"), Buffer.alloc(4)];
+    try {
+      for (let frame = 0; frame < copied.log; frame++) {
+        fs.readSync(log, number, 0, 4, LOG_HEADER_BYTES + frame * frameBytes);
+        if (number.readUInt32BE() < next) written.add(number.readUInt32BE());
       }
-      // Slice by slice, so that no checkpoint has a whole file of them to flush.
-      fs.fdatasyncSync(this.#file);
-      return length === SLICE_BYTES;
     } finally {
-      if (database.inTransaction) database.exec("rollback");
-      // Or a page in the cache would bring its old middle back the next time that it is written.
-      database.pragma("shrink_memory");
-      database.pragma(`busy_timeout = ${usualWait}`);
+      fs.closeSync(log);
     }
+    database.exec("pragma wal_checkpoint(truncate); begin immediate");
+    return fs.statSync(logFile).size === 0;
+  }
+
+  /** False once it has reached the end of the file. */
+  #scrubSlice(pass: Pass): boolean {
+    const [page, pages] = [Buffer.alloc(this.#setting("page_size")), this.#setting("page_count")];
+    const length = Math.min(SLICE_PAGES, pages - pass.next + 1);
+    const zeros = Buffer.alloc(page.length);
+    // Or a page in the cache would bring its old middle back the next time that it is written.
+    this.#database.pragma("shrink_memory");
+
+    for (const number of [...pass.written, ...Array.from({ length }, (_, index) => pass.next + index)]) {
+      const start = (number - 1) * page.length;
+      if (fs.readSync(this.#file, page, 0, page.length, start) < page.length) continue;
+      const [from, to] = unusedMiddle(page, pages);
+      if (page.compare(zeros, from, to, from, to) !== 0)
+        fs.writeSync(this.#file, zeros, from, to - from, start + from);
+    }
+    // Slice by slice, so that no checkpoint has a whole file of them to flush.
+    fs.fdatasyncSync(this.#file);
+    pass.written.clear();
+    pass.next += length;
+    return pass.next <= pages;
+  }
+
+  #setting(name: string): number {
+    return Number(this.#database.pragma(name, { simple: true }));
   }
 }
 

@@ -7,14 +7,14 @@ import { migrate } from "../migrations.ts";
 import { needsTransaction, perform } from "../store.ts";
 import { serve } from "../thread.ts";
 import { openDatabase, sqliteDb } from "./connection.ts";
-import { Scrubber } from "./scrub.ts";
+import { SqliteScrubber } from "./scrub.ts";
 
 const STORAGE_FAULT = /^SQLITE_(FULL|IOERR|BUSY|CANTOPEN|READONLY|NOMEM)/;
 
 const { file, readonly }: { file: string; readonly: boolean } = workerData;
 const database = openDatabase(file, readonly);
-const scrubber = readonly ? undefined : new Scrubber(database, inTurn);
-const db = sqliteDb(database, () => scrubber?.request());
+const scrubber = readonly ? undefined : new SqliteScrubber(database);
+const db = sqliteDb(database, scrubber);
 const begin = database.prepare("begin immediate");
 const commit = database.prepare("commit");
 
@@ -46,7 +46,6 @@ if (!readonly) {
     // This process holds the data folder's lock, so any node on record is dead.
     await db.sql.deleteFrom("nodes").execute();
   });
-  void scrubber?.resume();
 }
 
 serve({

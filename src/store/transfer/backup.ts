@@ -1,5 +1,6 @@
 import fs from "node:fs";
 import { basename, dirname, join } from "node:path";
+import { isMoved, markMoved } from "../../settings/data-folder.ts";
 import { DATABASE_FILE, type KeyFiles, keyFilesOf, openSource } from "./source.ts";
 
 /** Makes `folder` a data folder that holds the store as of now. It appears whole or not at all. */
@@ -23,6 +24,7 @@ export function backUp(dataDir: string, folder: string): { bytes: number; keyFil
       if (key)
         fs.writeFileSync(join(draft, basename(key)), fs.readFileSync(key), { mode: 0o600, flush: true });
     }
+    if (isMoved(dataDir)) markMoved(draft);
     flush(draft);
     const bytes = fs.statSync(file).size;
     // A rename replaces no folder that holds anything, so of two racing backups one fails.
