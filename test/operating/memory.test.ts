@@ -5,7 +5,7 @@ import { connect, type Socket } from "node:net";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { LIMITS, MIB } from "../../src/rules/limits.ts";
 import { ACCOUNTS, KEYS, type Key } from "../access/harness.ts";
-import { ENDPOINTS, EVENTS, PUBLISH, rawEvent, times, UNUSED_URL } from "../api/helpers.ts";
+import { BATCH, ENDPOINTS, EVENTS, event, PUBLISH, rawEvent, times, UNUSED_URL } from "../api/helpers.ts";
 import { listing, report, signer } from "../notices/github.ts";
 import { ACCOUNT, ADMIN_KEY, type Page } from "../support/api.ts";
 import { type RelayProcess, spawnRelay } from "../support/process.ts";
@@ -58,6 +58,15 @@ describe.each(databases)("on %s", (database) => {
         filter: { [`n${count}`]: { in: Array(5400).fill({}) } },
       });
     expect(await relay.publish()).toMatchObject({ deliveries: 0 });
+  });
+
+  test("a batch of 100 types to 300 endpoints that name each type and have a long filter", async () => {
+    const { relay } = await withCustomer(database);
+    const event_types = times(100, (index) => `type.${index}`);
+    for (let count = 0; count < 300; count++)
+      await relay.createEndpoint({ url: UNUSED_URL, event_types, filter: { n: "x".repeat(16_000) } });
+    const events = event_types.map((type) => event({ type }));
+    expect((await relay.request("POST", BATCH, { body: { events } })).status).toBe(202);
   });
 
   test("100 reads at once of 20 events of 1 MB", async () => {

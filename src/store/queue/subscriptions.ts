@@ -1,8 +1,10 @@
+import { type SqlBool, sql } from "kysely";
 import { patternsMatching } from "../../rules/event-types.ts";
 import { distinct, groupBy, indexBy } from "../../runtime/collections.ts";
 import type { Db } from "../db.ts";
 import type { EventRow, LaneRow } from "../tables.ts";
 import { passingLanes } from "./filtering.ts";
+import { endpointIds } from "./lanes.ts";
 
 type Subject = Pick<EventRow, "account" | "type" | "data">;
 
@@ -30,12 +32,18 @@ export async function lockSubscribedLanes<E extends Subject>(
   const subscribed = db.sql
     .selectFrom("subscriptions")
     .innerJoin("lanes", "lanes.endpoint_id", "subscriptions.endpoint_id")
-    .select("topic")
-    .selectAll("lanes")
+    .select(["topic", "lanes.endpoint_id", "account", "enabled", "epoch", "version", "ordered", "turn"])
+    .select(["owner", "due_at", sql<SqlBool>`filter is not null`.as("has_filter")])
     .where(db.oneOf("topic", distinct([...subjects.values()].flatMap(topicsOf))))
     .where("enabled", "=", true)
     .orderBy("lanes.endpoint_id");
-  const byTopic = groupBy(await db.lock(subscribed, "lanes", "key share").execute(), (row) => row.topic);
+  const rows = await db.lock(subscribed, "lanes", "key share").execute();
+  // A lane has a row for each topic that it matches, so its filter, which can be long, is read apart and once.
+  const filters = await readFilters(db, distinct(endpointIds(rows.filter((row) => row.has_filter))));
+  const byTopic = groupBy(
+    rows.map((row) => ({ ...row, filter: filters.get(row.endpoint_id) ?? null })),
+    (row) => row.topic,
+  );
 
   const lanesOf = new Map<E, LaneRow[]>();
   for (const alike of subjects.values()) {
@@ -45,4 +53,13 @@ export async function lockSubscribedLanes<E extends Subject>(
     for (const [index, event] of alike.entries()) lanesOf.set(event, passing[index] ?? []);
   }
   return lanesOf;
+}
+
+async function readFilters(db: Db, ids: string[]): Promise<Map<string, string | null>> {
+  if (ids.length === 0) return new Map();
+  const lanes = db.sql
+    .selectFrom("lanes")
+    .select(["endpoint_id", "filter"])
+    .where(db.oneOf("endpoint_id", ids));
+  return new Map((await lanes.execute()).map((lane) => [lane.endpoint_id, lane.filter]));
 }
