@@ -20,7 +20,7 @@ describe.runIf(hasBrowser)("the dashboard", () => {
     await page.goto(await linkFor({ member: "ana" }));
     await visit(page, "Endpoints");
     await link(page, new URL(url).host).click();
-    await page.getByText("The rest of its URL and any filter are hidden").waitFor();
+    await page.getByText("The rest of its URL, its responses and any filter are hidden").waitFor();
     expect(await page.content()).not.toContain("concealed");
   });
 

@@ -99,7 +99,8 @@ function Details({ endpoint, canManage }: { endpoint: Endpoint; canManage: boole
             />
             {endpoint.restricted && (
               <p className="hint">
-                The rest of its URL and any filter are hidden, because it receives events that you cannot see.
+                The rest of its URL, its responses and any filter are hidden, because it receives events that
+                you cannot see.
               </p>
             )}
           </Card>
