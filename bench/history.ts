@@ -101,7 +101,9 @@ async function addAccount(db: Db, keyring: Keyring, account: string, now: number
       header_names: [],
     };
     const fields = { account, event_types, credentials, profile: "standard", max_concurrency: 50 };
-    return createEndpoint(db, { ...unset, ...options, ...fields, id: newId("ep", now), url: URL }, now);
+    return (
+      await createEndpoint(db, { ...unset, ...options, ...fields, id: newId("ep", now), url: URL }, now)
+    ).id;
   };
   return { account, main: await add(["*"]), side: await add(["invoice.*"]) };
 }

@@ -22,12 +22,12 @@ export const apiKeyHandlers: Handlers<typeof API_KEY_ROUTES> = {
     const account = ownAccount(context);
     if (caller.member && caller.member.id !== member)
       throw missing("Members create keys only for themselves.", "member");
-    const { kept } = await once(context, input, "createApiKey", async () => {
+    const { result, kept } = await once(context, input, "createApiKey", async () => {
       const secret = newToken("api_key");
       const key = { id: newId("key", now), account, member, scopes, name };
       return { account, args: [key, traceOf(secret), now], kept: { id: key.id, secret } };
     });
-    return { ...(await visibleKey(context, kept.id)), ...kept };
+    return { ...(result.record ?? (await visibleKey(context, kept.id))), ...kept };
   },
 
   "GET /public/v1/api_keys": ({ store, view, caller }, { query }) =>
@@ -47,7 +47,8 @@ export const apiKeyHandlers: Handlers<typeof API_KEY_ROUTES> = {
       const graceUntil = input.body.mode === "grace" ? now + GRACE_MS : null;
       return { account: key.account, args: [key, traceOf(secret), graceUntil, now], kept: { secret } };
     });
-    return { ...(await visibleKey(context, key.id)), ...kept, affected_endpoints: result };
+    const rotated = result.record ?? (await visibleKey(context, key.id));
+    return { ...rotated, ...kept, affected_endpoints: result.stopped };
   },
 
   async "DELETE /public/v1/api_keys/{id}"(context, input) {

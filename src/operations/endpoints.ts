@@ -31,7 +31,7 @@ export const endpointHandlers: Handlers<typeof ENDPOINT_ROUTES> = {
     const account = ownAccount(context);
     await checkEdit(context, input.body);
 
-    const { result: id, kept } = await once(context, input, "createEndpoint", async () => {
+    const { result, kept } = await once(context, input, "createEndpoint", async () => {
       const credentials = { secret: secretFor(signing, secret), retiring: [], headers: headers ?? undefined };
       const profile = await profileNamed(context, chosenProfile);
       checkSuitsProfile(signing, credentials, profile);
@@ -53,7 +53,8 @@ export const endpointHandlers: Handlers<typeof ENDPOINT_ROUTES> = {
         kept: { id: fresh.id, ...showSecret(signing, credentials, profile) },
       };
     });
-    const endpoint = await store.findEndpoint(view, id);
+    const { id, record } = result;
+    const endpoint = record ?? (await store.findEndpoint(view, id));
     if (!endpoint) throw notFound("endpoint");
     // It may be of other modules: one that had this external_id already, or that was edited before a repeat.
     const shown = showEndpoint(endpoint, await sightOf(context, [id]));

@@ -26,35 +26,34 @@ export async function createApiKey(
   key: Pick<ApiKey, "id" | "account" | "member" | "name" | "scopes">,
   { hash, hint }: SecretTrace,
   now: number,
-): Promise<void> {
+): Promise<{ record?: ApiKey }> {
   const { id, account } = key;
   await lockAccount(db, account);
   const members = db.sql.selectFrom("members").select("id").where("account", "=", account);
   if (!(await members.where("id", "=", key.member).executeTakeFirst())) throw notFound("member", "member");
   await db.sql.insertInto("key_secrets").values({ hash, key_id: id, account }).execute();
-  await db.sql
+  const record = await db.sql
     .insertInto("api_keys")
     .values({ ...key, scopes: JSON.stringify(key.scopes), hint, created_at: now, updated_at: now })
-    .execute();
+    .returningAll()
+    .executeTakeFirstOrThrow();
+  return { record };
 }
 
-/**
- * The old secret lasts until `graceUntil`. With null, every old one ends now and the key's endpoints stop.
- * Returns those endpoints.
- */
+/** The old secret lasts until `graceUntil`. With null, every old one ends now and the key's endpoints stop. */
 export async function rotateApiKey(
   db: Db,
   key: KeyRef,
   { hash, hint }: SecretTrace,
   graceUntil: number | null,
   now: number,
-): Promise<string[]> {
+): Promise<{ record?: ApiKey; stopped: string[] }> {
   await lockAccount(db, key.account);
   const rotated = await db.sql
     .updateTable("api_keys")
     .set({ hint, updated_at: now })
     .where("id", "=", key.id)
-    .returning("id")
+    .returningAll()
     .executeTakeFirst();
   if (!rotated) throw notFound("API key");
 
@@ -67,7 +66,7 @@ export async function rotateApiKey(
     .where("expires_at", "is", null)
     .execute();
   await db.sql.insertInto("key_secrets").values({ hash, key_id: key.id, account: key.account }).execute();
-  return graceUntil === null ? stopEndpoints(db, key, now) : [];
+  return { record: rotated, stopped: graceUntil === null ? await stopEndpoints(db, key, now) : [] };
 }
 
 /** Returns the endpoints that the key subscribed, which now receive nothing. */

@@ -12,8 +12,9 @@ import { removeMember } from "./members.ts";
 import { createLink } from "./sign-ins.ts";
 
 /**
- * The operations that a repeat would do twice, or whose answer it would lose. What they return is stored
- * in the clear, so none returns a secret; nor a whole endpoint or key, with which cheap calls could fill the disk.
+ * The operations that a repeat would do twice, or whose answer it would lose. What they return is stored in
+ * the clear, so none returns a secret. A result's `record`, a whole endpoint or key, is for the first call
+ * only: it can take 200 KB, with which cheap calls could fill the disk.
  */
 export const ACTIONS = {
   createEndpoint,
@@ -60,9 +61,10 @@ export async function actOnce(
     return db.sql.selectFrom("keyed_calls").selectAll().where("id", "=", call.id).executeTakeFirstOrThrow();
 
   const act = ACTIONS[action] as (db: Db, ...args: unknown[]) => Promise<unknown>;
-  const result = JSON.stringify((await act(db, ...args)) ?? null);
-  await db.sql.updateTable("keyed_calls").set({ result }).where("id", "=", call.id).execute();
-  return { ...call, result };
+  const result = (await act(db, ...args)) ?? null;
+  const stored = JSON.stringify(result, (field, value) => (field === "record" ? undefined : value));
+  await db.sql.updateTable("keyed_calls").set({ result: stored }).where("id", "=", call.id).execute();
+  return { ...call, result: JSON.stringify(result) };
 }
 
 /** Replaces only memos that are still as they were read. */

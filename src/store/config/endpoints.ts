@@ -48,18 +48,18 @@ export type EndpointChanges = Partial<Pick<Endpoint, Editable>> & {
 export type NewEndpoint = Pick<Endpoint, Editable | "id" | "account" | "external_id" | "signing"> &
   Pick<EndpointChanges, "status"> & { subscriber: Subscriber };
 
-/** Returns its id; or that of the existing endpoint, if the account has one with this `external_id`. */
+/** Gives the existing endpoint instead, if the account has one with this `external_id`. */
 export async function createEndpoint(
   db: Db,
   { status, subscriber, ...fresh }: NewEndpoint,
   now: number,
-): Promise<string> {
+): Promise<{ id: string; record?: Endpoint }> {
   const { id, account, external_id, event_types, ordered, filter } = fresh;
   await openAccount(db, account, now);
   await checkKeyStillValid(db, subscriber.keyHash);
   const siblings = db.sql.selectFrom("endpoints").where("account", "=", account);
-  const existing = await siblings.select("id").where("external_id", "=", external_id).executeTakeFirst();
-  if (existing) return existing.id;
+  const existing = await siblings.selectAll().where("external_id", "=", external_id).executeTakeFirst();
+  if (existing) return { id: existing.id, record: existing };
 
   const { count } = await siblings
     .select((eb) => eb.fn.countAll<number>().as("count"))
@@ -88,7 +88,7 @@ export async function createEndpoint(
     .execute();
   await subscribe(db, fresh, event_types);
   if (status === "disabled") await disableEndpoint(db, id, "manual", now);
-  return id;
+  return { id, record: await siblings.selectAll().where("id", "=", id).executeTakeFirstOrThrow() };
 }
 
 export async function updateEndpoint(
