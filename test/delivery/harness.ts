@@ -121,6 +121,8 @@ export async function lanesAreReleased(relay: TestRelay): Promise<void> {
     relay.clock.advance(SECOND);
     return (await relay.query("select owner from lanes where owner is not null")).length === 0;
   });
+  // The commit shows before the node has heard of it. This answer comes from storage too, and so after that.
+  await relay.request("GET", "/readyz");
 }
 
 /** Takes another account's event all the way through, so that whatever was free to go before it has gone. */
