@@ -3,13 +3,13 @@
 import { join } from "node:path";
 import { sql } from "kysely";
 import pg from "pg";
+import { createEndpoint } from "../src/engine/endpoints.ts";
+import { openEngine } from "../src/engine/engine.ts";
 import { DAY, HOUR, SECOND } from "../src/rules/duration.ts";
 import { base62, firstIdAt, newId } from "../src/rules/ids.ts";
 import { Keyring } from "../src/runtime/keyring.ts";
 import type { Settings } from "../src/settings/settings.ts";
-import { createEndpoint } from "../src/store/config/endpoints.ts";
 import type { Db } from "../src/store/db.ts";
-import { openStore } from "../src/store/open.ts";
 import { Connection } from "../src/store/postgres/connection.ts";
 import { clientConfig } from "../src/store/postgres/pool.ts";
 import { openDatabase, sqliteDb } from "../src/store/sqlite/connection.ts";
@@ -42,7 +42,7 @@ export type AccountEndpoints = { account: string; main: string; side: string };
 
 /** A connection of its own to a Relay's database, which is created if need be. */
 export async function connect(settings: Settings): Promise<{ db: Db; close(): unknown }> {
-  await (await openStore(settings)).close();
+  await (await openEngine(settings)).close();
   if (settings.databaseUrl === undefined) {
     const database = openDatabase(join(settings.dataDir, "relay.db"), false);
     database.pragma("cache_size = -500000");
@@ -50,7 +50,7 @@ export async function connect(settings: Settings): Promise<{ db: Db; close(): un
   }
   const pool = new pg.Pool({ ...clientConfig(settings.databaseUrl, HOUR), pipeline: true });
   const client = await pool.connect();
-  const connection = await Connection.open(client, false);
+  const connection = await Connection.open(client, { timeoutMs: HOUR });
   async function close() {
     // Inserts are not waited for, and a failed one shows here.
     await connection.query("select");

@@ -3,10 +3,11 @@ import { type Logger, pino } from "pino";
 import { buildApp } from "./api/app.ts";
 import { closerOf } from "./api/closing.ts";
 import { Dispatcher } from "./dispatch/dispatcher.ts";
+import { openEngine } from "./engine/engine.ts";
+import { Publisher } from "./engine/publisher.ts";
 import { smtpMailer } from "./mail/mailer.ts";
 import { Activity } from "./metrics/activity.ts";
 import { GithubKeys } from "./operations/github-keys.ts";
-import { Publisher } from "./operations/publisher.ts";
 import { resolveProfile } from "./rules/profiles.ts";
 import { missingDefaultProfile } from "./rules/refusal.ts";
 import { type Clock, systemClock } from "./runtime/clock.ts";
@@ -15,14 +16,15 @@ import { Keyring } from "./runtime/keyring.ts";
 import { Sender } from "./sending/sender.ts";
 import { SettingError } from "./settings/setting-error.ts";
 import type { Settings } from "./settings/settings.ts";
-import { openStore } from "./store/open.ts";
+import { ClockCheck } from "./upkeep/clock-check.ts";
 import { mail } from "./upkeep/mail.ts";
-import { outbox } from "./upkeep/outbox.ts";
-import { purge } from "./upkeep/purge.ts";
+import { drainOutbox } from "./upkeep/outbox.ts";
+import { purges } from "./upkeep/purge.ts";
 import { replays } from "./upkeep/replays.ts";
 import { resealSecrets } from "./upkeep/reseal.ts";
 import { rollups } from "./upkeep/rollups.ts";
 import { scrub } from "./upkeep/scrub.ts";
+import { unordering } from "./upkeep/unordering.ts";
 
 export interface ServerOptions {
   clock?: Clock;
@@ -39,41 +41,46 @@ export interface Server {
 export async function startServer(settings: Settings, options: ServerOptions = {}): Promise<Server> {
   const { clock = systemClock, log = jsonLog(settings) } = options;
   for (const warning of settings.warnings) log.warn(warning);
-  const store = await openStore(settings);
+  const engine = await openEngine(settings);
   const keyring = new Keyring(settings.encryptionKeys);
   const sender = new Sender({ policy: settings.policy, dnsServers: settings.dnsServers, clock });
-  const core = { store, keyring, sender, clock, log, activity: new Activity() };
+  const clockCheck = new ClockCheck({ engine, log });
+  const core = { engine, keyring, sender, clock, clockCheck, log, activity: new Activity() };
   const dispatcher = new Dispatcher(core, options.leaseMs);
   const publisher = new Publisher(core, dispatcher, settings.retentionMs);
   const github = settings.githubSecretScanning ? new GithubKeys(settings.githubKeysUrl, core) : undefined;
   const mailer =
     settings.smtpUrl && settings.mailFrom ? smtpMailer(settings.smtpUrl, settings.mailFrom) : undefined;
 
-  const replayDuty = new Duty(replays(core, settings.retentionMs), core);
-  const scrubDuty = new Duty(scrub(core), core);
-  const upkeep = [
-    purge(core, settings.retentionMs),
-    outbox(core, settings.retentionMs),
+  const nudged = {
+    replays: new Duty(replays(core, settings.retentionMs), core),
+    scrub: new Duty(scrub(core), core),
+    unordering: new Duty(unordering(core), core),
+  };
+  const periodic = [
+    ...purges(core, settings.retentionMs),
+    drainOutbox(core, publisher.outbox),
     rollups(core),
     mail(core, mailer),
   ];
-  const duties = [replayDuty, scrubDuty, ...upkeep.map((work) => new Duty(work, core))];
+  const duties = [...Object.values(nudged), ...periodic.map((work) => new Duty(work, core))];
 
   let stopping = false;
-  const app = buildApp({ ...core, settings, publisher, replayDuty, scrubDuty, github }, () => stopping);
+  const app = buildApp({ ...core, settings, publisher, duties: nudged, github }, () => stopping);
   const closeApp = closerOf(app);
 
   async function stop(): Promise<void> {
     stopping = true;
     await Promise.all([dispatcher.stop(), ...duties.map((duty) => duty.stop())]);
     await closeApp();
+    await publisher.outbox.idle();
     sender.close();
-    await store.close();
+    await engine.close();
   }
 
   try {
-    await resealSecrets(store, keyring);
-    if (!resolveProfile(settings.profile, await store.readProfiles())) {
+    await resealSecrets(engine, keyring);
+    if (!resolveProfile(settings.profile, await engine.readProfiles())) {
       log.warn(missingDefaultProfile(settings.profile).message);
     }
     await app.listen({ host: settings.host, port: settings.port }).catch((error: Error) => {

@@ -41,7 +41,7 @@ export function buildApp(services: Services, isStopping: () => boolean): Fastify
   app.get("/healthz", () => ({ status: "ok" }));
   app.get("/readyz", async () => {
     if (isStopping()) throw new Refusal("unavailable", "This node is stopping.");
-    await services.store.ping();
+    await services.engine.ping();
     return { status: "ok" };
   });
   let document: object | undefined;

@@ -1,5 +1,5 @@
 import type { Services } from "../operations/handler.ts";
-import { type Caller, checkCaller, needsKey, type Permission, planWithoutApi } from "../rules/access.ts";
+import { type Caller, checkMay, needsKey, type Permission, planWithoutApi } from "../rules/access.ts";
 import { LIMITS } from "../rules/limits.ts";
 import { ALL_MODULES } from "../rules/modules.ts";
 import { RateLimit } from "../rules/rate-limit.ts";
@@ -37,17 +37,17 @@ export class Authenticator {
   /** Also refuses a caller who is over the rate limit, or of a kind that may not use the route. */
   async authenticate(authorization: string | undefined, permission: Permission): Promise<Caller> {
     const caller = await this.identify(authorization, permission);
-    if (caller.credential && !this.#rateLimit.allows(caller.credential.id, this.#services.clock.now())) {
+    if (caller.credential && !this.#rateLimit.allows(caller.credential.id, this.#services.clock.elapsed())) {
       const message = `A key or sign-in can make ${LIMITS.requestsPerSecond} requests a second. Slow down, and try again.`;
       throw new Refusal("rate_limited", message);
     }
-    checkCaller(caller, permission);
+    checkMay(caller, permission);
     return caller;
   }
 
   async identify(authorization: string | undefined, permission: Permission): Promise<Caller> {
     if (!needsKey(permission)) return ANONYMOUS;
-    const { store, clock } = this.#services;
+    const { engine, clock } = this.#services;
     const token = /^Bearer +(\S+)$/i.exec(authorization ?? "")?.[1];
     if (!token) throw new Refusal("unauthorized", "Send a key in the header Authorization: Bearer <key>.");
     const hash = tokenHash(token);
@@ -55,14 +55,14 @@ export class Authenticator {
     if (configured) return configured;
 
     if (isToken("sign_in", token)) {
-      const caller = await store.signInCaller(hash, clock.now());
+      const caller = await engine.signInCaller(hash, clock.now());
       // The operator's sign-in ends with the admin key that it came from.
       const hasLostKey =
         caller?.kind === "operator" && !this.#configured.get(caller.adminKey ?? "")?.adminKey;
       if (caller && !hasLostKey) return caller;
       throw new Refusal("unauthorized", "This sign-in has ended. Open a new dashboard link.");
     }
-    const key = isToken("api_key", token) ? await store.keyCaller(hash, clock.now()) : undefined;
+    const key = isToken("api_key", token) ? await engine.keyCaller(hash, clock.now()) : undefined;
     if (!key)
       throw new Refusal(
         "unauthorized",

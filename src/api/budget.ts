@@ -4,6 +4,7 @@
 import { SECOND } from "../rules/duration.ts";
 import { Refusal } from "../rules/refusal.ts";
 import type { Clock } from "../runtime/clock.ts";
+import { addTo } from "../runtime/collections.ts";
 
 /** Callers who count as one. */
 export interface Party {
@@ -101,10 +102,8 @@ export class Budget {
   }
 
   #count({ name }: Party, change: number): void {
-    const used = (this.#usedBy.get(name) ?? 0) + change;
     this.#used += change;
-    if (used === 0) this.#usedBy.delete(name);
-    else this.#usedBy.set(name, used);
+    addTo(this.#usedBy, name, change);
     if (change < 0) this.#serveWaiting();
   }
 
@@ -121,7 +120,7 @@ export class Budget {
         return isServed;
       };
       const tryToTake = () => take() && leave(true);
-      const cancel = this.#clock.at(this.#clock.now() + LONGEST_WAIT_MS, () => {
+      const cancel = this.#clock.after(LONGEST_WAIT_MS, () => {
         leave(false);
         this.#serveWaiting();
       });

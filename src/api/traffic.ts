@@ -105,7 +105,7 @@ export function writeAnswer(
   hold.set(bytes.length);
   reply.send(bytes);
   return new Promise((resolve) => {
-    const cancel = clock.at(clock.now() + ANSWER_WAIT_MS, () => socket.destroy());
+    const cancel = clock.after(ANSWER_WAIT_MS, () => socket.destroy());
     const end = () => {
       cancel();
       socket.off("close", end);

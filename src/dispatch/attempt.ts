@@ -7,7 +7,7 @@ import type { Sender } from "../sending/sender.ts";
 import { buildWebhook, type Signing } from "../wire/webhook.ts";
 import type { Payload } from "./payloads.ts";
 
-export interface Destination {
+export interface Recipient {
   id: string;
   url: string;
   profile: Profile;
@@ -18,7 +18,7 @@ export interface Destination {
 /** Signs an event afresh and sends it once. */
 export async function attempt(
   { sender, clock }: { sender: Pick<Sender, "send">; clock: Clock },
-  { id, url, profile, signing, opened }: Destination,
+  { id, url, profile, signing, opened }: Recipient,
   deliveryId: string,
   event: Payload | undefined,
 ): Promise<Attempt> {

@@ -3,10 +3,11 @@
 // its share. The scheduler does the sending.
 
 import { setTimeout as sleep } from "node:timers/promises";
+import { getHeapStatistics } from "node:v8";
+import type { Claimant, Handoff } from "../engine/enqueue.ts";
 import { SECOND } from "../rules/duration.ts";
 import { Duty } from "../runtime/duty.ts";
 import type { Wakeup } from "../store/db.ts";
-import type { Handoff } from "../store/queue/enqueue.ts";
 import type { OwnedLane } from "../store/queue/ownership.ts";
 import { surplusOf } from "./balance.ts";
 import { Lane, QUICK_MS } from "./lane.ts";
@@ -18,15 +19,20 @@ import { type DispatchServices, Scheduler } from "./scheduler.ts";
 const POLL_MS = SECOND;
 
 const LANES_PER_CLAIM = 250;
-const LANES_PER_RELEASE = 1000;
+const LANES_PER_RELEASE = 250;
 
 /** How often a lane that is leaving is checked for having drained. */
 const DRAIN_POLL_MS = 50;
 
-export interface Claimant {
-  node: string;
-  claim: boolean;
-}
+/**
+ * A lane with its settings, its window and a socket takes some 20 KB. Lanes beyond this stay in storage until
+ * others have been released. Claims stop short of it, so that fresh events still go out during a long drain.
+ */
+const MOST_LANES = Math.min(getHeapStatistics().heap_size_limit / (40 * 1024), 50_000);
+const MOST_CLAIMED = MOST_LANES * 0.75;
+
+const CANNOT_LISTEN =
+  "The database's pooler does not keep sessions, so this node hears of other nodes' work by polling, up to a second late. RELAY_DATABASE_LISTEN_URL can name a direct connection";
 
 export class Dispatcher {
   readonly #services: DispatchServices;
@@ -40,7 +46,7 @@ export class Dispatcher {
 
   constructor(services: DispatchServices, leaseMs?: number) {
     this.#services = services;
-    this.#lease = new Lease(services.store, services.log, leaseMs);
+    this.#lease = new Lease(services.engine, services.log, leaseMs);
     this.#scheduler = new Scheduler(services, this.#lease);
     this.#claims = new Duty({ name: "claim", everyMs: POLL_MS, step: () => this.#claim() }, services);
     this.#reviews = new Duty({ name: "review", everyMs: POLL_MS, step: () => this.#review() }, services);
@@ -59,7 +65,10 @@ export class Dispatcher {
       this.#reviews.nudge();
       this.#claims.nudge();
     });
-    this.#services.store.onWakeups((wakeups) => this.#wake(wakeups));
+    this.#services.engine.listen((news) => {
+      if ("wakeups" in news) this.#wake(news.wakeups);
+      else this.#services.log.warn(CANNOT_LISTEN);
+    });
     this.#claims.start();
     this.#reviews.start();
     this.#balancing.start();
@@ -71,10 +80,10 @@ export class Dispatcher {
     const drained = this.#scheduler.stop().then(() => true);
     await Promise.all([this.#claims.stop(), this.#reviews.stop(), this.#balancing.stop()]);
     // One slow attempt must not keep every other lane waiting. What fails here, the lease's end makes good.
-    await this.#services.store.markStopping(this.#lease.node).catch(() => {});
+    await this.#services.engine.markStopping(this.#lease.node).catch(() => {});
     while (!(await Promise.race([drained, sleep(DRAIN_POLL_MS, false)]))) {
       const lanes = [...this.#lanes.values()].filter((lane) => lane.isOwned);
-      for (const lane of lanes) lane.leave();
+      for (const lane of lanes) lane.drain();
       await this.#pass(lanes, null).catch(() => {});
     }
     await this.#lease.stop();
@@ -89,7 +98,8 @@ export class Dispatcher {
     const { expected, payloads } = this.#scheduler;
     for (const event of events) expected.add(event.id);
     try {
-      const result = await publish({ node, claim: this.#mayClaim && this.#scheduler.slots.hasRoom });
+      const claim = this.#mayClaim && this.#scheduler.slots.hasRoom && this.#lanes.size < MOST_LANES;
+      const result = await publish({ node, claim });
       if (node !== this.#lease.node || result.handoffs.length === 0) return result;
       for (const event of events) payloads.remember(event);
       this.#handOver(result.handoffs);
@@ -105,14 +115,12 @@ export class Dispatcher {
 
   #handOver(handoffs: Handoff[]): void {
     const now = this.#services.clock.now();
-    const touched = new Set<Lane>();
-    for (const handoff of handoffs) {
+    for (const { deliveries, ...handoff } of handoffs) {
       const lane = this.#lane(handoff);
-      lane.hear(handoff.version);
-      lane.offer(handoff, now);
-      touched.add(lane);
+      lane.hear(handoff.version, deliveries ? Infinity : 0);
+      for (const delivery of deliveries ?? []) lane.offer(delivery, now);
+      this.#scheduler.advance(lane);
     }
-    for (const lane of touched) this.#scheduler.advance(lane);
   }
 
   #wake(wakeups: Wakeup[]): void {
@@ -123,17 +131,17 @@ export class Dispatcher {
   }
 
   async #claim(): Promise<boolean> {
-    if (!this.#mayClaim) return false;
-    const { store, clock } = this.#services;
-    const claimed = await store.claimLanes(this.#lease.node, clock.now() + POLL_MS, LANES_PER_CLAIM);
+    if (!this.#mayClaim || this.#lanes.size >= MOST_CLAIMED) return false;
+    const { engine, clock } = this.#services;
+    const claimed = await engine.claimLanes(this.#lease.node, clock.now() + POLL_MS, LANES_PER_CLAIM);
     for (const owned of claimed) this.#lookAt(this.#lane(owned));
     return claimed.length === LANES_PER_CLAIM;
   }
 
   async #review(): Promise<void> {
-    const { store, clock } = this.#services;
+    const { engine, clock } = this.#services;
     // A claim can commit and its answer be lost, so storage has the last word on what this node owns.
-    for (const owned of await store.ownedLanes(this.#lease.node)) {
+    for (const owned of await engine.ownedLanes(this.#lease.node)) {
       const lane = this.#lanes.get(owned.endpoint_id);
       if (lane?.isOwned) lane.noteVersion(owned.version);
       else this.#lookAt(this.#lane(owned));
@@ -143,12 +151,10 @@ export class Dispatcher {
     const horizon = now + 2 * POLL_MS;
     const resting: Lane[] = [];
     for (const lane of this.#lanes.values()) {
-      if (lane.isIdle && !lane.active && (lane.dueAt > horizon || !lane.isOwned)) {
+      if (lane.isIdle && !lane.hadWork && (lane.dueAt > horizon || !lane.isOwned)) {
         resting.push(lane);
       } else {
-        lane.active = false;
-        lane.age++;
-        lane.checkUnlessReadSince(now - POLL_MS);
+        lane.review();
         this.#scheduler.advance(lane);
       }
     }
@@ -157,11 +163,11 @@ export class Dispatcher {
 
   async #release(lanes: Lane[], horizon: number): Promise<void> {
     const ids = lanes.map((lane) => lane.endpointId);
-    const kept = new Set(await this.#services.store.releaseLanes(this.#lease.node, ids, horizon));
+    const kept = new Set(await this.#services.engine.releaseLanes(this.#lease.node, ids, horizon));
     for (const lane of lanes) {
       if (kept.has(lane.endpointId)) {
         this.#lookAt(lane);
-      } else if (lane.isIdle && !lane.active) {
+      } else if (lane.isIdle && !lane.hadWork) {
         // One that is busy again has been claimed again.
         this.#scheduler.forget(lane);
         this.#lanes.delete(lane.endpointId);
@@ -180,7 +186,7 @@ export class Dispatcher {
 
     let leaving = movable.slice(0, Math.min(surplus.count, LANES_PER_CLAIM));
     const chosen = leaving;
-    for (const lane of leaving) lane.leave();
+    for (const lane of leaving) lane.drain();
     try {
       for (let waited = 0; leaving.length > 0 && waited < QUICK_MS; waited += DRAIN_POLL_MS) {
         await sleep(DRAIN_POLL_MS);
@@ -200,7 +206,7 @@ export class Dispatcher {
     // First, since the write may commit even if it seems to fail. A review takes back what did not go.
     for (const lane of drained) this.#scheduler.forget(lane);
     const ids = drained.map((lane) => lane.endpointId);
-    if (ids.length > 0) await this.#services.store.passLanes(this.#lease.node, ids, to);
+    if (ids.length > 0) await this.#services.engine.passLanes(this.#lease.node, ids, to);
     return busy;
   }
 

@@ -1,22 +1,41 @@
-// What a node keeps in memory of a lane that it owns.
+// What a node keeps in memory of a lane. A lane is always in one of five states:
+//
+//              hear                 drain                  disown
+//     lost ──────────▶ sending ──────────────▶ draining ──────────▶ passed ───▶ lost
+//          ◀──────────  │   ▲  ◀──────────────                             stay
+//             disown    ▼   │        stay
+//                       paused      (pause, resume; it can also be disowned or drained)
+//
+// - sending:  it reads its queue and starts attempts. No other state does either.
+// - paused:   storage failed it, and it waits before trying again.
+// - draining: it is about to go to another node, and only finishes what is on the wire.
+// - passed:   that move is being written. News that the node owns it is out of date, and is ignored.
+// - lost:     as far as this node knows, it is not the owner.
 //
 // A delivery is *held* from when it enters memory, by a publish or a read of the queue, until its
 // settle returns: first waiting, then on the wire, then being recorded. The stored queue has it all
 // that time, and so a read must leave out what is held, and what was let go while the read ran.
 
+import type { LaneRequest, Target } from "../engine/read-lanes.ts";
 import type { Credentials } from "../rules/credentials.ts";
 import { type Outcome, succeeded } from "../rules/outcome.ts";
-import type { WindowRow } from "../store/db.ts";
-import type { LaneRequest } from "../store/queue/read-lanes.ts";
-import type { Target } from "../store/queue/targets.ts";
+import type { Queued } from "../store/db.ts";
 import { Pace } from "./pace.ts";
 
-export type Job = WindowRow;
+export type LaneState = "sending" | "paused" | "draining" | "passed" | "lost";
 
 export type OpenTarget = Target & {
   /** Undefined if this node lacks the encryption key. */
   opened: Credentials | undefined;
 };
+
+/** What has happened since a read of the stored queue began, which its answer therefore cannot know. */
+interface Read {
+  letGo: Set<string>;
+  newestVersion: number;
+  /** The waiting deliveries were dropped. The window may start after them, and so must not be used. */
+  hasGap: boolean;
+}
 
 /** A window starts small, so that a thousand stuck lanes cost little, and doubles as the lane uses it up. */
 const SMALLEST_WINDOW = 16;
@@ -32,32 +51,43 @@ export class Lane {
   readonly endpointId: string;
   readonly account: string;
   readonly pace = new Pace();
-  /** When the stored queue next has something that is not held. */
+  /** When the stored queue next has something that is not held, in Unix milliseconds. */
   dueAt = 0;
-  /** Something has happened since the last review. */
-  active = true;
-  /** Reviews that it has stayed busy through. */
-  age = 0;
+  /** Set when storage reports work for the lane. The periodic review clears it, and releases lanes that stayed idle. */
+  hadWork = true;
+  /** How many reviews in a row have found it busy. */
+  busyReviews = 0;
+  /** How many times it has been paused since an outcome was last recorded. */
+  pauses = 0;
 
+  #state: LaneState = "sending";
   #target: OpenTarget | undefined;
   /** The newest version that anything has told of. */
   #version = 0;
-  #owned = true;
-  /** On its way to another node: it finishes what is on the wire, and starts nothing. */
-  #leaving = false;
-  #waiting: Job[] = [];
+  #waiting: Queued[] = [];
   readonly #held = new Set<string>();
-  /** Set while a read runs. */
-  #read: { letGo: Set<string>; isSpoilt: boolean } | undefined;
-  #readAt = 0;
-  #checkWanted = false;
-  #window = SMALLEST_WINDOW;
   /** In an ordered lane, deliveries that did not succeed and are not recorded yet. */
   readonly #holdingUp = new Set<string>();
+  #read: Read | undefined;
+  /** The queue is read at least once between two reviews, which makes up for a lost wake-up. */
+  #lastRead: "never" | "since the review" | "before the review" | "too long ago" = "never";
+  #window = SMALLEST_WINDOW;
 
   constructor(endpointId: string, account: string) {
     this.endpointId = endpointId;
     this.account = account;
+  }
+
+  get state(): LaneState {
+    return this.#state;
+  }
+
+  get isOwned(): boolean {
+    return this.#state !== "lost" && this.#state !== "passed";
+  }
+
+  get isIdle(): boolean {
+    return this.#held.size === 0 && !this.#read;
   }
 
   /** The settings, unless they are known to be out of date. */
@@ -65,86 +95,86 @@ export class Lane {
     return this.#target && this.#target.version >= this.#version ? this.#target : undefined;
   }
 
-  get isOwned(): boolean {
-    return this.#owned;
-  }
-
-  get isIdle(): boolean {
-    return this.#held.size === 0 && !this.#read;
-  }
-
   /** Worth moving to another node, and quick to drain. */
   get isMovable(): boolean {
-    return this.age >= 2 && this.target?.rate_limit === null && this.pace.lastDurationMs < QUICK_MS;
+    return this.busyReviews >= 2 && this.target?.rate_limit === null && this.pace.lastDurationMs < QUICK_MS;
   }
 
-  /** The delivery to start next, if the endpoint's own limits allow one. */
-  next(now: number): Job | undefined {
-    const { target } = this;
-    return target && this.#holdingUp.size === 0 && this.pace.allows(target, now)
-      ? this.#waiting[0]
-      : undefined;
-  }
-
-  /** When time alone will give the lane something to do. */
-  alarmTime(now: number): number {
-    const nextStartAt = this.#waiting.length > 0 ? this.pace.nextStartAt : 0;
-    return Math.min(this.dueAt > now ? this.dueAt : Infinity, nextStartAt > now ? nextStartAt : Infinity);
-  }
+  // Changes of state
 
   /** Notes news from storage: that the node owns the lane, at this version, with work due at this time. */
   hear(version: number, dueAt = Infinity): void {
     this.noteVersion(version);
     this.dueAt = Math.min(this.dueAt, dueAt);
-    this.#owned = true;
-    this.active = true;
+    this.hadWork = true;
+    if (this.#state === "lost") this.#state = "sending";
   }
 
   /** Another node may have the lane now, or the endpoint is deleted. */
   disown(): void {
+    this.#state = this.#state === "draining" || this.#state === "passed" ? "passed" : "lost";
     this.#dropWaiting();
     this.#target = undefined;
-    this.#owned = false;
     this.dueAt = Infinity;
   }
 
-  leave(): void {
-    this.#leaving = true;
+  /** False if it was not sending. Otherwise `resume` must follow. */
+  pause(): boolean {
+    if (this.#state !== "sending") return false;
+    this.#state = "paused";
+    this.#dropWaiting();
+    this.pauses++;
+    return true;
+  }
+
+  resume(): void {
+    if (this.#state === "paused") this.#state = "sending";
+  }
+
+  drain(): void {
+    this.#state = this.isOwned ? "draining" : "passed";
     this.#dropWaiting();
   }
 
-  /** Ends `leave`, whether or not the lane went. */
+  /** Ends `drain`, whether or not the lane went. */
   stay(): void {
-    this.#leaving = false;
-    this.age = 0;
+    this.#state = this.isOwned ? "sending" : "lost";
+    this.busyReviews = 0;
   }
 
-  /** Takes a fresh delivery from a publish, unless older ones in storage should go first or there is no room. */
-  offer(job: Job, now: number): void {
-    const isBehind = (this.dueAt <= now && this.#readAt > 0) || this.#target?.ordered;
-    if (isBehind || this.#waiting.length >= LARGEST_WINDOW || this.#held.size >= MOST_HELD) this.dueAt = 0;
-    else if (!this.#held.has(job.id)) this.#hold(job);
-  }
-
-  /** Asks for a read, unless there has been one since `time`. This makes up for lost wake-ups. */
-  checkUnlessReadSince(time: number): void {
-    if (this.#readAt <= time) this.#checkWanted = true;
-  }
+  // Taking deliveries in
 
   noteVersion(version: number): void {
     this.#version = Math.max(this.#version, version);
+    if (this.#read) this.#read.newestVersion = Math.max(this.#read.newestVersion, version);
   }
 
-  /** Starts a read of the stored queue, if one is called for. `endRead` must follow. */
-  beginRead(now: number): LaneRequest | undefined {
-    if (this.#read || !this.#owned || this.#leaving) return undefined;
-    const hasRoom = this.#waiting.length <= this.#window / 2 && this.#held.size < MOST_HELD;
-    const needsTarget = !this.target && this.#waiting.length > 0;
-    if (!(hasRoom && (this.dueAt <= now || this.#checkWanted)) && !needsTarget) return undefined;
+  /** A review has found the lane in use. */
+  review(): void {
+    this.hadWork = false;
+    this.busyReviews++;
+    if (this.#lastRead === "since the review") this.#lastRead = "before the review";
+    else if (this.#lastRead === "before the review") this.#lastRead = "too long ago";
+  }
 
-    this.#read = { letGo: new Set(), isSpoilt: false };
-    this.#checkWanted = false;
-    this.#readAt = now;
+  /** Takes a fresh delivery from a publish, unless older ones in storage should go first or there is no room. */
+  offer(delivery: Queued, now: number): void {
+    const isBehind = (this.dueAt <= now && this.#lastRead !== "never") || this.#target?.ordered;
+    const isFull = this.#waiting.length >= LARGEST_WINDOW || this.#held.size >= MOST_HELD;
+    if (isBehind || isFull || this.#state !== "sending") this.dueAt = 0;
+    else if (!this.#held.has(delivery.id)) this.#hold(delivery);
+  }
+
+  /** Starts a read of the stored queue, if one is called for. `endRead` or `abandonRead` must follow. */
+  beginRead(now: number): LaneRequest | undefined {
+    if (this.#read || this.#state !== "sending") return undefined;
+    const hasRoom = this.#waiting.length <= this.#window / 2 && this.#held.size < MOST_HELD;
+    const mayHaveMissed = this.#lastRead === "too long ago" && this.#waiting.length === 0;
+    const needsTarget = !this.target && this.#waiting.length > 0;
+    if (!(hasRoom && (this.dueAt <= now || mayHaveMissed)) && !needsTarget) return undefined;
+
+    this.#read = { letGo: new Set(), newestVersion: 0, hasGap: false };
+    this.#lastRead = "since the review";
     if (hasRoom) this.dueAt = Infinity;
     const limit = hasRoom ? this.#held.size + this.#window : 0;
     return { endpoint_id: this.endpointId, limit, version: this.#target?.version };
@@ -153,74 +183,103 @@ export class Lane {
   /** Takes in what was read. `isExpected` picks out deliveries that a publish is about to offer. */
   endRead(
     { limit }: LaneRequest,
-    reading: { window: Job[]; target: OpenTarget | undefined } | undefined,
-    isExpected: (job: Job) => boolean,
+    reading: { window: Queued[]; target: OpenTarget | undefined } | undefined,
+    isExpected: (delivery: Queued) => boolean,
     now: number,
   ): void {
-    const read = this.#read;
-    this.#read = undefined;
     // What was handed over before the lane was known to be ordered may be out of turn.
-    if (reading?.target?.ordered && !this.#target?.ordered) this.#dropWaiting();
+    if (reading?.target?.ordered && !this.#target?.ordered && this.#waiting.length > 0) this.#dropWaiting();
     // A lane is released between retries, and forgets its timeouts. So a failing one starts as if after one.
     if (!this.#target && reading?.target?.failing_since) this.pace.slowDown(reading.target);
-    this.#target = reading?.target ?? this.#target;
-    if (!reading || !this.#target) {
+    const read = this.#read;
+    this.#read = undefined;
+    const target = reading && (reading.target ?? this.#target);
+    if (!read || !reading || !target) {
+      // It may have been claimed again while it was being read, which the next review finds out.
       this.disown();
       return;
     }
-    if (!read || read.isSpoilt) return;
+    if (!this.isOwned) return;
 
-    const { epoch, ordered } = this.#target;
-    const later = reading.window.find((job) => job.due_at > now && job.epoch >= epoch);
-    for (const job of reading.window) {
-      if (job === later) break;
-      if (this.#held.has(job.id) || read.letGo.has(job.id)) continue;
-      if (ordered || !isExpected(job)) this.#hold(job);
+    // Storage overrules what was heard before the read began: after a failover, a version can go back.
+    this.#target = target;
+    this.#version = Math.max(target.version, read.newestVersion);
+    if (read.hasGap || this.#state !== "sending") {
+      this.dueAt = 0;
+      return;
+    }
+
+    // A first attempt is due whatever its time says, since the clock may have been set back meanwhile.
+    const later = reading.window.find(
+      (each) => each.due_at > now && each.attempts > 0 && each.epoch >= target.epoch,
+    );
+    for (const delivery of reading.window) {
+      if (delivery === later) break;
+      if (this.#held.has(delivery.id) || read.letGo.has(delivery.id)) continue;
+      if (target.ordered || !isExpected(delivery)) this.#hold(delivery);
     }
     const mayHaveMore = !later && limit > 0 && reading.window.length === limit;
     this.dueAt = Math.min(this.dueAt, mayHaveMore ? 0 : (later?.due_at ?? Infinity));
     if (mayHaveMore) this.#window = Math.min(this.#window * 2, LARGEST_WINDOW);
   }
 
+  abandonRead(): void {
+    this.#read = undefined;
+    this.dueAt = 0;
+  }
+
+  // Sending them
+
+  /** The delivery to start next, if the endpoint's own limits allow one. */
+  next(elapsed: number): Queued | undefined {
+    const { target } = this;
+    const mayStart = target && this.#holdingUp.size === 0 && this.pace.allows(target, elapsed);
+    return mayStart ? this.#waiting[0] : undefined;
+  }
+
+  /** When its rate limit will let a waiting delivery start, by the elapsed time. */
+  get nextStartAt(): number {
+    return this.#waiting.length > 0 ? this.pace.nextStartAt : 0;
+  }
+
   /** Removes the waiting deliveries that `wanted` picks. They stay held. */
-  takeWaiting(wanted: (job: Job) => unknown): Job[] {
+  takeWaiting(wanted: (delivery: Queued) => unknown): Queued[] {
     const taken = this.#waiting.filter(wanted);
-    if (taken.length > 0) this.#waiting = this.#waiting.filter((job) => !wanted(job));
+    if (taken.length > 0) this.#waiting = this.#waiting.filter((delivery) => !wanted(delivery));
     return taken;
   }
 
   /** `next` goes on the wire. */
-  beginAttempt(job: Job): void {
+  beginAttempt(delivery: Queued): void {
     this.#waiting.shift();
-    this.pace.begin(job.id);
+    this.pace.begin(delivery.id);
   }
 
   /** `outcome` is undefined if nothing was sent. */
-  endAttempt(job: Job, outcome: Outcome | undefined): void {
-    this.pace.end(job.id, outcome, this.#target);
+  endAttempt(delivery: Queued, outcome: Outcome | undefined): void {
+    this.pace.end(delivery.id, outcome, this.#target);
     if (outcome?.error === "timeout") this.#window = SMALLEST_WINDOW;
     // After a success the next may go at once: should the record be lost, they are sent again in the same order.
     const mayBeOrdered = this.#target?.ordered ?? true;
-    if (mayBeOrdered && !(outcome && succeeded(outcome))) this.#holdingUp.add(job.id);
+    if (mayBeOrdered && !(outcome && succeeded(outcome))) this.#holdingUp.add(delivery.id);
   }
 
-  letGo(job: Job): void {
-    this.#held.delete(job.id);
-    this.#read?.letGo.add(job.id);
+  letGo(delivery: Queued): void {
+    this.#held.delete(delivery.id);
+    this.#read?.letGo.add(delivery.id);
     // Storage now knows whether it is still the head of the line.
-    if (this.#holdingUp.delete(job.id)) this.#dropWaiting();
+    if (this.#holdingUp.delete(delivery.id)) this.#dropWaiting();
   }
 
-  /** They are read again. A read that is under way could leave a gap before them, and so is not used. */
+  /** They are read again. */
   #dropWaiting(): void {
-    for (const job of this.#waiting.splice(0)) this.#held.delete(job.id);
-    if (this.#read) this.#read.isSpoilt = true;
+    for (const delivery of this.#waiting.splice(0)) this.#held.delete(delivery.id);
+    if (this.#read) this.#read.hasGap = true;
     this.dueAt = 0;
   }
 
-  #hold(job: Job): void {
-    if (this.#leaving) return;
-    this.#held.add(job.id);
-    this.#waiting.push(job);
+  #hold(delivery: Queued): void {
+    this.#held.add(delivery.id);
+    this.#waiting.push(delivery);
   }
 }

@@ -1,29 +1,29 @@
 import type { Logger } from "pino";
+import type { Engine } from "../engine/engine.ts";
 import { SECOND } from "../rules/duration.ts";
 import { newId } from "../rules/ids.ts";
 import { systemClock } from "../runtime/clock.ts";
 import { Duty } from "../runtime/duty.ts";
-import type { Store } from "../store/store.ts";
 
 /** With a renewal and a look for dead nodes every fifth of it, lanes are taken over within 20 s. */
 export const LEASE_MS = 15 * SECOND;
 
-type LeaseStore = Pick<
-  Store,
+type LeaseEngine = Pick<
+  Engine,
   "joinNodes" | "renewLease" | "reapNodes" | "freeOrphanedLanes" | "leaveNodes" | "nodeLoads"
 >;
 
 /** This node's right to its lanes. It runs on real time, whatever clock the rest of Relay has. */
 export class Lease {
-  readonly #store: LeaseStore;
+  readonly #engine: LeaseEngine;
   readonly #log: Logger;
   readonly #leaseMs: number;
   #node = "";
   #validUntil = 0;
   #duties: Duty[] = [];
 
-  constructor(store: LeaseStore, log: Logger, leaseMs = LEASE_MS) {
-    this.#store = store;
+  constructor(engine: LeaseEngine, log: Logger, leaseMs = LEASE_MS) {
+    this.#engine = engine;
     this.#log = log;
     this.#leaseMs = leaseMs;
   }
@@ -41,7 +41,7 @@ export class Lease {
   /** `onRegained` is called whenever the lease is valid again after a lapse. */
   async start(onRegained: (isNewNode: boolean) => void): Promise<void> {
     await this.#renew();
-    await this.#store.freeOrphanedLanes();
+    await this.#engine.freeOrphanedLanes();
 
     let regainedAt = performance.now();
     const renew = async () => {
@@ -53,7 +53,7 @@ export class Lease {
     };
     // After a database outage every lease has lapsed, and living nodes need time to renew theirs.
     const reap = async () => {
-      if (this.isValid && performance.now() - regainedAt > this.#leaseMs / 3) await this.#store.reapNodes();
+      if (this.isValid && performance.now() - regainedAt > this.#leaseMs / 3) await this.#engine.reapNodes();
     };
     const context = { clock: systemClock, log: this.#log };
     const everyMs = this.#leaseMs / 5;
@@ -65,14 +65,14 @@ export class Lease {
 
   /** The lane count of each node that has not missed a renewal. */
   loads(): Promise<Map<string, number>> {
-    return this.#store.nodeLoads(this.#leaseMs * 0.7);
+    return this.#engine.nodeLoads(this.#leaseMs * 0.7);
   }
 
   /** Hands every lane over at once. */
   async stop(): Promise<void> {
     await Promise.all(this.#duties.map((duty) => duty.stop()));
     this.#validUntil = 0;
-    await this.#store
+    await this.#engine
       .leaveNodes(this.#node)
       .catch((err) =>
         this.#log.warn({ err }, "Could not hand lanes over; they are free once the lease ends"),
@@ -81,12 +81,12 @@ export class Lease {
 
   async #renew(): Promise<void> {
     const asked = performance.now();
-    if (!(await this.#store.renewLease(this.#node, this.#leaseMs))) {
+    if (!(await this.#engine.renewLease(this.#node, this.#leaseMs))) {
       if (this.#node)
         this.#log.warn({ node: this.#node }, "This node's lease ran out; it rejoins with no lanes");
       this.#validUntil = 0;
       const node = newId("node", Date.now());
-      await this.#store.joinNodes(node, this.#leaseMs);
+      await this.#engine.joinNodes(node, this.#leaseMs);
       this.#node = node;
     }
     this.#validUntil = asked + this.#leaseMs * 0.8;

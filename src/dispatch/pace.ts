@@ -1,6 +1,6 @@
+import type { Target } from "../engine/read-lanes.ts";
 import { SECOND } from "../rules/duration.ts";
 import type { Outcome } from "../rules/outcome.ts";
-import type { Target } from "../store/queue/targets.ts";
 
 type Limits = Pick<Target, "max_concurrency" | "ordered" | "rate_limit">;
 
@@ -10,7 +10,7 @@ const CATCH_UP_MS = 5;
 /** How many attempts an endpoint gets at once, and how often. */
 export class Pace {
   inFlight = 0;
-  /** The earliest start that `rate_limit` allows. */
+  /** The earliest start that `rate_limit` allows, by the clock's elapsed time. */
   nextStartAt = 0;
   lastDurationMs = Infinity;
   #answered: boolean | undefined;
@@ -19,8 +19,8 @@ export class Pace {
   /** The delivery whose payload is being read. Were several to wait for theirs, they would leave in a bunch. */
   #starting: string | undefined;
 
-  allows(limits: Limits, now: number): boolean {
-    if (limits.rate_limit !== null && (this.#starting || now < this.nextStartAt)) return false;
+  allows(limits: Limits, elapsed: number): boolean {
+    if (limits.rate_limit !== null && (this.#starting || elapsed < this.nextStartAt)) return false;
     return this.inFlight < (limits.ordered ? 1 : Math.min(this.#concurrency, limits.max_concurrency));
   }
 
@@ -35,11 +35,11 @@ export class Pace {
   }
 
   /** The request leaves now. */
-  send({ rate_limit }: Limits, now: number): void {
+  send({ rate_limit }: Limits, elapsed: number): void {
     this.#starting = undefined;
     if (rate_limit === null) return;
-    const isLate = now - this.nextStartAt > CATCH_UP_MS;
-    this.nextStartAt = (isLate ? now : this.nextStartAt) + SECOND / rate_limit;
+    const isLate = elapsed - this.nextStartAt > CATCH_UP_MS;
+    this.nextStartAt = (isLate ? elapsed : this.nextStartAt) + SECOND / rate_limit;
   }
 
   /** Each timeout halves the concurrency, and each answer wins one slot back. */

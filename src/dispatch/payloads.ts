@@ -1,9 +1,9 @@
+import type { Engine } from "../engine/engine.ts";
 import { MIB } from "../rules/limits.ts";
 import { distinct, indexBy } from "../runtime/collections.ts";
 import { Grouper } from "../runtime/grouper.ts";
-import type { Store } from "../store/store.ts";
+import type { Queued } from "../store/db.ts";
 import type { WebhookInput } from "../wire/webhook.ts";
-import type { Job } from "./lane.ts";
 
 export type Payload = WebhookInput["event"];
 
@@ -18,16 +18,16 @@ export class Payloads {
   #recent = new Map<string, Payload>();
   #older = new Map<string, Payload>();
   #recentBytes = 0;
-  readonly #reads: Grouper<Job, Payload | undefined>;
+  readonly #reads: Grouper<Queued, Payload | undefined>;
 
-  constructor(store: Pick<Store, "readEvents">) {
+  constructor(engine: Pick<Engine, "readEvents">) {
     this.#reads = new Grouper({
       capacity: MIB,
-      weigh: (job) => job.size + ENTRY_BYTES,
-      async run(jobs) {
-        const events = await store.readEvents(distinct(jobs.map((job) => job.event_id)));
+      weigh: (delivery) => delivery.size + ENTRY_BYTES,
+      async run(deliveries) {
+        const events = await engine.readEvents(distinct(deliveries.map((delivery) => delivery.event_id)));
         const byId = indexBy(events, (event) => event.id);
-        return jobs.map((job) => byId.get(job.event_id));
+        return deliveries.map((delivery) => byId.get(delivery.event_id));
       },
     });
   }
@@ -40,7 +40,11 @@ export class Payloads {
     this.#recentBytes += event.data.length + ENTRY_BYTES;
   }
 
-  async of(job: Job, account: string): Promise<Payload | undefined> {
-    return this.#recent.get(job.event_id) ?? this.#older.get(job.event_id) ?? this.#reads.call(account, job);
+  async of(delivery: Queued, account: string): Promise<Payload | undefined> {
+    return (
+      this.#recent.get(delivery.event_id) ??
+      this.#older.get(delivery.event_id) ??
+      this.#reads.call(account, delivery)
+    );
   }
 }

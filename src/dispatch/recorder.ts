@@ -1,35 +1,50 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Logger } from "pino";
+import type { Engine } from "../engine/engine.ts";
+import type { Report, Settlement } from "../engine/settle.ts";
+import { succeeded } from "../rules/outcome.ts";
+import { Contention, isOutage } from "../rules/refusal.ts";
 import type { Clock } from "../runtime/clock.ts";
 import { Grouper } from "../runtime/grouper.ts";
-import type { Report, Settlement } from "../store/queue/settle.ts";
-import type { Store } from "../store/store.ts";
 import type { Lease } from "./lease.ts";
 
 export const STORAGE_RETRY_MS = 500;
 
-/** Keeps a settle to some tens of milliseconds, since on SQLite a publish may be waiting behind it. */
-const REPORTS_PER_SETTLE = 500;
+/** On SQLite a publish may be waiting behind a settle. On PostgreSQL each has round trips to make up for. */
+const REPORTS_PER_SETTLE = { oneWriter: 200, manyWriters: 500 };
+
+/** A failure may disable its endpoint and raise notices, so it counts as this many successes. */
+const FAILURE_WEIGHT = 3;
 
 /** Much of a settle's cost is the same for five reports as for fifty, and no webhook waits for one. */
 const REST_MS = 50;
 
-/** Writes down what happened, in groups, and keeps trying: an outcome that is dropped becomes a duplicate. */
+/** How often a report is tried that storage refuses although it is up. */
+const MOST_TRIES = 3;
+
+interface RecorderServices {
+  engine: Pick<Engine, "settle" | "settleApart" | "hasOneWriter">;
+  clock: Clock;
+  log: Logger;
+}
+
+/** Writes down what happened, in groups. It waits out an outage, since a dropped outcome becomes a duplicate. */
 export class Recorder {
   readonly #settles: Grouper<Report, Settlement | undefined>;
   #giveUpAt = Infinity;
 
-  constructor(services: { store: Pick<Store, "settle">; clock: Clock; log: Logger }, lease: Lease) {
-    const { store, clock, log } = services;
+  constructor({ engine, clock, log }: RecorderServices, lease: Lease) {
     this.#settles = new Grouper({
-      capacity: REPORTS_PER_SETTLE,
-      weigh: () => 1,
+      capacity: REPORTS_PER_SETTLE[engine.hasOneWriter ? "oneWriter" : "manyWriters"],
+      weigh: (report) => ("attempt" in report && !succeeded(report.attempt.outcome) ? FAILURE_WEIGHT : 1),
       restMs: REST_MS,
-      run: async (reports) => {
+      run: async (reports, isApart) => {
         for (let failures = 0; ; failures++) {
           try {
-            return await store.settle(lease.node, reports, clock.now());
+            return await engine[isApart ? "settleApart" : "settle"](lease.node, reports, clock.now());
           } catch (err) {
+            // The grouper finds out which account or report is the cause of anything but an outage.
+            if (!isOutage(err) || (err instanceof Contention && !isApart)) throw err;
             if (failures === 0)
               log.error({ err }, "Could not record attempts; they are kept until storage takes them");
             if (performance.now() > this.#giveUpAt) throw err;
@@ -40,9 +55,16 @@ export class Recorder {
     });
   }
 
-  /** Undefined if the node has lost the lane. */
-  record(account: string, report: Report): Promise<Settlement | undefined> {
-    return this.#settles.call(account, report);
+  /** Undefined if the node has lost the lane. Throws if the report cannot be recorded. */
+  async record(account: string, report: Report): Promise<Settlement | undefined> {
+    for (let tries = 1; ; tries++) {
+      try {
+        return await this.#settles.call(account, report);
+      } catch (error) {
+        if (tries === MOST_TRIES || performance.now() > this.#giveUpAt) throw error;
+        await sleep(STORAGE_RETRY_MS);
+      }
+    }
   }
 
   /** A stopping node cannot wait for storage for ever. */

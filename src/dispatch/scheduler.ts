@@ -1,23 +1,25 @@
 // Moves deliveries through the lanes that this node owns: read, take a slot, attempt, record.
 // Whatever changes a lane calls `advance`, which does the next thing that the lane allows.
 
-import { setTimeout as sleep } from "node:timers/promises";
 import type { Logger } from "pino";
-import type { Activity } from "../metrics/activity.ts";
+import type { Engine } from "../engine/engine.ts";
+import type { LaneReading, LaneRequest, Target } from "../engine/read-lanes.ts";
+import type { Result } from "../engine/settle.ts";
+import type { Activity, LaneStep } from "../metrics/activity.ts";
 import { closureFor } from "../rules/closures.ts";
-import { SECOND } from "../rules/duration.ts";
+import { MINUTE, SECOND } from "../rules/duration.ts";
 import type { Attempt, Outcome } from "../rules/outcome.ts";
+import { isOutage } from "../rules/refusal.ts";
 import type { Clock } from "../runtime/clock.ts";
+import { complaint } from "../runtime/complaint.ts";
 import { FairQueue } from "../runtime/fair-queue.ts";
 import { Grouper } from "../runtime/grouper.ts";
 import type { Keyring } from "../runtime/keyring.ts";
 import type { Sender } from "../sending/sender.ts";
-import type { LaneReading, LaneRequest } from "../store/queue/read-lanes.ts";
-import type { Report, Result } from "../store/queue/settle.ts";
-import type { Target } from "../store/queue/targets.ts";
-import type { Store } from "../store/store.ts";
+import type { Queued } from "../store/db.ts";
+import { Alarms } from "./alarms.ts";
 import { attempt } from "./attempt.ts";
-import type { Job, Lane, OpenTarget } from "./lane.ts";
+import type { Lane, OpenTarget } from "./lane.ts";
 import type { Lease } from "./lease.ts";
 import { Payloads } from "./payloads.ts";
 import { Ramp } from "./ramp.ts";
@@ -25,7 +27,7 @@ import { Recorder, STORAGE_RETRY_MS } from "./recorder.ts";
 import { Slots } from "./slots.ts";
 
 export interface DispatchServices {
-  store: Store;
+  engine: Engine;
   sender: Sender;
   keyring: Keyring;
   clock: Clock;
@@ -33,11 +35,14 @@ export interface DispatchServices {
   activity: Activity;
 }
 
-/** Then the event loop gets a turn. Publishes go to storage sooner, and the rest is sent while they are written. */
-const STARTS_PER_TURN = 8;
+/** Then the event loop goes on. Publishes go to storage sooner, and the rest is sent while they are written. */
+const STARTS_AT_ONCE = 8;
 
 /** Rows in one read of many lanes: a few milliseconds of work. */
 const ROWS_PER_READ = 1000;
+
+/** A lane that keeps failing is tried this often, since each try may send a delivery again. */
+const LONGEST_PAUSE_MS = 5 * MINUTE;
 
 /** Returns a slot. `outcome` is undefined if nothing was sent. */
 type GiveBack = (outcome: Outcome | undefined) => void;
@@ -56,22 +61,28 @@ export class Scheduler {
   /** Lanes that got no slot, and have no attempt of their own whose end would wake them. */
   readonly #starved = new FairQueue<Lane>();
   readonly #ramp = new Ramp<Lane>((lane) => this.advance(lane));
-  readonly #alarms = new Map<Lane, { time: number; cancel(): void }>();
+  readonly #alarms: Alarms;
+  readonly #complain: (details: object) => void;
   readonly #tasks = new Set<Promise<void>>();
-  #turnQueued = false;
+  #isStartQueued = false;
   #stopped = false;
 
   constructor(services: DispatchServices, lease: Lease) {
     this.#services = services;
     this.#lease = lease;
-    this.payloads = new Payloads(services.store);
+    this.payloads = new Payloads(services.engine);
     this.#recorder = new Recorder(services, lease);
+    this.#alarms = new Alarms(services.clock, (lane) => this.advance(lane));
+    this.#complain = complaint(
+      services.log,
+      "Storage failed an endpoint's deliveries; they will be tried again",
+    );
     this.#reads = new Grouper({
       capacity: ROWS_PER_READ,
       weigh: (request) => request.limit + 4,
       run: async (requests) => {
         const { node } = lease;
-        const readings = await services.store.readLanes(node, requests);
+        const readings = await services.engine.readLanes(node, requests);
         return node === lease.node ? readings : readings.map(() => undefined);
       },
     });
@@ -79,55 +90,56 @@ export class Scheduler {
 
   advance(lane: Lane): void {
     if (this.#stopped) return;
-    const now = this.#services.clock.now();
+    const [now, elapsed] = [this.#services.clock.now(), this.#services.clock.elapsed()];
     const request = lane.beginRead(now);
     if (request) this.#track(this.#read(lane, request));
-    this.#setAlarm(lane, lane.alarmTime(now));
-    if (lane.next(now)) this.#ready.push(lane.account, lane);
-    if (!this.#ready.isEmpty && !this.#turnQueued) {
-      this.#turnQueued = true;
-      setImmediate(() => this.#takeTurns());
+    this.#alarms.set(lane, now, elapsed);
+    if (lane.next(elapsed)) this.#ready.push(lane.account, lane);
+    if (!this.#ready.isEmpty && !this.#isStartQueued) {
+      this.#isStartQueued = true;
+      setImmediate(() => this.#startSome());
     }
   }
 
   forget(lane: Lane): void {
     lane.disown();
-    this.#setAlarm(lane, Infinity);
+    this.#alarms.clear(lane);
   }
 
   /** Starts nothing more, and waits until what is on the wire is recorded. */
   async stop(): Promise<void> {
     this.#stopped = true;
-    for (const alarm of this.#alarms.values()) alarm.cancel();
+    this.#alarms.clearAll();
     this.#recorder.giveUpAfter(20 * SECOND);
     while (this.#tasks.size > 0) await Promise.all(this.#tasks);
   }
 
-  #takeTurns(): void {
-    for (let turns = 0; turns < STARTS_PER_TURN && !this.#stopped; turns++) {
+  #startSome(): void {
+    for (let starts = 0; starts < STARTS_AT_ONCE && !this.#stopped; starts++) {
       const lane = this.#ready.shift();
       if (!lane) break;
-      const job = lane.next(this.#services.clock.now());
-      if (!job || !this.#lease.isValid) continue;
-      const giveBack = this.#takeSlot(lane, job);
+      const delivery = lane.next(this.#services.clock.elapsed());
+      if (!delivery || !this.#lease.isValid) continue;
+      const giveBack = this.#takeSlot(lane, delivery);
       if (!giveBack) continue;
-      lane.beginAttempt(job);
+      lane.beginAttempt(delivery);
       this.#services.activity.attemptsInFlight++;
-      this.#track(this.#deliver(lane, job, giveBack));
+      this.#track(this.#deliver(lane, delivery, giveBack));
       this.advance(lane);
     }
-    this.#turnQueued = !this.#ready.isEmpty && !this.#stopped;
-    if (this.#turnQueued) setImmediate(() => this.#takeTurns());
+    this.#isStartQueued = !this.#ready.isEmpty && !this.#stopped;
+    if (this.#isStartQueued) setImmediate(() => this.#startSome());
   }
 
   /** If there is none to be had, something will wake the lane. */
-  #takeSlot(lane: Lane, job: Job): GiveBack | undefined {
-    const giveBack = this.slots.take(lane, job.size);
+  #takeSlot(lane: Lane, delivery: Queued): GiveBack | undefined {
+    const giveBack = this.slots.take(lane, delivery.size);
     if (!giveBack) {
       if (lane.pace.inFlight === 0) this.#starved.push(lane.account, lane);
       return undefined;
     }
-    if (lane.pace.isLikelyToAnswer(lane.target, this.#services.clock.now() - job.due_at)) return giveBack;
+    if (lane.pace.isLikelyToAnswer(lane.target, this.#services.clock.now() - delivery.due_at))
+      return giveBack;
     if (!this.#ramp.admit(lane)) return void giveBack();
     return (outcome) => {
       giveBack();
@@ -136,73 +148,94 @@ export class Scheduler {
   }
 
   async #read(lane: Lane, request: LaneRequest): Promise<void> {
-    const isExpected = (job: Job) => this.expected.has(job.event_id);
+    const isExpected = (delivery: Queued) => this.expected.has(delivery.event_id);
     try {
       const reading = await this.#reads.call(lane.account, request);
       const target = reading?.target && this.#open(reading.target);
       lane.endRead(request, reading && { ...reading, target }, isExpected, this.#services.clock.now());
-    } catch {
-      // The next review that reaches storage takes the lane up again, and one that does not says why.
-      lane.endRead(request, undefined, isExpected, this.#services.clock.now());
+    } catch (error) {
+      lane.abandonRead();
+      this.#pause(lane, "read", error);
     }
     // Closing needs no slot, so it does not wait behind attempts that hang.
     const { target } = lane;
-    for (const job of target ? lane.takeWaiting((job) => closureFor(target, job)) : []) {
-      this.#track(this.#deliver(lane, job));
+    for (const delivery of target ? lane.takeWaiting((delivery) => closureFor(target, delivery)) : []) {
+      this.#track(this.#deliver(lane, delivery));
     }
     this.advance(lane);
   }
 
   /** Closes the delivery or, with the slot that `giveBack` returns, attempts it. */
-  async #deliver(lane: Lane, job: Job, giveBack?: GiveBack): Promise<void> {
-    const result = await this.#tryOnce(lane, job);
+  async #deliver(lane: Lane, delivery: Queued, giveBack?: GiveBack): Promise<void> {
+    const result = await this.#tryOnce(lane, delivery);
     if (giveBack) {
       const outcome = result && "attempt" in result ? result.attempt.outcome : undefined;
       giveBack(outcome);
       this.#services.activity.attemptsInFlight--;
-      lane.endAttempt(job, outcome);
+      lane.endAttempt(delivery, outcome);
       const starved = this.#starved.shift();
       if (starved) this.advance(starved);
       this.advance(lane);
     }
 
-    if (result) {
-      this.#services.activity.count(job, result);
-      const report: Report = { id: job.id, endpoint_id: job.endpoint_id, attempts: job.attempts, ...result };
-      const settlement = await this.#recorder.record(lane.account, report).catch(() => undefined);
-      if (settlement) lane.hear(settlement.version, settlement.due_at);
-      else lane.disown();
-    } else {
-      lane.dueAt = 0;
-    }
-    lane.letGo(job);
+    if (result) await this.#record(lane, delivery, result);
+    else lane.dueAt = 0;
+    lane.letGo(delivery);
     this.advance(lane);
   }
 
+  async #record(lane: Lane, delivery: Queued, result: Result): Promise<void> {
+    this.#services.activity.count(delivery, result);
+    const { id, endpoint_id, attempts } = delivery;
+    try {
+      const settlement = await this.#recorder.record(lane.account, { id, endpoint_id, attempts, ...result });
+      lane.pauses = 0;
+      if (settlement) lane.hear(settlement.version, settlement.due_at);
+      else lane.disown();
+    } catch (error) {
+      lane.dueAt = 0;
+      this.#pause(lane, "record", error);
+    }
+  }
+
+  /** Keeps a lane that storage fails from spinning. What it has queued stays queued. */
+  #pause(lane: Lane, step: LaneStep, err: unknown): void {
+    this.#services.activity.countLaneFault(step);
+    this.#complain({ err, step, endpoint_id: lane.endpointId });
+    if (!lane.pause()) return;
+    const pauseMs = isOutage(err)
+      ? STORAGE_RETRY_MS
+      : Math.min(STORAGE_RETRY_MS * 2 ** lane.pauses, LONGEST_PAUSE_MS);
+    // By real time, like everything that waits for storage.
+    setTimeout(() => {
+      lane.resume();
+      this.advance(lane);
+    }, pauseMs).unref();
+  }
+
   /** Undefined if the delivery should be left in the queue as it is. */
-  async #tryOnce(lane: Lane, job: Job): Promise<Result | undefined> {
-    const closure = lane.target && closureFor(lane.target, job);
+  async #tryOnce(lane: Lane, delivery: Queued): Promise<Result | undefined> {
+    const closure = lane.target && closureFor(lane.target, delivery);
     if (closure) return { closure };
     try {
-      const event = await this.payloads.of(job, lane.account);
+      const event = await this.payloads.of(delivery, lane.account);
       // Reading the event may have taken a while.
       const { target } = lane;
-      if (!target || closureFor(target, job) || !this.#lease.isValid) return undefined;
-      lane.pace.send(target, this.#services.clock.now());
+      if (!target || closureFor(target, delivery) || !this.#lease.isValid) return undefined;
+      lane.pace.send(target, this.#services.clock.elapsed());
       if (target.rate_limit !== null) this.advance(lane);
-      return { attempt: this.#logged(job, await attempt(this.#services, target, job.id, event)) };
-    } catch (err) {
-      this.#services.log.debug({ err, delivery_id: job.id }, "Could not start an attempt");
-      await sleep(STORAGE_RETRY_MS);
+      return { attempt: this.#logged(delivery, await attempt(this.#services, target, delivery.id, event)) };
+    } catch (error) {
+      this.#pause(lane, "start", error);
       return undefined;
     }
   }
 
-  #logged(job: Job, made: Attempt): Attempt {
+  #logged(delivery: Queued, made: Attempt): Attempt {
     const { response_status_code: status, error, error_detail, duration_ms } = made.outcome;
     const level = error === "internal_error" ? "error" : "debug";
     if (!this.#services.log.isLevelEnabled(level)) return made;
-    const ids = { delivery_id: job.id, endpoint_id: job.endpoint_id, event_id: job.event_id };
+    const ids = { delivery_id: delivery.id, endpoint_id: delivery.endpoint_id, event_id: delivery.event_id };
     this.#services.log[level]({ ...ids, status, error, error_detail, duration_ms }, "Attempt made");
     return made;
   }
@@ -213,19 +246,6 @@ export class Scheduler {
     } catch {
       return { ...target, opened: undefined };
     }
-  }
-
-  #setAlarm(lane: Lane, time: number): void {
-    const alarm = this.#alarms.get(lane);
-    if ((alarm?.time ?? Infinity) === time) return;
-    alarm?.cancel();
-    this.#alarms.delete(lane);
-    if (time === Infinity) return;
-    const cancel = this.#services.clock.at(time, () => {
-      this.#alarms.delete(lane);
-      this.advance(lane);
-    });
-    this.#alarms.set(lane, { time, cancel });
   }
 
   #track(task: Promise<void>): void {

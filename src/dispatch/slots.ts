@@ -1,3 +1,5 @@
+import { addTo } from "../runtime/collections.ts";
+
 /** A slot is a socket, or 32 KiB of payload in memory. One account can fill half of this: 128 MiB. */
 const BUDGET = 8192;
 const BYTES_PER_SLOT = 32 * 1024;
@@ -35,13 +37,7 @@ export class Slots {
 
   #count(lane: Holder, slots: number): void {
     this.#total += slots;
-    add(this.#byAccount, lane.account, slots);
-    add(this.#byLane, lane.endpointId, slots);
+    addTo(this.#byAccount, lane.account, slots);
+    addTo(this.#byLane, lane.endpointId, slots);
   }
-}
-
-function add(counts: Map<string, number>, key: string, amount: number): void {
-  const count = (counts.get(key) ?? 0) + amount;
-  if (count === 0) counts.delete(key);
-  else counts.set(key, count);
 }

@@ -2,9 +2,14 @@ import { Counter, Gauge, Histogram, Registry } from "prom-client";
 import { CLOSURES, type Closure } from "../rules/closures.ts";
 import { SECOND } from "../rules/duration.ts";
 import { ATTEMPT_ERRORS, type Attempt, succeeded } from "../rules/outcome.ts";
+import { addTo } from "../runtime/collections.ts";
 
 /** `error_status` is a response that is neither 2xx nor a redirect. */
 const OUTCOMES = ["succeeded", "error_status", ...ATTEMPT_ERRORS];
+
+/** Where storage can fail a lane: reading its queue, fetching an event to start an attempt, or recording. */
+const LANE_STEPS = ["read", "start", "record"] as const;
+export type LaneStep = (typeof LANE_STEPS)[number];
 
 /** From a receiver next door to the longest built-in timeout. */
 const DURATION_BUCKETS = [0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 15];
@@ -17,6 +22,8 @@ export class Activity {
   readonly registry = new Registry();
   eventsPublished = 0;
   attemptsInFlight = 0;
+  /** In the units of the purge, which must delete as many. */
+  readonly rowsWritten = { events: 0, deliveries: 0 };
 
   readonly #attempts = this.#counts("relay_attempts_total", "Attempts made.", "outcome", OUTCOMES);
   readonly #closures = this.#counts(
@@ -24,6 +31,12 @@ export class Activity {
     "Deliveries closed unsent.",
     "reason",
     Object.keys(CLOSURES),
+  );
+  readonly #laneFaults = this.#counts(
+    "relay_lane_faults_total",
+    "Times that storage failed an endpoint's deliveries.",
+    "step",
+    LANE_STEPS,
   );
   readonly #duration = new Histogram({
     name: "relay_attempt_duration_seconds",
@@ -58,15 +71,21 @@ export class Activity {
 
   /** `delivery` is as it was taken from the queue. */
   count(delivery: { attempts: number; due_at: number }, result: { attempt: Attempt } | { closure: Closure }) {
-    if ("closure" in result) return increment(this.#closures, result.closure);
+    // A row for the attempt, and with the first, one for the delivery.
+    this.rowsWritten.deliveries += delivery.attempts === 0 ? 2 : 1;
+    if ("closure" in result) return addTo(this.#closures, result.closure, 1);
     const { outcome, started_at } = result.attempt;
-    increment(this.#attempts, outcome.error ?? (succeeded(outcome) ? "succeeded" : "error_status"));
+    addTo(this.#attempts, outcome.error ?? (succeeded(outcome) ? "succeeded" : "error_status"), 1);
     this.#duration.observe(outcome.duration_ms / SECOND);
     if (delivery.attempts === 0) this.#delay.observe(Math.max(0, started_at - delivery.due_at) / SECOND);
   }
 
+  countLaneFault(step: LaneStep): void {
+    addTo(this.#laneFaults, step, 1);
+  }
+
   /** Every series starts at zero, or Prometheus would miss its first increase. */
-  #counts(name: string, help: string, label: string, values: string[]): Map<string, number> {
+  #counts(name: string, help: string, label: string, values: readonly string[]): Map<string, number> {
     const counts = new Map(values.map((value) => [value, 0]));
     const counter: Counter = new Counter({
       name,
@@ -80,8 +99,4 @@ export class Activity {
     });
     return counts;
   }
-}
-
-function increment(counts: Map<string, number>, key: string): void {
-  counts.set(key, (counts.get(key) ?? 0) + 1);
 }

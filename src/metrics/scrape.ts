@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { collectDefaultMetrics, Gauge, Registry } from "prom-client";
+import type { Engine } from "../engine/engine.ts";
 import { SECOND } from "../rules/duration.ts";
 import { ALL_MODULES } from "../rules/modules.ts";
 import type { Clock } from "../runtime/clock.ts";
-import type { Store } from "../store/store.ts";
 import type { Activity } from "./activity.ts";
 
 export const METRICS_TYPE = Registry.PROMETHEUS_CONTENT_TYPE;
@@ -19,17 +19,18 @@ collectDefaultMetrics({ register: processMetrics });
 
 interface Sources {
   activity: Activity;
-  store: Pick<Store, "ping" | "readBacklog" | "oldestTransactionSeconds">;
+  engine: Pick<Engine, "ping" | "readBacklog" | "oldestTransactionSeconds">;
   clock: Clock;
+  clockCheck: { skewMs: number };
   settings: { databaseUrl: string | undefined };
 }
 
 /** Gives the function that writes the page. What storage does not tell in time is left out, never stale or zero. */
-export function scraper({ activity, store, clock, settings }: Sources): () => Promise<string> {
-  const isUp = probe(() => store.ping().then(() => true));
-  const readBacklog = probe(() => store.readBacklog(EVERYTHING, clock.now()));
+export function scraper({ activity, engine, clock, clockCheck, settings }: Sources): () => Promise<string> {
+  const isUp = probe(() => engine.ping().then(() => true as const));
+  const readBacklog = probe(() => engine.readBacklog(EVERYTHING, clock.now()));
   const readTransactionAge = probe(async () =>
-    settings.databaseUrl === undefined ? undefined : store.oldestTransactionSeconds(),
+    settings.databaseUrl === undefined ? undefined : engine.oldestTransactionSeconds(),
   );
 
   return async () => {
@@ -50,6 +51,11 @@ export function scraper({ activity, store, clock, settings }: Sources): () => Pr
       "relay_oldest_transaction_age_seconds",
       "Age of the oldest open PostgreSQL transaction, which holds back vacuum.",
       transactionAge,
+    );
+    gauge(
+      "relay_clock_skew_seconds",
+      "How far this node's clock is ahead of the database's.",
+      up && clockCheck.skewMs / SECOND,
     );
     return Registry.merge([activity.registry, storage, processMetrics]).metrics();
   };

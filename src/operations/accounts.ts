@@ -4,25 +4,26 @@ import type { Context, Handlers } from "./handler.ts";
 import { once } from "./once.ts";
 
 export const accountHandlers: Handlers<typeof ACCOUNT_ROUTES> = {
-  "GET /admin/v1/accounts": ({ store }, { query }) => store.listAccounts(query),
+  "GET /admin/v1/accounts": ({ engine }, { query }) => engine.listAccounts(query),
 
   "GET /admin/v1/accounts/{id}": (context, { params }) => existingAccount(context, params.id),
 
-  "PUT /admin/v1/accounts/{id}": ({ store, now }, { params, body }) => store.putAccount(params.id, body, now),
+  "PUT /admin/v1/accounts/{id}": ({ engine, now }, { params, body }) =>
+    engine.putAccount(params.id, body, now),
 
   async "DELETE /admin/v1/accounts/{id}"(context, { params }) {
     const { id } = await existingAccount(context, params.id);
-    while (await context.store.eraseAccount(id));
-    context.scrubDuty.nudge();
+    while (await context.engine.as(id).eraseAccount(id));
+    context.duties.scrub.nudge();
   },
 
   async "GET /admin/v1/accounts/{id}/members"(context, { params, query }) {
     const { id } = await existingAccount(context, params.id);
-    return context.store.listMembers(id, query);
+    return context.engine.listMembers(id, query);
   },
 
-  "PUT /admin/v1/accounts/{id}/members/{member}": ({ store, now }, { params, body }) =>
-    store.putMember(params.id, params.member, body, now),
+  "PUT /admin/v1/accounts/{id}/members/{member}": ({ engine, now }, { params, body }) =>
+    engine.putMember(params.id, params.member, body, now),
 
   async "DELETE /admin/v1/accounts/{id}/members/{member}"(context, input) {
     const { id: account, member } = input.params;
@@ -35,8 +36,8 @@ export const accountHandlers: Handlers<typeof ACCOUNT_ROUTES> = {
   },
 };
 
-async function existingAccount({ store }: Context, id: string) {
-  const account = await store.findAccount(id);
+async function existingAccount({ engine }: Context, id: string) {
+  const account = await engine.findAccount(id);
   if (!account) throw notFound("account");
   return account;
 }

@@ -1,12 +1,12 @@
 import type { API_KEY_ROUTES } from "../contract/api-keys.ts";
-import { type Caller, missing } from "../rules/access.ts";
+import type { SecretTrace } from "../engine/api-keys.ts";
+import { checkMayHoldKey, checkMayMakeKeyFor, keysConfinedTo } from "../rules/access.ts";
 import { DAY } from "../rules/duration.ts";
 import { newId } from "../rules/ids.ts";
-import { firstUnread, keyModules } from "../rules/modules.ts";
+import { keyModules } from "../rules/modules.ts";
 import { notFound } from "../rules/refusal.ts";
 import { newToken, tokenHash } from "../rules/tokens.ts";
 import { slicesOf } from "../runtime/collections.ts";
-import type { SecretTrace } from "../store/access/api-keys.ts";
 import { type Context, type Handlers, ownAccount } from "./handler.ts";
 import { once } from "./once.ts";
 
@@ -20,8 +20,7 @@ export const apiKeyHandlers: Handlers<typeof API_KEY_ROUTES> = {
     const { caller, now } = context;
     const { member, scopes, name = null } = input.body;
     const account = ownAccount(context);
-    if (caller.member && caller.member.id !== member)
-      throw missing("Members create keys only for themselves.", "member");
+    checkMayMakeKeyFor(caller, member);
     const { result, kept } = await once(context, input, "createApiKey", async () => {
       const secret = newToken("api_key");
       const key = { id: newId("key", now), account, member, scopes, name };
@@ -30,18 +29,14 @@ export const apiKeyHandlers: Handlers<typeof API_KEY_ROUTES> = {
     return { ...(result.record ?? (await visibleKey(context, kept.id))), ...kept };
   },
 
-  "GET /public/v1/api_keys": ({ store, view, caller }, { query }) =>
-    store.listApiKeys(view, confinedTo(caller), query),
+  "GET /public/v1/api_keys": ({ engine, view, caller }, { query }) =>
+    engine.listApiKeys(view, keysConfinedTo(caller), query),
 
   async "POST /public/v1/api_keys/{id}/rotate"(context, input) {
-    const { store, caller, now } = context;
+    const { engine, caller, now } = context;
     const key = await visibleKey(context, input.params.id);
-    const member = await store.findMember(key.account, key.member);
-    if (firstUnread(caller.modules, keyModules(key.scopes, member?.modules ?? [])) !== undefined) {
-      throw missing(
-        "This key reads modules that you do not, so you cannot be shown its secret. You can revoke it.",
-      );
-    }
+    const member = await engine.findMember(key.account, key.member);
+    checkMayHoldKey(caller, keyModules(key.scopes, member?.modules ?? []));
     const { result, kept } = await once(context, input, "rotateApiKey", async () => {
       const secret = newToken("api_key");
       const graceUntil = input.body.mode === "grace" ? now + GRACE_MS : null;
@@ -59,13 +54,13 @@ export const apiKeyHandlers: Handlers<typeof API_KEY_ROUTES> = {
     return { id: input.params.id, affected_endpoints: result };
   },
 
-  async "POST /hooks/github/secret-scanning"({ store, log, now }, { body }) {
+  async "POST /hooks/github/secret-scanning"({ engine, log, now }, { body }) {
     const labels = [];
     for (const slice of slicesOf(body, LEAKS_PER_LOOKUP)) {
       const leaks = slice.map(({ token, type }) => ({ token_hash: tokenHash(token), token_type: type }));
-      const real = new Set(await store.knownSecrets(leaks.map((leak) => leak.token_hash)));
+      const real = new Set(await engine.knownSecrets(leaks.map((leak) => leak.token_hash)));
       for (const hash of real) {
-        const key = await store.revokeLeakedKey(hash, now);
+        const key = await engine.revokeLeakedKey(hash, now);
         if (key)
           log.warn(
             { account: key.account, key_id: key.id },
@@ -82,13 +77,8 @@ export const apiKeyHandlers: Handlers<typeof API_KEY_ROUTES> = {
   },
 };
 
-/** A plain member sees their own keys. Owners, admins, a whole account and the operator see all. */
-function confinedTo({ member }: Caller): string | undefined {
-  return member?.role === "member" ? member.id : undefined;
-}
-
-async function visibleKey({ store, view, caller }: Context, id: string) {
-  const key = await store.findApiKey(view, confinedTo(caller), id);
+async function visibleKey({ engine, view, caller }: Context, id: string) {
+  const key = await engine.findApiKey(view, keysConfinedTo(caller), id);
   if (!key) throw notFound("API key");
   return key;
 }

@@ -17,7 +17,7 @@ export const deliveryHandlers: Handlers<typeof DELIVERY_ROUTES> = {
   },
 
   async "GET /public/v1/deliveries/{id}/attempts"(context, { params, query }) {
-    const page = await context.store.listAttempts(context.view, params.id, query);
+    const page = await context.engine.listAttempts(context.view, params.id, query);
     if (!page) throw notFound("delivery");
     const { endpoint_id: id, data } = page;
     const sight = await sightOf(context, [id]);
@@ -57,13 +57,13 @@ const NO_OUTCOME = {
 };
 
 async function listDeliveries(context: Context, filter: DeliveryFilter) {
-  const page = await context.store.listDeliveries(context.view, filter);
+  const page = await context.engine.listDeliveries(context.view, filter);
   const sight = await sightOf(context, distinct(endpointIds(page.data)));
   return { ...page, data: page.data.map((delivery) => showDelivery(delivery, sight)) };
 }
 
-async function visibleDelivery({ store, view }: Context, id: string) {
-  const delivery = await store.findDelivery(view, id);
+async function visibleDelivery({ engine, view }: Context, id: string) {
+  const delivery = await engine.findDelivery(view, id);
   if (!delivery) throw notFound("delivery");
   return delivery;
 }

@@ -1,6 +1,7 @@
 import type { ENDPOINT_ROUTES } from "../contract/endpoints.ts";
 import { attempt } from "../dispatch/attempt.ts";
-import { missing } from "../rules/access.ts";
+import type { EndpointChanges } from "../engine/endpoints.ts";
+import { checkMay } from "../rules/access.ts";
 import { type Credentials, roomIn, rotate, standIn } from "../rules/credentials.ts";
 import { milliseconds } from "../rules/duration.ts";
 import { TEST_EVENT_TYPE } from "../rules/event-types.ts";
@@ -8,7 +9,7 @@ import { newId } from "../rules/ids.ts";
 import { type Profile, resolveProfile } from "../rules/profiles.ts";
 import { missingDefaultProfile, notFound, Refusal } from "../rules/refusal.ts";
 import { idsOf } from "../runtime/collections.ts";
-import type { Endpoint, EndpointChanges } from "../store/config/endpoints.ts";
+import type { Endpoint } from "../store/config/endpoints.ts";
 import { checkEventTypes, type Sight, sightOf } from "./gate.ts";
 import { type Context, type Handlers, ownAccount } from "./handler.ts";
 import { once } from "./once.ts";
@@ -26,7 +27,7 @@ const DEFAULTS = {
 
 export const endpointHandlers: Handlers<typeof ENDPOINT_ROUTES> = {
   async "POST /public/v1/webhook_endpoints"(context, input) {
-    const { store, keyring, settings, view, now } = context;
+    const { engine, keyring, settings, view, now } = context;
     const { secret, signing = "hmac", headers, profile: chosenProfile, ...fields } = input.body;
     const account = ownAccount(context);
     await checkEdit(context, input.body);
@@ -54,7 +55,7 @@ export const endpointHandlers: Handlers<typeof ENDPOINT_ROUTES> = {
       };
     });
     const { id, record } = result;
-    const endpoint = record ?? (await store.findEndpoint(view, id));
+    const endpoint = record ?? (await engine.findEndpoint(view, id));
     if (!endpoint) throw notFound("endpoint");
     // It may be of other modules: one that had this external_id already, or that was edited before a repeat.
     const shown = showEndpoint(endpoint, await sightOf(context, [id]));
@@ -64,7 +65,7 @@ export const endpointHandlers: Handlers<typeof ENDPOINT_ROUTES> = {
   },
 
   async "GET /public/v1/webhook_endpoints"(context, { query }) {
-    const page = await context.store.listEndpoints(context.view, query);
+    const page = await context.engine.listEndpoints(context.view, query);
     const sight = await sightOf(context, idsOf(page.data));
     return { ...page, data: page.data.map((endpoint) => showEndpoint(endpoint, sight)) };
   },
@@ -73,7 +74,7 @@ export const endpointHandlers: Handlers<typeof ENDPOINT_ROUTES> = {
     showEndpoint(endpoint, await sightOf(context, [endpoint.id])),
 
   async "PATCH /public/v1/webhook_endpoints/{id}"(context, { endpoint, body }) {
-    const { store, keyring, now } = context;
+    const { engine, keyring, now } = context;
     await checkEdit(context, body);
     const subscriber = await subscriberAfter(context, endpoint, body);
     const { headers, ...fields } = body;
@@ -97,11 +98,13 @@ export const endpointHandlers: Handlers<typeof ENDPOINT_ROUTES> = {
         body.profile === undefined ? undefined : "profile",
       );
     }
-    return showEndpoint(await store.updateEndpoint(endpoint.id, changes, now));
+    const updated = await engine.updateEndpoint(endpoint.id, changes, now);
+    if (body.ordered === false) context.duties.unordering.nudge();
+    return showEndpoint(updated);
   },
 
   async "DELETE /public/v1/webhook_endpoints/{id}"(context, { endpoint }) {
-    await context.store.deleteEndpoint(endpoint.id);
+    await context.engine.deleteEndpoint(endpoint.id);
   },
 
   async "GET /public/v1/webhook_endpoints/{id}/secret"(context, { endpoint }) {
@@ -134,7 +137,7 @@ export const endpointHandlers: Handlers<typeof ENDPOINT_ROUTES> = {
   async "POST /public/v1/webhook_endpoints/{id}/test"(context, { endpoint }) {
     const { keyring, now } = context;
     const { id, url, signing, credentials } = endpoint;
-    const destination = {
+    const recipient = {
       id,
       url,
       signing,
@@ -143,7 +146,7 @@ export const endpointHandlers: Handlers<typeof ENDPOINT_ROUTES> = {
     };
     const data = JSON.stringify({ endpoint_id: id });
     const event = { id: newId("evt", now), type: TEST_EVENT_TYPE, created_at: now, data };
-    const { started_at, outcome } = await attempt(context, destination, newId("dlv", now), event);
+    const { started_at, outcome } = await attempt(context, recipient, newId("dlv", now), event);
     return { number: 1, started_at, url, ...outcome };
   },
 };
@@ -152,9 +155,7 @@ async function checkEdit(
   context: Context,
   { profile, event_types }: { profile?: string; event_types?: string[] },
 ) {
-  if (profile !== undefined && context.caller.kind !== "operator") {
-    throw missing("Only the operator can choose a profile. Leave it out.", "profile");
-  }
+  if (profile !== undefined) checkMay(context.caller, "choose a profile");
   if (event_types) await checkEventTypes(context, event_types);
 }
 
@@ -166,8 +167,8 @@ function checkHeadersStay({ url: before, header_names }: Endpoint, url = before)
 }
 
 /** Without a name, the one that new endpoints get. */
-async function profileNamed({ store, settings }: Context, name: string | undefined): Promise<Profile> {
-  const profile = resolveProfile(name ?? settings.profile, await store.readProfiles());
+async function profileNamed({ engine, settings }: Context, name: string | undefined): Promise<Profile> {
+  const profile = resolveProfile(name ?? settings.profile, await engine.readProfiles());
   if (profile) return profile;
   if (name === undefined) throw missingDefaultProfile(settings.profile);
   throw new Refusal(

@@ -3,7 +3,7 @@ import type { EVENT_ROUTES, NewEvent } from "../contract/events.ts";
 import { IDEMPOTENCY_KEY } from "../contract/route.ts";
 import { newId } from "../rules/ids.ts";
 import { notFound, Refusal } from "../rules/refusal.ts";
-import { storedKey } from "../store/queue/idempotency.ts";
+import { storedKey } from "../store/log/idempotency.ts";
 import type { Context, Handlers } from "./handler.ts";
 import { idempotencyKeyOf } from "./once.ts";
 
@@ -26,19 +26,19 @@ export const eventHandlers: Handlers<typeof EVENT_ROUTES> = {
     return { data: await publish(context, events) };
   },
 
-  "GET /public/v1/events": ({ store, view }, { query }) => store.listEvents(view, query),
+  "GET /public/v1/events": ({ engine, view }, { query }) => engine.listEvents(view, query),
 
-  async "GET /public/v1/events/{id}"({ store, view }, { params }) {
-    const event = await store.findEvent(view, params.id);
+  async "GET /public/v1/events/{id}"({ engine, view }, { params }) {
+    const event = await engine.findEvent(view, params.id);
     if (!event) throw notFound("event");
     return event;
   },
 
-  "GET /admin/v1/rejected_events": ({ store, view }, { query }) =>
-    store.listRejectedEvents({ ...view, account: query.account ?? null }, query),
+  "GET /admin/v1/rejected_events": ({ engine, view }, { query }) =>
+    engine.listRejectedEvents({ ...view, account: query.account ?? null }, query),
 
-  async "GET /admin/v1/rejected_events/{id}"({ store, view }, { params }) {
-    const event = await store.findRejectedEvent(view, params.id);
+  async "GET /admin/v1/rejected_events/{id}"({ engine, view }, { params }) {
+    const event = await engine.findRejectedEvent(view, params.id);
     if (!event) throw notFound("rejected event");
     return event;
   },

@@ -1,8 +1,8 @@
-// The one place where access is decided. Every route names a permission and passes through `admit`,
-// and the view that it gives is the only way to look anything up.
+// Every route names a permission and passes through `admit`, which applies the rules of rules/access.ts.
+// The view that it gives is the only way to look anything up.
 
 import type { Route } from "../contract/route.ts";
-import { type Caller, checkScope, missing, moduleMissing, planWithoutApi } from "../rules/access.ts";
+import { type Caller, checkMay, checkScope, moduleMissing, planWithoutApi } from "../rules/access.ts";
 import { firstUnread, modulesReached, reads } from "../rules/modules.ts";
 import { notFound, Refusal } from "../rules/refusal.ts";
 import type { Endpoint } from "../store/config/endpoints.ts";
@@ -37,22 +37,21 @@ export async function admit(
     }
     await services.github.verify(header, bytes);
   }
-  if (caller.account !== null && account !== null && account !== caller.account) {
-    throw missing("Only the admin key can act for another account. Leave out the Relay-Account header.");
-  }
+  if (account !== null && account !== caller.account) checkMay(caller, "act for any account");
   const now = services.clock.now();
   const keptSince = now - services.settings.retentionMs;
   const view = { account: caller.account ?? account, modules: caller.modules, keptSince };
-  const context = { ...services, caller, view, now };
+  // Whoever asks, work on an account is done in its turn.
+  const engine = services.engine.as(view.account ?? " operator");
+  const context = { ...services, engine, caller, view, now };
   if (!permission.startsWith("endpoint:")) {
     checkScope(caller, permission, method);
     return { context };
   }
 
-  const endpoint = await services.store.findEndpoint(view, params.id ?? "");
+  const endpoint = await engine.findEndpoint(view, params.id ?? "");
   const owner = view.account ?? endpoint?.account;
-  if (needsPlan && owner && (await services.store.findAccount(owner))?.api_access === false)
-    throw planWithoutApi();
+  if (needsPlan && owner && (await engine.findAccount(owner))?.api_access === false) throw planWithoutApi();
   if (!endpoint) throw notFound("endpoint");
   checkScope(caller, permission, method);
   if (permission === "endpoint:write") await checkEventTypes(context, endpoint.event_types);
@@ -60,9 +59,9 @@ export async function admit(
 }
 
 /** Throws unless the caller reads every module that an endpoint with these event types would receive. */
-export async function checkEventTypes({ store, caller }: Context, patterns: string[]): Promise<void> {
+export async function checkEventTypes({ engine, caller }: Context, patterns: string[]): Promise<void> {
   if (reads(caller.modules, "*")) return;
-  const unread = firstUnread(caller.modules, modulesReached(patterns, await store.catalogModules()));
+  const unread = firstUnread(caller.modules, modulesReached(patterns, await engine.catalogModules()));
   if (unread !== undefined) throw moduleMissing(unread);
 }
 
@@ -73,9 +72,9 @@ export interface Sight {
   url(endpointId: string, url: string): string;
 }
 
-export async function sightOf({ store, view }: Context, endpointIds: string[]): Promise<Sight> {
+export async function sightOf({ engine, view }: Context, endpointIds: string[]): Promise<Sight> {
   const readsAll = reads(view.modules, "*");
-  const whole = new Set(readsAll ? endpointIds : await store.endpointsWithinModules(view, endpointIds));
+  const whole = new Set(readsAll ? endpointIds : await engine.endpointsWithinModules(view, endpointIds));
   return {
     isRestricted: (id) => !whole.has(id),
     url: (id, url) => (whole.has(id) ? url : new URL(url).origin),

@@ -41,7 +41,7 @@ export class GithubKeys {
   }
 
   async #key(identifier: string): Promise<KeyObject | undefined> {
-    const now = this.#services.clock.now();
+    const now = this.#services.clock.elapsed();
     if (this.#keys.has(identifier) && now - this.#fetchedAt < FRESH_MS) return this.#keys.get(identifier);
     if (now - this.#askedAt >= BETWEEN_FETCHES_MS) {
       this.#askedAt = now;

@@ -2,6 +2,7 @@ import type { z } from "zod";
 import type { PathParams } from "../contract/route.ts";
 import type { ROUTES, RouteKey } from "../contract/routes.ts";
 import type { DispatchServices } from "../dispatch/scheduler.ts";
+import type { Publisher } from "../engine/publisher.ts";
 import type { Caller } from "../rules/access.ts";
 import { Refusal } from "../rules/refusal.ts";
 import type { Duty } from "../runtime/duty.ts";
@@ -9,13 +10,13 @@ import type { Settings } from "../settings/settings.ts";
 import type { Endpoint } from "../store/config/endpoints.ts";
 import type { View } from "../store/view.ts";
 import type { GithubKeys } from "./github-keys.ts";
-import type { Publisher } from "./publisher.ts";
 
 export interface Services extends DispatchServices {
   settings: Settings;
   publisher: Publisher;
-  replayDuty: Pick<Duty, "nudge">;
-  scrubDuty: Pick<Duty, "nudge">;
+  /** The background work that a request can start. */
+  duties: Record<"replays" | "scrub" | "unordering", Pick<Duty, "nudge">>;
+  clockCheck: { skewMs: number };
   /** Undefined unless leak reports are on. */
   github: GithubKeys | undefined;
 }

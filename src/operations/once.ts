@@ -1,10 +1,10 @@
 import { IDEMPOTENCY_KEY } from "../contract/route.ts";
+import type { Action } from "../engine/actions.ts";
+import type { Engine } from "../engine/engine.ts";
 import { DAY } from "../rules/duration.ts";
 import { LIMITS } from "../rules/limits.ts";
 import { Refusal } from "../rules/refusal.ts";
 import { tokenHash } from "../rules/tokens.ts";
-import type { Action } from "../store/access/keyed-calls.ts";
-import type { Store } from "../store/store.ts";
 import type { KeyedCallRow } from "../store/tables.ts";
 import { stringifyJson } from "../wire/raw-json.ts";
 import type { Context } from "./handler.ts";
@@ -21,13 +21,13 @@ interface Request {
 interface Plan<Name extends Action, Kept> {
   /** Whose erasure also forgets the call. */
   account: string | null;
-  args: Parameters<Store[Name]>;
+  args: Parameters<Engine[Name]>;
   /** What the answer needs besides the action's result, such as a new secret. It is stored encrypted. */
   kept: Kept;
 }
 
 interface Done<Name extends Action, Kept> {
-  result: Awaited<ReturnType<Store[Name]>>;
+  result: Awaited<ReturnType<Engine[Name]>>;
   kept: Kept;
 }
 
@@ -36,7 +36,7 @@ interface Done<Name extends Action, Kept> {
  * call got. So checks of the present state belong in `plan`, and checks of the caller's rights before it.
  */
 export async function once<Name extends Action, Kept>(
-  { store, keyring, caller, view, now }: Context,
+  { engine, keyring, caller, view, now }: Context,
   { params, body, header }: Request,
   action: Name,
   plan: () => Promise<Plan<Name, Kept>>,
@@ -44,7 +44,7 @@ export async function once<Name extends Action, Kept>(
   const key = idempotencyKeyOf(header);
   if (key === undefined) {
     const { args, kept } = await plan();
-    const act = store[action] as (...args: unknown[]) => Promise<Done<Name, Kept>["result"]>;
+    const act = engine[action] as (...args: unknown[]) => Promise<Done<Name, Kept>["result"]>;
     return { result: await act(...args), kept };
   }
 
@@ -54,13 +54,13 @@ export async function once<Name extends Action, Kept>(
   async function act(): Promise<KeyedCallRow> {
     const { account, args, kept } = await plan();
     const memo = keyring.seal({ request, kept });
-    return store.actOnce({ id, account, memo, expires_at: now + KEY_LASTS_MS }, action, args, now);
+    return engine.actOnce({ id, account, memo, expires_at: now + KEY_LASTS_MS }, action, args, now);
   }
   const call =
-    (await store.findKeyedCall(id, now)) ??
+    (await engine.findKeyedCall(id, now)) ??
     (await act().catch(async (error) => {
       // A twin may have acted since the first look, and so be the very reason for this refusal.
-      const twin = error instanceof Refusal && (await store.findKeyedCall(id, now));
+      const twin = error instanceof Refusal && (await engine.findKeyedCall(id, now));
       if (twin) return twin;
       throw error;
     }));

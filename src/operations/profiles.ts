@@ -5,8 +5,8 @@ import { pageOf } from "../store/page.ts";
 import type { Handlers } from "./handler.ts";
 
 export const profileHandlers: Handlers<typeof PROFILE_ROUTES> = {
-  async "GET /admin/v1/profiles"({ store }, { query }) {
-    const definitions = await store.readProfiles();
+  async "GET /admin/v1/profiles"({ engine }, { query }) {
+    const definitions = await engine.readProfiles();
     const names = [...BUILT_IN_PROFILES.keys(), ...definitions.keys()].filter(
       (name) => name > (query.cursor ?? ""),
     );
@@ -17,21 +17,21 @@ export const profileHandlers: Handlers<typeof PROFILE_ROUTES> = {
     );
   },
 
-  async "GET /admin/v1/profiles/{name}"({ store }, { params }) {
-    return showProfile(params.name, await store.readProfiles());
+  async "GET /admin/v1/profiles/{name}"({ engine }, { params }) {
+    return showProfile(params.name, await engine.readProfiles());
   },
 
-  async "PUT /admin/v1/profiles/{name}"({ store }, { params: { name }, body }) {
+  async "PUT /admin/v1/profiles/{name}"({ engine }, { params: { name }, body }) {
     refuseBuiltIn(name);
-    return showProfile(name, await store.putProfile(name, body));
+    return showProfile(name, await engine.putProfile(name, body));
   },
 
-  async "DELETE /admin/v1/profiles/{name}"({ store, settings }, { params: { name } }) {
+  async "DELETE /admin/v1/profiles/{name}"({ engine, settings }, { params: { name } }) {
     refuseBuiltIn(name);
     if (name === settings.profile) {
       throw new Refusal("conflict", "New endpoints get this profile. Change RELAY_PROFILE first.");
     }
-    await store.deleteProfile(name);
+    await engine.deleteProfile(name);
   },
 };
 

@@ -1,4 +1,5 @@
 import type { REPLAY_ROUTES } from "../contract/replays.ts";
+import { seesReplay } from "../rules/access.ts";
 import { milliseconds } from "../rules/duration.ts";
 import { endpointDisabled, notFound, Refusal } from "../rules/refusal.ts";
 import { REPLAY_STATUSES } from "../rules/replays.ts";
@@ -9,7 +10,7 @@ import { once } from "./once.ts";
 
 export const replayHandlers: Handlers<typeof REPLAY_ROUTES> = {
   async "POST /public/v1/replays"(context, input) {
-    const { caller, replayDuty, now } = context;
+    const { caller, duties, now } = context;
     const { body } = input;
     const { endpoint_id = null, event_type = null, dry_run } = body;
     const statuses = REPLAY_STATUSES.filter((status) => [body.status].flat().includes(status));
@@ -45,19 +46,27 @@ export const replayHandlers: Handlers<typeof REPLAY_ROUTES> = {
       if (endpoint?.disabled_reason) throw endpointDisabled();
       return { account, args: [account, scope, now], kept: null };
     });
-    replayDuty.nudge();
+    duties.replays.nudge();
     return showReplay(result);
   },
 
-  "GET /public/v1/replays/{id}": async ({ store, view }, { params }) =>
-    showReplay(await store.findReplay(view, params.id)),
+  "GET /public/v1/replays/{id}": async (context, { params }) =>
+    showReplay(await visibleReplay(context, params.id)),
 
-  "POST /public/v1/replays/{id}/cancel": async ({ store, view, now }, { params }) =>
-    showReplay(await store.cancelReplay(view, params.id, now)),
+  async "POST /public/v1/replays/{id}/cancel"(context, { params }) {
+    const { id } = await visibleReplay(context, params.id);
+    return showReplay(await context.engine.cancelReplay(context.view, id, context.now));
+  },
 };
 
+async function visibleReplay({ engine, view, caller }: Context, id: string): Promise<Replay> {
+  const replay = await engine.findReplay(view, id);
+  if (!replay || !seesReplay(caller, replay.scope)) throw notFound("replay");
+  return replay;
+}
+
 async function permittedEndpoint(context: Context, id: string) {
-  const endpoint = await context.store.findEndpoint(context.view, id);
+  const endpoint = await context.engine.findEndpoint(context.view, id);
   if (!endpoint) throw notFound("endpoint", "endpoint_id");
   await checkEventTypes(context, endpoint.event_types);
   return endpoint;

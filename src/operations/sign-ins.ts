@@ -1,6 +1,6 @@
 import type { z } from "zod";
 import type { Me, SIGN_IN_ROUTES } from "../contract/sign-ins.ts";
-import { missing } from "../rules/access.ts";
+import { checkMay } from "../rules/access.ts";
 import { HOUR, MINUTE } from "../rules/duration.ts";
 import { Refusal } from "../rules/refusal.ts";
 import { isToken, newToken, tokenHash } from "../rules/tokens.ts";
@@ -18,9 +18,7 @@ export const signInHandlers: Handlers<typeof SIGN_IN_ROUTES> = {
       const message = 'Give either an account, with or without a member, or "operator": true.';
       throw new Refusal("invalid_request", message, "account");
     }
-    // It could renew itself for ever, outliving the admin key that it came from.
-    if (operator && caller.credential)
-      throw missing("Only the admin key can make a link for the operator.", "operator");
+    if (operator) checkMay(caller, "make a link for the operator");
 
     const { kept } = await once(context, input, "createLink", async () => {
       const token = newToken("link");
@@ -34,13 +32,13 @@ export const signInHandlers: Handlers<typeof SIGN_IN_ROUTES> = {
     return kept;
   },
 
-  async "POST /public/v1/sign_in"({ store, settings, now }, { body }) {
+  async "POST /public/v1/sign_in"({ engine, settings, now }, { body }) {
     const token = newToken("sign_in");
     const signIn = { hash: tokenHash(token), expires_at: now + SIGN_IN_MS };
     const adminKeys = settings.adminKeys.map(tokenHash);
     if (
       isToken("link", body.token) &&
-      (await store.redeemLink(tokenHash(body.token), signIn, adminKeys, now))
+      (await engine.redeemLink(tokenHash(body.token), signIn, adminKeys, now))
     ) {
       return { token, expires_at: signIn.expires_at };
     }
@@ -50,12 +48,12 @@ export const signInHandlers: Handlers<typeof SIGN_IN_ROUTES> = {
     );
   },
 
-  async "POST /public/v1/sign_out"({ store, caller }) {
-    if (caller.credential) await store.endSignIn(caller.credential.hash);
+  async "POST /public/v1/sign_out"({ engine, caller }) {
+    if (caller.credential) await engine.endSignIn(caller.credential.hash);
   },
 
-  async "GET /public/v1/me"({ store, caller, view }) {
-    const account = view.account === null ? undefined : await store.findAccount(view.account);
+  async "GET /public/v1/me"({ engine, caller, view }) {
+    const account = view.account === null ? undefined : await engine.findAccount(view.account);
     return {
       kind: caller.kind as z.input<typeof Me>["kind"],
       account: view.account,

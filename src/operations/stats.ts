@@ -12,27 +12,27 @@ import type { Handlers } from "./handler.ts";
 
 const WORST_ACROSS_ACCOUNTS = 20;
 
-/** One fold is enough unless the duty is behind, and then a request should not do its work. */
+/** These are enough unless the duty is behind, and then a request should not do its work. */
 const MOST_FOLDS = 4;
 
 export const statsHandlers: Handlers<typeof STATS_ROUTES> = {
   async "GET /public/v1/stats"(context, { query: { range, endpoint_id: endpointId } }) {
-    const { store, view, now } = context;
-    const endpoint = endpointId === undefined ? undefined : await store.findEndpoint(view, endpointId);
+    const { engine, view, now } = context;
+    const endpoint = endpointId === undefined ? undefined : await engine.findEndpoint(view, endpointId);
     if (endpointId !== undefined && !endpoint) throw notFound("endpoint", "endpoint_id");
-    for (let folds = 0; folds < MOST_FOLDS && (await store.foldTallies()); folds++);
+    for (let folds = 0; folds < MOST_FOLDS && (await engine.foldTallies()); folds++);
 
     const { stepMs, rangeMs } = RANGES[range];
     const steps = rangeMs / stepMs;
     const from = now - (now % stepMs) - (steps - 1) * stepMs;
     const account = endpoint?.account ?? view.account;
     const mostEndpoints = account === null ? WORST_ACROSS_ACCOUNTS : LIMITS.endpointsPerAccount;
-    const stats = await store.readStats(
+    const stats = await engine.readStats(
       { ...view, account },
       { from, stepMs, endpointId, mostEndpoints, now },
     );
-    const head = endpoint?.ordered ? await store.headOfLine(endpoint.id) : undefined;
-    const profiles = await store.readProfiles();
+    const head = endpoint?.ordered ? await engine.headOfLine(endpoint.id) : undefined;
+    const profiles = await engine.readProfiles();
     const sight = await sightOf(context, endpointIds(stats.endpoints));
 
     return {

@@ -1,6 +1,7 @@
-import { type Caller, missing } from "../rules/access.ts";
+import type { EndpointChanges, Subscriber } from "../engine/endpoints.ts";
+import { type Caller, checkMay } from "../rules/access.ts";
 import { firstUnread, modulesReached } from "../rules/modules.ts";
-import type { Endpoint, EndpointChanges, Subscriber } from "../store/config/endpoints.ts";
+import type { Endpoint } from "../store/config/endpoints.ts";
 import type { Context } from "./handler.ts";
 
 const NOBODY: Subscriber = { member: null, key: null };
@@ -15,13 +16,15 @@ export function subscriberOf({ kind, member, credential }: Caller): Subscriber {
 
 /** The endpoint's subscriber after an edit, or undefined if it stays. */
 export async function subscriberAfter(
-  { store, caller }: Context,
+  { engine, caller }: Context,
   endpoint: Endpoint,
   { url, event_types, subscriber }: Pick<EndpointChanges, "url" | "event_types"> & { subscriber?: null },
 ): Promise<Subscriber | undefined> {
-  if (!caller.member) return subscriber === null ? NOBODY : undefined;
-  if (subscriber === null)
-    throw missing("Only the operator or a whole-account sign-in can remove the subscriber.", "subscriber");
+  if (subscriber === null) {
+    checkMay(caller, "remove a subscriber");
+    return NOBODY;
+  }
+  if (!caller.member) return undefined;
   if (url === undefined && event_types === undefined) return undefined;
 
   const isChange =
@@ -29,8 +32,8 @@ export async function subscriberAfter(
     !sameSet(event_types ?? endpoint.event_types, endpoint.event_types);
   if (isChange) return subscriberOf(caller);
   // Saving the same values again takes an endpoint over only to repair it.
-  const target = await store.readTarget(endpoint.id);
-  const needed = modulesReached(endpoint.event_types, await store.catalogModules());
+  const target = await engine.readTarget(endpoint.id);
+  const needed = modulesReached(endpoint.event_types, await engine.catalogModules());
   return target && firstUnread(target.modules, needed) !== undefined ? subscriberOf(caller) : undefined;
 }
 

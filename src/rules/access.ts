@@ -1,4 +1,6 @@
-import type { Modules } from "./modules.ts";
+// Who may do what. Everything here is said by what is allowed, so a new kind of caller starts with nothing.
+
+import { firstUnread, type Modules } from "./modules.ts";
 import type { Role } from "./profiles.ts";
 import { Refusal } from "./refusal.ts";
 
@@ -40,23 +42,103 @@ export function needsKey(permission: Permission): boolean {
   return permission !== "none" && permission !== "github";
 }
 
-/** Throws unless this kind of caller may use a route at all. */
-export function checkCaller(caller: Caller, permission: Permission): void {
-  if (caller.kind === "publisher" && permission !== "publish") {
-    throw missing("The publish key can only publish. Use the admin key.");
-  }
-  if (caller.kind === "monitor" && permission !== "metrics") {
-    throw missing("The metrics key can only read /metrics. Use the admin key.");
-  }
-  if (caller.credential && permission === "metrics") {
-    throw missing("Only the metrics key and the admin key can read /metrics.");
-  }
-  if (caller.account !== null && (permission === "operator" || permission === "publish")) {
-    throw missing("Only the operator can use /admin/v1. A customer's routes are under /public/v1.");
-  }
-  if (caller.kind === "api_key" && permission === "api_keys") {
-    throw missing("An API key cannot manage keys. Use the dashboard.");
-  }
+/** A caller's kind, but with the admin key told apart from the operator's sign-ins. */
+type Holder = Caller["kind"] | "admin_key";
+
+interface Right {
+  holders: Holder[];
+  /** What anyone else is told, and which field that is about. */
+  refusal: string;
+  param?: string;
+}
+
+const OPERATORS: Holder[] = ["admin_key", "operator"];
+const DASHBOARD_USERS: Holder[] = [...OPERATORS, "account", "member"];
+
+const ADMIN_ONLY = "Only the operator can use /admin/v1. A customer's routes are under /public/v1.";
+const CUSTOMER_ROUTE: Right = {
+  holders: [...DASHBOARD_USERS, "api_key"],
+  refusal: "This needs an API key or a sign-in.",
+};
+const OPEN_ROUTE: Right = { holders: ["anonymous"], refusal: "This takes no key." };
+
+/** Each route's permission, and then the things that only some may do within a route. */
+const RIGHTS = {
+  none: OPEN_ROUTE,
+  github: OPEN_ROUTE,
+  signed_in: CUSTOMER_ROUTE,
+  "webhooks:read": CUSTOMER_ROUTE,
+  "webhooks:write": CUSTOMER_ROUTE,
+  "endpoint:read": CUSTOMER_ROUTE,
+  "endpoint:write": CUSTOMER_ROUTE,
+  api_keys: { holders: DASHBOARD_USERS, refusal: "An API key cannot manage keys. Use the dashboard." },
+  operator: { holders: OPERATORS, refusal: ADMIN_ONLY },
+  publish: { holders: [...OPERATORS, "publisher"], refusal: ADMIN_ONLY },
+  metrics: {
+    holders: ["admin_key", "monitor"],
+    refusal: "Only the metrics key and the admin key can read /metrics.",
+  },
+
+  "act for any account": {
+    // A route that takes no key ignores the header.
+    holders: [...OPERATORS, "anonymous"],
+    refusal: "Only the admin key can act for another account. Leave out the Relay-Account header.",
+  },
+  "choose a profile": {
+    holders: OPERATORS,
+    refusal: "Only the operator can choose a profile. Leave it out.",
+    param: "profile",
+  },
+  "remove a subscriber": {
+    holders: [...OPERATORS, "account"],
+    refusal: "Only the operator or a whole-account sign-in can remove the subscriber.",
+    param: "subscriber",
+  },
+  "make a key for any member": {
+    holders: [...OPERATORS, "account"],
+    refusal: "Members create keys only for themselves.",
+    param: "member",
+  },
+  // A sign-in that could do this would renew itself for ever, and outlive the admin key that it came from.
+  "make a link for the operator": {
+    holders: ["admin_key"],
+    refusal: "Only the admin key can make a link for the operator.",
+    param: "operator",
+  },
+} satisfies Record<Permission, Right> & Record<string, Right>;
+
+/** These keys have one use each, so the same advice fits whatever else they try. */
+const WRONG_KEY: Partial<Record<Holder, string>> = {
+  publisher: "The publish key can only publish. Use the admin key.",
+  monitor: "The metrics key can only read /metrics. Use the admin key.",
+};
+
+export function checkMay(caller: Caller, what: keyof typeof RIGHTS): void {
+  const holder = caller.kind === "operator" && !caller.credential ? "admin_key" : caller.kind;
+  const { holders, refusal, param }: Right = RIGHTS[what];
+  if (!holders.includes(holder)) throw missing(WRONG_KEY[holder] ?? refusal, param);
+}
+
+export function checkMayMakeKeyFor(caller: Caller, member: string): void {
+  if (caller.member?.id !== member) checkMay(caller, "make a key for any member");
+}
+
+/** A key's secret is shown only to someone who reads all that the key does. */
+export function checkMayHoldKey(caller: Caller, keyReads: Modules): void {
+  if (firstUnread(caller.modules, keyReads) === undefined) return;
+  throw missing(
+    "This key reads modules that you do not, so you cannot be shown its secret. You can revoke it.",
+  );
+}
+
+/** Owners, admins, a whole account and the operator see every key. Any other member sees their own. */
+export function keysConfinedTo({ member }: Caller): string | undefined {
+  return !member || member.role === "owner" || member.role === "admin" ? undefined : member.id;
+}
+
+/** A replay's counts cover its creator's modules, so it exists only for those who read them all. */
+export function seesReplay(caller: Caller, replay: { modules: Modules }): boolean {
+  return firstUnread(caller.modules, replay.modules) === undefined;
 }
 
 /** Throws unless the caller's scopes, and a read-only sign-in, allow the call. */
@@ -83,6 +165,6 @@ export function planWithoutApi(): Refusal {
   );
 }
 
-export function missing(message: string, param?: string): Refusal {
+function missing(message: string, param?: string): Refusal {
   return new Refusal("permission_missing", message, param);
 }

@@ -23,6 +23,11 @@ export class Decimal {
     return this.digits === other.digits ? 0 : this.digits < other.digits ? -this.sign : this.sign;
   }
 
+  /** The same for every spelling of one number. */
+  toString(): string {
+    return `${this.sign < 0 ? "-" : ""}0.${this.digits}e${this.exponent}`;
+  }
+
   isMultipleOf(step: Decimal): boolean {
     const shift = this.exponent - this.digits.length - (step.exponent - step.digits.length);
     const scaled = ({ digits }: Decimal, zeros: number) => BigInt(digits + "0".repeat(Math.max(zeros, 0)));

@@ -9,8 +9,8 @@ export class FilterError extends Error {}
 interface Operator {
   /** What it can be given, if not anything. */
   takes?: { what: string; accepts(operand: Exact): boolean };
-  /** `value` is undefined where the field is missing. */
-  test(value: Exact | undefined, operand: Exact): boolean;
+  /** Gives the test of a field's value, which is undefined where the field is missing. */
+  testFor(operand: Exact): (value: Exact | undefined) => boolean;
 }
 
 const ordering = (holds: (order: number) => boolean): Operator => ({
@@ -18,7 +18,7 @@ const ordering = (holds: (order: number) => boolean): Operator => ({
     what: "a number or a string",
     accepts: (operand) => operand instanceof Decimal || typeof operand === "string",
   },
-  test(value, operand) {
+  testFor: (operand) => (value) => {
     if (value instanceof Decimal && operand instanceof Decimal) return holds(value.compare(operand));
     if (typeof value !== "string" || typeof operand !== "string") return false;
     return holds(value === operand ? 0 : value < operand ? -1 : 1);
@@ -27,26 +27,38 @@ const ordering = (holds: (order: number) => boolean): Operator => ({
 
 const OPERATORS = new Map<string, Operator>(
   Object.entries({
-    eq: { test: equal },
-    ne: { test: (value, operand) => !equal(value, operand) },
+    eq: { testFor: (operand) => (value) => equal(value, operand) },
+    ne: { testFor: (operand) => (value) => !equal(value, operand) },
     gt: ordering((order) => order > 0),
     gte: ordering((order) => order >= 0),
     lt: ordering((order) => order < 0),
     lte: ordering((order) => order <= 0),
     in: {
       takes: { what: "an array", accepts: Array.isArray },
-      test: (value, operand) => (operand as Exact[]).some((choice) => equal(value, choice)),
+      testFor: (operand) => isAmong(operand as Exact[]),
     },
     prefix: {
       takes: { what: "a string", accepts: (operand) => typeof operand === "string" },
-      test: (value, operand) => typeof value === "string" && value.startsWith(operand as string),
+      testFor: (operand) => (value) => typeof value === "string" && value.startsWith(operand as string),
     },
     exists: {
       takes: { what: "true or false", accepts: (operand) => typeof operand === "boolean" },
-      test: (value, operand) => (value !== undefined) === operand,
+      testFor: (operand) => (value) => (value !== undefined) === operand,
     },
   } satisfies Record<string, Operator>),
 );
+
+/** A list can have thousands of numbers or strings, so those are looked up rather than compared one by one. */
+function isAmong(choices: Exact[]): (value: Exact | undefined) => boolean {
+  const strings = new Set(choices.filter((choice) => typeof choice === "string"));
+  const numbers = new Set(choices.filter((choice) => choice instanceof Decimal).map(String));
+  const others = choices.filter((choice) => typeof choice !== "string" && !(choice instanceof Decimal));
+  return (value) => {
+    if (typeof value === "string") return strings.has(value);
+    if (value instanceof Decimal) return numbers.has(String(value));
+    return others.some((choice) => equal(value, choice));
+  };
+}
 
 /** From valid JSON text. Throws a FilterError if that is not a filter. */
 export function compileFilter(json: string): Filter {
@@ -112,7 +124,8 @@ function conditionsOn(path: string, wanted: Exact): Filter[] {
     }
     if (operator.takes && !operator.takes.accepts(operand))
       throw new FilterError(`needs ${operator.takes.what} after ${where}`);
-    return (data) => operator.test(steps.reduce(child, data), operand);
+    const holds = operator.testFor(operand);
+    return (data) => holds(steps.reduce(child, data));
   });
 }
 

@@ -13,6 +13,7 @@ export const LIMITS = {
   pageBytes: 2 * MIB,
   leakReportBytes: 16 * MIB,
   endpointsPerAccount: 1000,
+  runningReplays: 1000,
   idempotencyKeyLength: 255,
   urlLength: 2048,
   requestsPerSecond: 200,

@@ -11,17 +11,17 @@ export class RateLimit {
     this.#costMs = SECOND / perSecond;
   }
 
+  /** `now` is by a clock that never goes back. */
   allows(key: string, now: number): boolean {
-    if (Math.abs(now - this.#sweptAt) > SECOND) this.#sweep(now);
+    if (now - this.#sweptAt > SECOND) this.#sweep(now);
     const restedAt = Math.max(this.#restedAt.get(key) ?? now, now) + this.#costMs;
     if (restedAt > now + SECOND) return false;
     this.#restedAt.set(key, restedAt);
     return true;
   }
 
-  /** A time too far ahead means that the clock was set back. */
   #sweep(now: number): void {
     this.#sweptAt = now;
-    for (const [key, at] of this.#restedAt) if (at <= now || at > now + SECOND) this.#restedAt.delete(key);
+    for (const [key, at] of this.#restedAt) if (at <= now) this.#restedAt.delete(key);
   }
 }

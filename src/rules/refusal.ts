@@ -48,8 +48,22 @@ export function notFound(what: string, param?: string): Refusal {
   );
 }
 
+const STORAGE_UNAVAILABLE = "Relay cannot use its storage just now. Try again shortly.";
+
 export function storageUnavailable(cause: unknown): Refusal {
-  return new Refusal("unavailable", "Relay cannot use its storage just now. Try again shortly.", null, cause);
+  return new Refusal("unavailable", STORAGE_UNAVAILABLE, null, cause);
+}
+
+/** A transaction gave up waiting for a lock. Storage itself is well, and other accounts' work can go on. */
+export class Contention extends Refusal {
+  constructor(cause: unknown) {
+    super("unavailable", STORAGE_UNAVAILABLE, null, cause);
+  }
+}
+
+/** Whether the same call may well succeed later, as opposed to a fault in Relay or a refusal of the input. */
+export function isOutage(error: unknown): boolean {
+  return error instanceof Refusal && error.code === "unavailable";
 }
 
 export function endpointDisabled(): Refusal {

@@ -6,7 +6,7 @@ import { Ajv2019 } from "ajv/dist/2019.js";
 import { Ajv2020 } from "ajv/dist/2020.js";
 import draft04 from "ajv-draft-04";
 import formats from "ajv-formats";
-import { memoize } from "../runtime/memo.ts";
+import { LRUCache } from "lru-cache";
 import { Decimal } from "./exact-json.ts";
 
 type Schema = Record<string, unknown>;
@@ -92,12 +92,14 @@ function typeNullables(node: unknown): void {
 }
 
 /** Any string fits a format that is unknown. The library's pattern for `url` can take very long. */
-const checkerOf = memoize(100, (format) =>
-  formats
-    .default(new Ajv({ strict: false, logger: false, meta: false }))
-    .addFormat("url", URL.canParse)
-    .compile({ type: "string", format }),
-);
+const checkers = new LRUCache<string, ValidateFunction>({
+  max: 100,
+  memoMethod: (format) =>
+    formats
+      .default(new Ajv({ strict: false, logger: false, meta: false }))
+      .addFormat("url", URL.canParse)
+      .compile({ type: "string", format }),
+});
 
 /**
  * `format` only describes, so every string fits both a `uri` and a `date-time`, and `oneOf` those two would
@@ -108,7 +110,7 @@ function oneOfByFormat(): KeywordDefinition[] {
   const format: KeywordDefinition = {
     keyword: "format",
     type: "string",
-    validate: (name: string, value: string) => !formatsAre.checked || checkerOf(name)(value),
+    validate: (name: string, value: string) => !formatsAre.checked || checkers.memo(name)(value),
   };
   const oneOf: KeywordDefinition = {
     keyword: "oneOf",

@@ -1,14 +1,24 @@
 import type { ErrorObject, ValidateFunction } from "ajv";
-import { memoize } from "../runtime/memo.ts";
+import { LRUCache } from "lru-cache";
+import { MIB } from "./limits.ts";
 import { compileAsMeant } from "./schema-dialect.ts";
 
-interface Violation {
+export interface Violation {
   path: string;
   problem: string;
 }
 
+const compiled = new LRUCache<string, ValidateFunction>({
+  max: 1000,
+  maxSize: 16 * MIB,
+  sizeCalculation: (_validate, json) => json.length,
+  memoMethod: (json) => compileAsMeant(JSON.parse(json)),
+});
+
 /** Throws if the text is not a schema that can be enforced. */
-export const compileSchema = memoize(1000, (json): ValidateFunction => compileAsMeant(JSON.parse(json)));
+export function compileSchema(json: string): ValidateFunction {
+  return compiled.memo(json);
+}
 
 /** Where `data` first departs from the schema, as a dotted path that starts with its `name`, and how. */
 export function violationOf(schema: string, data: string, name = "data"): Violation | undefined {
@@ -18,7 +28,7 @@ export function violationOf(schema: string, data: string, name = "data"): Violat
     const error = validate(JSON.parse(data)) ? undefined : validate.errors?.at(-1);
     return error && describe(error, name);
   } catch (error) {
-    // A $ref that goes round in a circle. Throwing would fail every publish in the same transaction.
+    // A $ref that goes round in a circle.
     if (!(error instanceof RangeError)) throw error;
     return { path: name, problem: "leads into an endless $ref" };
   }

@@ -17,12 +17,12 @@ export function distinct<T>(items: T[]): T[] {
   return [...new Set(items)];
 }
 
-/** The first items whose sizes add up to no more than `bytes`, and always at least one. */
-export function fitting<T extends { size: number }>(items: T[], bytes: number): T[] {
+/** The first items whose sizes add up to no more than `most`, and always at least one. */
+export function fitting<T extends { size: number }>(items: T[], most: number): T[] {
   let total = 0;
   return items.filter(({ size }, index) => {
     total += size;
-    return total <= bytes || index === 0;
+    return total <= most || index === 0;
   });
 }
 
@@ -32,4 +32,11 @@ export function* slicesOf<T>(items: T[], length: number): Generator<T[]> {
 
 export function idsOf(rows: { id: string }[]): string[] {
   return rows.map((row) => row.id);
+}
+
+/** Keeps a count for each key, and forgets a key whose count is back at zero. */
+export function addTo(counts: Map<string, number>, key: string, amount: number): void {
+  const count = (counts.get(key) ?? 0) + amount;
+  if (count === 0) counts.delete(key);
+  else counts.set(key, count);
 }

@@ -4,8 +4,8 @@ import type { Clock } from "./clock.ts";
 export interface DutyWork {
   name: string;
   everyMs: number;
-  /** One short step. Returning true asks for another at once. */
-  step(): Promise<unknown>;
+  /** One short step. Returning true asks for another at once, and so does calling `nudge` later. */
+  step(nudge: () => void): Promise<unknown>;
 }
 
 /** Runs a background duty from `start` until `stop`, one step at a time, whatever fails. */
@@ -42,10 +42,10 @@ export class Duty {
   async #run(work: DutyWork, clock: Clock, log: Logger): Promise<void> {
     let failing = false;
     while (!this.#stopped) {
-      const next = clock.now() + work.everyMs;
+      const next = clock.elapsed() + work.everyMs;
       this.#nudged = false;
       try {
-        const more = await work.step();
+        const more = await work.step(() => this.nudge());
         if (failing) log.info({ duty: work.name }, "Background work has resumed");
         failing = false;
         if (more === true || this.#nudged) continue;
@@ -59,7 +59,7 @@ export class Duty {
 
   #rest(clock: Clock, until: number): Promise<void> {
     return new Promise((resolve) => {
-      const cancel = clock.at(until, resolve);
+      const cancel = clock.after(until - clock.elapsed(), resolve);
       this.#wake = () => {
         cancel();
         resolve();

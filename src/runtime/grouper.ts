@@ -1,70 +1,166 @@
+// Group commit: the calls that arrive while one group runs make up the next. No timer waits for a group
+// to fill, so a lone call goes at once.
+//
+// Accounts share groups, and so one of them could hold up the rest. Three rules prevent that:
+//
+// - Accounts take turns to fill a group, and each is in only one running group at a time.
+// - A call that is known to be costly runs *apart*: in a group of its account's own, beside the shared ones.
+// - A shared group that fails is halved until the cause is alone. An account that ran into a lock then
+//   runs apart, where it may wait for the lock, and a call that is at fault fails by itself.
+
 import { setTimeout as sleep } from "node:timers/promises";
-import { FairQueue } from "./fair-queue.ts";
+import { Contention, isOutage } from "../rules/refusal.ts";
+import { groupBy } from "./collections.ts";
 
 export interface GroupWork<In, Out> {
-  /** Answers in order. It may answer only the first few, and the rest then lead the next group. */
-  run(inputs: In[]): Promise<Out[]>;
+  /** Answers each input in order. If it throws, it must be safe to run the same inputs again. */
+  run(inputs: In[], isApart: boolean): Promise<Out[]>;
   /** A group stops growing once its weights add up to this. */
   capacity: number;
   weigh(input: In): number;
-  /** A pause after a group that was not full, for work that nobody is waiting on. */
+  /** How many groups of each sort may run at once. One, unless given. */
+  atOnce?: { shared: number; apart: number };
+  isCostly?(input: In): boolean;
+  /** A pause after a shared group that was not full, for work that nobody is waiting on. */
   restMs?: number;
 }
 
 interface Call<In, Out> {
+  account: string;
   input: In;
   resolve(output: Out): void;
   reject(error: unknown): void;
 }
 
-/**
- * Group commit: the calls that arrive while one group runs make up the next, with accounts taking
- * turns. No timer waits for a group to fill, so a lone call goes at once.
- */
 export class Grouper<In, Out> {
   readonly #work: GroupWork<In, Out>;
-  readonly #waiting = new FairQueue<Call<In, Out>>();
-  #draining: Promise<void> | undefined;
+  /** The calls of each account that has some waiting, or is in a running group. */
+  readonly #calls = new Map<string, Call<In, Out>[]>();
+  /** The accounts whose next call can start, in the order of their turns. */
+  readonly #ready = { shared: new Set<string>(), apart: new Set<string>() };
+  readonly #running = { shared: new Set<Promise<void>>(), apart: new Set<Promise<void>>() };
+  /** Accounts that ran into a lock, and whose next group is therefore their own. */
+  readonly #blocked = new Set<string>();
+  #starting: Promise<void> | undefined;
 
   constructor(work: GroupWork<In, Out>) {
     this.#work = work;
   }
 
   call(account: string, input: In): Promise<Out> {
-    this.#draining ??= this.#drain();
-    return new Promise((resolve, reject) => this.#waiting.push(account, { input, resolve, reject }));
+    return new Promise((resolve, reject) => {
+      const call = { account, input, resolve, reject };
+      const calls = this.#calls.get(account);
+      if (calls) return void calls.push(call);
+      this.#calls.set(account, [call]);
+      this.#lineUp(account);
+      // Calls from the same turn of the event loop travel together.
+      this.#starting ??= new Promise((next) => setImmediate(next)).then(() => {
+        this.#starting = undefined;
+        this.#start();
+      });
+    });
   }
 
   /** Resolves once no call is left. */
   async idle(): Promise<void> {
-    await this.#draining;
+    while (this.#calls.size > 0)
+      await Promise.all([this.#starting, ...this.#running.shared, ...this.#running.apart]);
   }
 
-  async #drain(): Promise<void> {
-    // Calls from the same turn of the event loop travel together.
-    await new Promise(setImmediate);
-    for (let group = this.#fill([]); group.length > 0; group = this.#fill(group)) {
-      const isFull = !this.#waiting.isEmpty;
-      try {
-        const outputs = await this.#work.run(group.map((call) => call.input));
-        for (const output of outputs) group.shift()?.resolve(output);
-      } catch (error) {
-        // Storage is failing. Those who wait would each sit through a timeout to learn the same.
-        for (const call of this.#fill(group.splice(0), Infinity)) call.reject(error);
+  /** Puts an account that is in no running group at the back of the line that its next call belongs in. */
+  #lineUp(account: string): void {
+    const [next] = this.#calls.get(account) ?? [];
+    const isBlocked = this.#blocked.delete(account);
+    if (!next) this.#calls.delete(account);
+    else this.#ready[isBlocked || this.#work.isCostly?.(next.input) ? "apart" : "shared"].add(account);
+  }
+
+  #start(): void {
+    for (const sort of ["shared", "apart"] as const) {
+      const [ready, running] = [this.#ready[sort], this.#running[sort]];
+      while (ready.size > 0 && running.size < (this.#work.atOnce?.[sort] ?? 1)) {
+        const done: Promise<void> = this.#runNext(ready, sort === "apart").then(() => {
+          running.delete(done);
+          this.#start();
+        });
+        running.add(done);
       }
-      if (this.#work.restMs && !isFull) await sleep(this.#work.restMs);
     }
-    this.#draining = undefined;
   }
 
-  #fill(group: Call<In, Out>[], capacity = this.#work.capacity): Call<In, Out>[] {
-    let weight = group.reduce((sum, call) => sum + this.#work.weigh(call.input), 0);
-    while (weight < capacity) {
-      const call = this.#waiting.shift();
-      if (!call) break;
-      group.push(call);
-      weight += this.#work.weigh(call.input);
-    }
-    return group;
+  async #runNext(ready: Set<string>, isApart: boolean): Promise<void> {
+    const { group, isFull } = this.#fill(ready, isApart);
+    await this.#run(group, isApart);
+    for (const account of new Set(group.map((call) => call.account))) this.#lineUp(account);
+    if (this.#work.restMs && !isApart && !isFull) await sleep(this.#work.restMs);
   }
+
+  #fill(ready: Set<string>, isApart: boolean): { group: Call<In, Out>[]; isFull: boolean } {
+    const { capacity, weigh, isCostly } = this.#work;
+    const group: Call<In, Out>[] = [];
+    let weight = 0;
+    const takeOne = (account: string) => {
+      const calls = this.#calls.get(account) ?? [];
+      const [next] = calls;
+      if (!next || weight >= capacity || (!isApart && isCostly?.(next.input))) return false;
+      calls.shift();
+      group.push(next);
+      weight += weigh(next.input);
+      return true;
+    };
+
+    let accounts: string[] = [];
+    for (const account of ready) {
+      if (!takeOne(account)) break;
+      ready.delete(account);
+      accounts.push(account);
+      if (isApart) break;
+    }
+    while (accounts.length > 0) accounts = accounts.filter(takeOne);
+    return { group, isFull: weight >= capacity };
+  }
+
+  async #run(group: Call<In, Out>[], isApart: boolean): Promise<void> {
+    try {
+      const inputs = group.map((call) => call.input);
+      const outputs = await this.#work.run(inputs, isApart);
+      for (const [index, call] of group.entries()) call.resolve(outputs[index] as Out);
+    } catch (error) {
+      await this.#recover(group, isApart, error);
+    }
+  }
+
+  async #recover(group: Call<In, Out>[], isApart: boolean, error: unknown): Promise<void> {
+    const isLockedOut = error instanceof Contention && !isApart;
+    const byAccount = groupBy(group, (call) => call.account);
+    if (isOutage(error) && !isLockedOut) {
+      // Those who wait would each sit through a timeout to learn the same.
+      const others = isApart ? [] : [...this.#ready.shared];
+      const waiting = [...byAccount.keys(), ...others].flatMap(
+        (each) => this.#calls.get(each)?.splice(0) ?? [],
+      );
+      for (const call of [...group, ...waiting]) call.reject(error);
+      for (const account of others) {
+        this.#ready.shared.delete(account);
+        this.#calls.delete(account);
+      }
+    } else if (byAccount.size > 1) {
+      await Promise.all(halves([...byAccount.values()]).map((half) => this.#run(half.flat(), isApart)));
+    } else if (isLockedOut) {
+      for (const [account, calls] of byAccount) {
+        this.#calls.get(account)?.unshift(...calls);
+        this.#blocked.add(account);
+      }
+    } else if (group.length > 1) {
+      for (const half of halves(group)) await this.#run(half, isApart);
+    } else {
+      group[0]?.reject(error);
+    }
+  }
+}
+
+function halves<T>(items: T[]): T[][] {
+  const middle = Math.ceil(items.length / 2);
+  return [items.slice(0, middle), items.slice(middle)];
 }

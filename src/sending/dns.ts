@@ -51,7 +51,7 @@ export class Dns {
   }
 
   #localAddresses(name: string): string[] | undefined {
-    const now = this.#clock.now();
+    const now = this.#clock.elapsed();
     if (now >= this.#hosts.expires) this.#hosts = { names: readHostsFile(), expires: now + LONGEST_TTL };
     const isLocalhost = name === "localhost" || name.endsWith(".localhost");
     return this.#hosts.names.get(name) ?? (isLocalhost ? ["127.0.0.1", "::1"] : undefined);
@@ -67,7 +67,7 @@ export class Dns {
 
     let stopWaiting: (() => void) | undefined;
     const thenWait = (ms: number) => (records: RecordWithTtl[]) => {
-      if (records.length > 0) stopWaiting ??= this.#clock.at(this.#clock.now() + ms, () => resolver.cancel());
+      if (records.length > 0) stopWaiting ??= this.#clock.after(ms, () => resolver.cancel());
       return records;
     };
     const results = await Promise.allSettled([

@@ -17,7 +17,7 @@ export const DEFAULT_PORTS: DestinationPolicy["allowedPorts"] = [
   [1024, 65535],
 ];
 
-export interface Refusal {
+export interface Objection {
   error: PolicyError;
   detail: string;
 }
@@ -36,7 +36,7 @@ export interface Destination {
 
 const NETWORKS_HINT = "The operator can allow its network with RELAY_ALLOWED_NETWORKS.";
 
-export function checkUrl(text: string, policy: DestinationPolicy): Destination | Refusal {
+export function checkUrl(text: string, policy: DestinationPolicy): Destination | Objection {
   // The URL parser would silently drop a tab or a line break from the middle.
   if (!URL.canParse(text) || /\p{Cc}/u.test(text.trim())) {
     return {
@@ -74,7 +74,7 @@ function strictPath({ pathname, search }: URL): string {
 }
 
 /** A slip that leaves a valid URL, but not the one that was meant. Only a save looks for these. */
-export function checkTyping(text: string): Refusal | undefined {
+export function checkTyping(text: string): Objection | undefined {
   const [unseen] = /[\p{Cf}\p{Default_Ignorable_Code_Point}]|(?! )\p{Z}/u.exec(text) ?? [];
   if (unseen) {
     const name = `U+${unseen.codePointAt(0)?.toString(16).toUpperCase().padStart(4, "0")}`;
@@ -93,7 +93,7 @@ export function checkAddresses(
   hostname: string,
   addresses: readonly string[],
   policy: DestinationPolicy,
-): Refusal | undefined {
+): Objection | undefined {
   if (addresses.every((address) => isAllowed(address, policy))) return undefined;
   const detail = `${hostname} resolves to an address that is not public. ${NETWORKS_HINT}`;
   return { error: "blocked_target", detail };

@@ -1,11 +1,12 @@
+import { LRUCache } from "lru-cache";
 import { SECOND } from "../rules/duration.ts";
 import { internalError, type Outcome } from "../rules/outcome.ts";
 import type { Clock } from "../runtime/clock.ts";
-import { Attempt, type Route, type WebhookRequest } from "./attempt.ts";
 import { Connections } from "./connections.ts";
 import { Dns } from "./dns.ts";
+import { Exchange, type Route, type WebhookRequest } from "./exchange.ts";
 import { type Failure, lookupFailure } from "./failures.ts";
-import { checkAddresses, checkTyping, checkUrl, type DestinationPolicy, type Refusal } from "./policy.ts";
+import { checkAddresses, checkTyping, checkUrl, type DestinationPolicy, type Objection } from "./policy.ts";
 
 /** URLs, and names, to remember: a few megabytes. A miss only costs parsing or looking up again. */
 const CACHE_SIZE = 10_000;
@@ -22,8 +23,11 @@ export class Sender {
   readonly #clock: Clock;
   readonly #dns: Dns;
   readonly #connections = new Connections();
-  readonly #routes = new Map<string, Route | Refusal>();
-  readonly #resolved = new Map<string, { resolution: Resolution; expires: number }>();
+  readonly #routes = new LRUCache<string, Route | Objection>({
+    max: CACHE_SIZE,
+    memoMethod: (url) => checkUrl(url, this.#policy),
+  });
+  readonly #resolved = new LRUCache<string, { resolution: Resolution; expires: number }>({ max: CACHE_SIZE });
   readonly #resolving = new Map<string, Promise<Resolution>>();
 
   /** With no `dnsServers`, the system's are used. */
@@ -35,13 +39,12 @@ export class Sender {
 
   /** Never rejects. */
   send(request: WebhookRequest): Promise<Outcome> {
-    const { url } = request;
-    const route = this.#routes.get(url) ?? remember(this.#routes, url, checkUrl(url, this.#policy));
+    const route = this.#routes.memo(request.url);
     if ("error" in route) return Promise.resolve({ ...internalError(route.detail), error: route.error });
 
     return new Promise((resolve) => {
-      const attempt = new Attempt(request, route, this.#connections, this.#clock, resolve);
-      const proceed = (to: Resolution) => (Array.isArray(to) ? attempt.sendTo(to) : attempt.finish(to));
+      const exchange = new Exchange(request, route, this.#connections, this.#clock, resolve);
+      const proceed = (to: Resolution) => (Array.isArray(to) ? exchange.sendTo(to) : exchange.finish(to));
       const resolution = route.literal ? [route.hostname] : this.#resolve(route.hostname);
       if (resolution instanceof Promise) resolution.then(proceed);
       else proceed(resolution);
@@ -49,12 +52,12 @@ export class Sender {
   }
 
   /** Why a URL cannot be saved, judged by a lookup of its own. A name that does not resolve yet passes. */
-  async check(url: string): Promise<Refusal | undefined> {
+  async check(url: string): Promise<Objection | undefined> {
     const destination = checkTyping(url) ?? checkUrl(url, this.#policy);
     if ("error" in destination) return destination;
     if (destination.literal) return undefined;
     const addresses = await new Promise<string[]>((resolve) => {
-      const cancel = this.#clock.at(this.#clock.now() + CHECK_WAIT, () => resolve([]));
+      const cancel = this.#clock.after(CHECK_WAIT, () => resolve([]));
       this.#dns
         .lookUp(destination.hostname)
         .then(
@@ -74,7 +77,7 @@ export class Sender {
 
   #resolve(name: string): Resolution | Promise<Resolution> {
     const known = this.#resolved.get(name);
-    if (known && this.#clock.now() < known.expires) return known.resolution;
+    if (known && this.#clock.elapsed() < known.expires) return known.resolution;
     let pending = this.#resolving.get(name);
     if (!pending) {
       pending = this.#lookUp(name).finally(() => this.#resolving.delete(name));
@@ -87,16 +90,10 @@ export class Sender {
     try {
       const { addresses, ttlMs } = await this.#dns.lookUp(name);
       const resolution = checkAddresses(name, addresses, this.#policy) ?? addresses;
-      remember(this.#resolved, name, { resolution, expires: this.#clock.now() + ttlMs });
+      this.#resolved.set(name, { resolution, expires: this.#clock.elapsed() + ttlMs });
       return resolution;
     } catch (error) {
       return lookupFailure(error as NodeJS.ErrnoException, name);
     }
   }
-}
-
-function remember<Value>(cache: Map<string, Value>, key: string, value: Value): Value {
-  if (cache.size >= CACHE_SIZE) cache.clear();
-  cache.set(key, value);
-  return value;
 }

@@ -1,4 +1,5 @@
 import {
+  type Compilable,
   type CompiledQuery,
   type DatabaseConnection,
   type Dialect,
@@ -10,6 +11,7 @@ import {
   type RawBuilder,
   type SelectQueryBuilder,
   type SqlBool,
+  type Updateable,
 } from "kysely";
 import type { LaneRow, QueueRow, Tables } from "./tables.ts";
 
@@ -39,7 +41,8 @@ export const WINDOW_COLUMNS = [
   "due_at",
 ] as const;
 
-export type WindowRow = Pick<QueueRow, (typeof WINDOW_COLUMNS)[number]>;
+/** A pending delivery, as much of it as its lane's owner holds in memory. */
+export type Queued = Pick<QueueRow, (typeof WINDOW_COLUMNS)[number]>;
 
 export type ScrubState = "idle" | "working" | "blocked";
 
@@ -51,7 +54,7 @@ export interface Scrubber {
   step(): ScrubState;
 }
 
-/** What a store operation works with: a query builder, and the few things that the two databases do differently. */
+/** What a query works with: a query builder, and the few things that the two databases do differently. */
 export interface Db {
   readonly sql: Kysely<Tables>;
   /** The database's own time, which all nodes agree on. */
@@ -72,6 +75,10 @@ export interface Db {
     rows: Insertable<Tables[T]>[],
     onConflict?: string,
   ): Promise<void>;
+  /** Sets the given fields of any number of rows, each found by its id. A failure may show only later. */
+  updateAll<T extends "endpoints">(table: T, rows: (Updateable<Tables[T]> & { id: string })[]): Promise<void>;
+  /** Runs a statement whose answer nobody needs, without a round trip of its own. A failure may show only later. */
+  send(query: Compilable): void;
   /** Locks the rows of `table` that the query selects. SQLite has one writer, and needs no lock. */
   lock<D, T extends keyof D, O>(
     query: SelectQueryBuilder<D, T, O>,
@@ -80,7 +87,7 @@ export interface Db {
     options?: { skipLocked: boolean },
   ): SelectQueryBuilder<D, T, O>;
   /** Each lane's first rows, by epoch, turn and due time. */
-  readWindows(requests: WindowRequest[]): Promise<WindowRow[]>;
+  readWindows(requests: WindowRequest[]): Promise<Queued[]>;
   /** Only SQLite's writer has one. PostgreSQL's files are the server's own. */
   readonly scrubber?: Scrubber;
 }

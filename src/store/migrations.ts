@@ -7,10 +7,12 @@ export interface SchemaWords {
   id: string;
   /** Follows a table of small rows that are best stored in the order of their primary key. */
   clustered: string;
+  /** Its changes may be published to subscribers, which takes a primary key on every table. */
+  isReplicable: boolean;
 }
 
 /** In order. One that has been released is never edited. */
-const MIGRATIONS = [initial, safeDefaults];
+const MIGRATIONS = [initial, safeDefaults, turnsByAccount];
 
 function initial({ id, clustered }: SchemaWords): string {
   const listed = `position ${id} not null, created_at bigint not null, updated_at bigint not null`;
@@ -180,6 +182,15 @@ function safeDefaults({ id, clustered }: SchemaWords): string {
     create table leaked_secrets (hash ${id} primary key, account ${id} not null);
 
     alter table sign_ins add column admin_key text`;
+}
+
+/** Format 3 lets accounts take turns at the outbox and at replays. Both tables hold little, so it is quick. */
+function turnsByAccount({ id, isReplicable }: SchemaWords): string {
+  return `
+    ${isReplicable ? "alter table outbox add primary key (id); drop index outbox_by_id;" : ""}
+    create index outbox_by_account on outbox (account, id);
+    create index running_replays on replays (account, updated_at) where state = 'running';
+    create table unordered_lanes (endpoint_id ${id} primary key)`;
 }
 
 /** Brings the schema up to date. The caller holds a transaction, and a lock against other nodes. */

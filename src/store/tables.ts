@@ -39,6 +39,8 @@ export interface Tables {
   deleted_endpoints: { id: string; account: string };
   nodes: { id: string; stopping: boolean; expires_at: number };
   lanes: LaneRow;
+  /** Lanes that are no longer ordered, and whose queues may still have rows with turns of their own. */
+  unordered_lanes: { endpoint_id: string };
   queue: QueueRow;
   events: EventRow;
   /** For each event that came by the outbox, `updated_at` is when it entered the log. Others enter as they are created. */
@@ -162,7 +164,7 @@ export interface LaneRow {
   epoch: number;
   /** Raised by any change that bears on the next attempt, so that the owner reloads its settings. */
   version: number;
-  /** Copied from the endpoint, like `filter`, so that publishing needs no other row. */
+  /** Copied from the endpoint, like `filter`, so that routing needs no other row. */
   ordered: boolean;
   filter: string | null;
   /** The last turn given out. */
@@ -212,6 +214,9 @@ export interface EventRow {
   idempotency_key: string | null;
   created_at: number;
 }
+
+/** An event on its way into the log, where the catalog gives it its module. */
+export type NewEvent = Omit<EventRow, "module">;
 
 /** An event from the outbox that could not be published. */
 export interface RejectedEventRow extends Omit<EventRow, "module" | "idempotency_key"> {

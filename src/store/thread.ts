@@ -1,57 +1,84 @@
 // Storage runs in worker threads, so that the event loop is left to HTTP. A message carries a whole
-// operation: one for each statement would cost more than the thread saves.
+// procedure: one for each statement would cost more than the thread saves.
 
 import { once } from "node:events";
 import { createRequire } from "node:module";
 import { parentPort, Worker } from "node:worker_threads";
-import { type Reason, Refusal, storageUnavailable } from "../rules/refusal.ts";
-import type { Wakeup } from "./db.ts";
-import type { Answer, Backend, Call } from "./store.ts";
+import { Contention, type Reason, Refusal, storageUnavailable } from "../rules/refusal.ts";
+import type { Answer, Backend, Call, News } from "./backend.ts";
+
+/** What a thread connects to. One that is `readonly`, or has no `listenUrl`, only reads. */
+export type Role = { file: string; readonly: boolean } | { url: string; listenUrl?: string };
 
 type Request = { id: number; call: Call } | "listen" | "close";
 
-type Reply =
-  | { id: number; answer: Answer }
-  | { id: number; failure: { message: string; stack?: string }; reason?: Reason }
-  | { foreign: Wakeup[] };
+/** An error as plain data. Its class would be lost on the way between threads. */
+interface Failure {
+  cause: { message: string; stack?: string };
+  reason: Reason | undefined;
+  isContention: boolean;
+}
+
+type Reply = { id: number; answer: Answer } | { id: number; failure: Failure } | { news: News };
+
+const closed = () => storageUnavailable(new Error("The store is closed"));
 
 /** Starts a worker that calls `serve`, and gives the main thread's end of it. */
-export async function startThread(database: "sqlite" | "postgres", workerData: object): Promise<Backend> {
+export async function startThread(role: Role): Promise<Backend> {
   // Always the built file: a worker thread cannot load TypeScript on Node 20.
-  const worker = new Worker(createRequire(import.meta.url).resolve(`#worker/${database}`), { workerData });
+  const worker = new Worker(createRequire(import.meta.url).resolve("#worker"), { workerData: role });
   await once(worker, "message");
 
   const waiting = new Map<number, { resolve(answer: Answer): void; reject(error: Error): void }>();
   let calls = 0;
-  let closed = false;
-  let onForeign = (_wakeups: Wakeup[]) => {};
+  let isClosed = false;
+  let onNews = (_news: News) => {};
   const send = (request: Request) => worker.postMessage(request);
 
   // No listener for "error": without its storage the process should end, and be restarted.
   worker.on("message", (reply: Reply) => {
-    if ("foreign" in reply) return onForeign(reply.foreign);
+    if ("news" in reply) return onNews(reply.news);
     const caller = waiting.get(reply.id);
     waiting.delete(reply.id);
-    if ("answer" in reply) return caller?.resolve(reply.answer);
-    const error = Object.assign(new Error(), reply.failure);
-    caller?.reject(reply.reason ? Refusal.from(reply.reason, error) : error);
+    if ("answer" in reply) caller?.resolve(reply.answer);
+    else caller?.reject(errorOf(reply.failure));
   });
 
   return {
     run: (call) =>
       new Promise((resolve, reject) => {
-        if (closed) throw storageUnavailable(new Error("The store is closed"));
+        if (isClosed) throw closed();
         send({ id: ++calls, call });
         waiting.set(calls, { resolve, reject });
       }),
-    onForeignWakeups(listener) {
-      onForeign = listener;
+    listen(listener) {
+      onNews = listener;
       send("listen");
     },
     async close() {
-      closed = true;
+      isClosed = true;
       send("close");
       await once(worker, "exit");
+    },
+  };
+}
+
+/** A thread that starts at its first call, since each takes memory and many nodes never need it. */
+export function threadOnDemand(role: Role): Backend {
+  let thread: Promise<Backend> | undefined;
+  let isClosed = false;
+  return {
+    async run(call) {
+      if (isClosed) throw closed();
+      thread ??= startThread(role).catch((error) => {
+        thread = undefined;
+        throw storageUnavailable(error);
+      });
+      return (await thread).run(call);
+    },
+    async close() {
+      isClosed = true;
+      await (await thread?.catch(() => undefined))?.close();
     },
   };
 }
@@ -64,16 +91,27 @@ export function serve(backend: Backend): void {
     try {
       send({ id, answer: await backend.run(call) });
     } catch (error) {
-      const { message, stack } = ((error as Error).cause ?? error) as Error;
-      send({ id, failure: { message, stack }, reason: error instanceof Refusal ? error.reason : undefined });
+      send({ id, failure: failureOf(error as Error) });
     }
   }
 
   parentPort?.on("message", async (request: Request) => {
-    if (request === "listen") return backend.onForeignWakeups?.((foreign) => send({ foreign }));
+    if (request === "listen") return backend.listen?.((news) => send({ news }));
     if (request !== "close") return answer(request.id, request.call);
     await backend.close();
     parentPort?.close();
   });
   parentPort?.postMessage("ready");
+}
+
+function failureOf(error: Error): Failure {
+  const { message, stack } = (error.cause ?? error) as Error;
+  const reason = error instanceof Refusal ? error.reason : undefined;
+  return { cause: { message, stack }, reason, isContention: error instanceof Contention };
+}
+
+function errorOf({ cause, reason, isContention }: Failure): Error {
+  const error = Object.assign(new Error(), cause);
+  if (isContention) return new Contention(error);
+  return reason ? Refusal.from(reason, error) : error;
 }

@@ -1,11 +1,11 @@
 import type { Logger } from "pino";
+import type { Engine } from "../engine/engine.ts";
 import { isBadAddress, type Mailer } from "../mail/mailer.ts";
 import { messageOf } from "../mail/message.ts";
 import { DAY, MINUTE, SECOND } from "../rules/duration.ts";
 import type { Clock } from "../runtime/clock.ts";
 import type { DutyWork } from "../runtime/duty.ts";
-import type { Mail } from "../store/notices/mail.ts";
-import type { Store } from "../store/store.ts";
+import type { Mail } from "../store/queue/mail.ts";
 
 /** Longer than a conversation with the mail server can take, so that no second node sends the same mail. */
 const HOLD_MS = 5 * MINUTE;
@@ -14,11 +14,11 @@ const LONGEST_WAIT_MS = 15 * MINUTE;
 /** A mail server that is down over a long weekend loses nothing. */
 const GIVE_UP_AFTER_MS = 7 * DAY;
 
-type MailStore = Pick<Store, "takeMail" | "postponeMail" | "deleteMail">;
+type MailEngine = Pick<Engine, "takeMail" | "postponeMail" | "deleteMail">;
 
 /** Sends queued mail. `mailer` is undefined when there are no SMTP settings. */
 export function mail(
-  { store, clock, log }: { store: MailStore; clock: Clock; log: Logger },
+  { engine, clock, log }: { engine: MailEngine; clock: Clock; log: Logger },
   mailer?: Mailer,
 ): DutyWork {
   /** True if the mail should be tried again. */
@@ -53,10 +53,10 @@ export function mail(
     name: "mail",
     everyMs: SECOND,
     async step() {
-      const next = await store.takeMail(clock.now(), clock.now() + HOLD_MS);
+      const next = await engine.takeMail(clock.now(), clock.now() + HOLD_MS);
       if (!next) return false;
       const retryAt = clock.now() + Math.min(2 ** next.tries * SECOND, LONGEST_WAIT_MS);
-      await ((await send(next)) ? store.postponeMail(next.id, retryAt) : store.deleteMail(next.id));
+      await ((await send(next)) ? engine.postponeMail(next.id, retryAt) : engine.deleteMail(next.id));
       return true;
     },
   };

@@ -1,42 +1,68 @@
+// A purge that only got idle time would lose to any lasting load. So it pays as it goes: each slice deletes
+// as many rows as the node has written since the last one, and a few more to catch up.
+
+import type { Engine } from "../engine/engine.ts";
 import { SECOND } from "../rules/duration.ts";
 import type { Clock } from "../runtime/clock.ts";
 import type { DutyWork } from "../runtime/duty.ts";
-import type { Store } from "../store/store.ts";
+import { type PurgePlace, SLICE_ROWS } from "../store/log/purge.ts";
+import type { ClockCheck } from "./clock-check.ts";
 
 /** The purge trails the API by this much, so that a resend at the last moment still finds its event. */
 export const PURGE_LAG_MS = 5 * SECOND;
 
-type PurgeStore = Pick<
-  Store,
-  | "purgeDeliveries"
-  | "purgeEvents"
-  | "eraseDeletedEndpoints"
-  | "purgeSignIns"
-  | "purgeRollups"
-  | "purgeReplays"
-  | "purgeRejectedEvents"
-  | "purgeKeyedCalls"
->;
+/** It catches up in one go, and a short interval keeps that brief. */
+const EVERY_MS = SECOND;
 
-/** Deletes, a small batch at a time, what is past retention and what deleted endpoints left. */
-export function purge({ store, clock }: { store: PurgeStore; clock: Clock }, retentionMs: number): DutyWork {
-  let lastEvent: string | undefined;
-  return {
-    name: "purge",
-    everyMs: 5 * SECOND,
-    async step() {
-      const cutoff = clock.now() - retentionMs - PURGE_LAG_MS;
-      await store.purgeSignIns(clock.now());
-      await store.purgeReplays(cutoff);
-      const more = [
-        await store.eraseDeletedEndpoints(),
-        await store.purgeDeliveries(cutoff),
-        await store.purgeRollups(cutoff, clock.now()),
-        await store.purgeRejectedEvents(cutoff),
-        await store.purgeKeyedCalls(clock.now()),
-      ];
-      lastEvent = await store.purgeEvents(cutoff, lastEvent ?? "");
-      return more.includes(true) || lastEvent !== undefined;
+/** After a stall much may have been written, and one slice must still not hold the writer for long. */
+const MOST_ROWS = 5000;
+
+interface PurgeServices {
+  engine: Pick<Engine, "purgeEvents" | "purgeDeliveries" | "purgeRecords" | "eraseDeletedEndpoints">;
+  clock: Clock;
+  clockCheck: Pick<ClockCheck, "isRight">;
+  activity: { readonly rowsWritten: { events: number; deliveries: number } };
+}
+
+/** Deletes what is past retention, and what deleted endpoints left. No duty waits for another. */
+export function purges(
+  { engine, clock, clockCheck, activity }: PurgeServices,
+  retentionMs: number,
+): DutyWork[] {
+  /** Undefined if the clock cannot be trusted. It is read before the check, so that a step in between does no harm. */
+  async function times() {
+    const now = clock.now();
+    return (await clockCheck.isRight()) ? { now, cutoff: now - retentionMs - PURGE_LAG_MS } : undefined;
+  }
+
+  function history(
+    table: "events" | "deliveries",
+    purgeSlice: PurgeServices["engine"]["purgeEvents"],
+  ): DutyWork {
+    let place: PurgePlace;
+    let paidFor = 0;
+    return {
+      name: `purge ${table}`,
+      everyMs: EVERY_MS,
+      async step() {
+        const time = await times();
+        if (!time) return false;
+        const owed = place === undefined ? 0 : activity.rowsWritten[table] - paidFor;
+        paidFor = activity.rowsWritten[table];
+        place = await purgeSlice(time.cutoff, place ?? "", Math.min(SLICE_ROWS + owed, MOST_ROWS));
+        return place !== undefined;
+      },
+    };
+  }
+
+  return [
+    history("events", engine.purgeEvents),
+    history("deliveries", engine.purgeDeliveries),
+    {
+      name: "purge records",
+      everyMs: 5 * SECOND,
+      step: () => times().then((time) => time && engine.purgeRecords(time.cutoff, time.now)),
     },
-  };
+    { name: "erase deleted endpoints", everyMs: 5 * SECOND, step: () => engine.eraseDeletedEndpoints() },
+  ];
 }

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { Pace } from "../../src/dispatch/pace.ts";
+import type { Target } from "../../src/engine/read-lanes.ts";
 import type { Outcome } from "../../src/rules/outcome.ts";
-import type { Target } from "../../src/store/queue/targets.ts";
 
 const PLAIN = { max_concurrency: 8, ordered: false, rate_limit: null };
 const ANSWER = { error: null, duration_ms: 3 } as Outcome;

@@ -1,12 +1,12 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { gunzipSync } from "node:zlib";
-import { openStore } from "../../src/store/open.ts";
+import { openEngine } from "../../src/engine/engine.ts";
+import { TestClock } from "../support/clock.ts";
 import { startReceiver } from "../support/receiver.ts";
 import { startRelay } from "../support/relay.ts";
 import { startMailServer } from "../support/smtp.ts";
 import { createStorage, type Database, type Storage } from "../support/storage.ts";
-import { clockAt } from "./clock.ts";
 import { readTables } from "./rows.ts";
 import { APPLICATION_ROLE, type SampleRecord, sampleFiles } from "./sample.ts";
 
@@ -36,7 +36,7 @@ export async function loadSample(format: string, database: Database) {
     /** Runs the migrations, and none of the background work that a start sets off. */
     async migrate() {
       const { env } = storage;
-      const store = await openStore(
+      const store = await openEngine(
         "RELAY_DATA_DIR" in env
           ? { dataDir: env.RELAY_DATA_DIR }
           : { dataDir: "", databaseUrl: env.RELAY_DATABASE_URL },
@@ -52,7 +52,7 @@ export async function loadSample(format: string, database: Database) {
         // Whatever a migration does to the URLs, no other port is called.
         RELAY_ALLOWED_PORTS: String(receiver.port),
       };
-      return startRelay({ storage, env, clock: clockAt(time) });
+      return startRelay({ storage, env, clock: new TestClock(time) });
     },
   };
 }

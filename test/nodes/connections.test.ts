@@ -67,7 +67,7 @@ describe.runIf(databases.includes("postgres"))("pipelined, prepared statements",
   async function open() {
     const storage = await createPostgres();
     await storage.query("create table numbers (n integer primary key check (n > 0))");
-    const pool = new Pool(storage.url, 1, 10_000, { planOnce: true });
+    const pool = new Pool(storage.url, { size: 1, timeoutMs: 10_000, planOnce: true });
     onTestFinished(() => pool.close());
     const insertAll = (...numbers: number[]) =>
       pool.transaction(async (connection) => {

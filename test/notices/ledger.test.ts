@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
+import { Ledger } from "../../src/engine/ledger.ts";
+import type { Target } from "../../src/engine/read-lanes.ts";
 import { HEALTHY } from "../../src/rules/health.ts";
-import { Ledger } from "../../src/store/queue/ledger.ts";
-import type { Target } from "../../src/store/queue/targets.ts";
 import type { QueueRow } from "../../src/store/tables.ts";
 import { NOW } from "../rules/fixtures.ts";
 

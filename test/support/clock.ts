@@ -2,32 +2,46 @@ import type { Clock } from "../../src/runtime/clock.ts";
 
 /** A clock that stands still until a test moves it. */
 export class TestClock implements Clock {
-  #now = Date.now();
-  readonly #timers = new Set<{ time: number; callback: () => void }>();
+  #start: number;
+  #elapsed = 0;
+  readonly #timers = new Set<{ due: number; callback: () => void }>();
 
-  now(): number {
-    return this.#now;
+  constructor(start = Date.now()) {
+    this.#start = start;
   }
 
-  at(time: number, callback: () => void): () => void {
-    const timer = { time, callback };
+  now(): number {
+    return this.#start + this.#elapsed;
+  }
+
+  elapsed(): number {
+    return this.#elapsed;
+  }
+
+  after(ms: number, callback: () => void): () => void {
+    const timer = { due: this.#elapsed + ms, callback };
     this.#timers.add(timer);
-    if (time <= this.#now) setImmediate(() => this.#fire());
+    if (ms <= 0) setImmediate(() => this.#fire());
     return () => this.#timers.delete(timer);
   }
 
   advance(ms: number): void {
-    this.advanceTo(this.#now + ms);
-  }
-
-  advanceTo(time: number): void {
-    this.#now = Math.max(this.#now, time);
+    this.#elapsed += Math.max(0, ms);
     this.#fire();
   }
 
+  advanceTo(time: number): void {
+    this.advance(time - this.now());
+  }
+
+  /** Sets the time of day forward or back, as an administrator might. No time elapses. */
+  step(ms: number): void {
+    this.#start += ms;
+  }
+
   #fire(): void {
-    const due = [...this.#timers].filter((timer) => timer.time <= this.#now);
-    for (const timer of due.sort((a, b) => a.time - b.time)) {
+    const due = [...this.#timers].filter((timer) => timer.due <= this.#elapsed);
+    for (const timer of due.sort((a, b) => a.due - b.due)) {
       if (this.#timers.delete(timer)) timer.callback();
     }
   }

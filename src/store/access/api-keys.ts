@@ -1,80 +1,64 @@
-import type { Selectable } from "kysely";
-import { notFound } from "../../rules/refusal.ts";
-import { idsOf } from "../../runtime/collections.ts";
-import { lockAccount, reviseAccountLanes } from "../config/accounts.ts";
-import { disableEndpoint } from "../config/health.ts";
+import { type Selectable, type SqlBool, sql } from "kysely";
 import type { Db } from "../db.ts";
-import { raiseLeak, raiseNotices } from "../notices/raise.ts";
 import { largePage, type Page, type PageRequest } from "../page.ts";
-import { readTargets } from "../queue/targets.ts";
 import type { Tables } from "../tables.ts";
 import { inAccount, type View } from "../view.ts";
-import { subscribedBy } from "./subscribers.ts";
 
 export type ApiKey = Selectable<Tables["api_keys"]>;
 
-type KeyRef = Pick<ApiKey, "id" | "account">;
+export type KeyRef = Pick<ApiKey, "id" | "account">;
 
-/** What is kept of a key's secret: its hash, and its last characters for telling keys apart. */
-export interface SecretTrace {
-  hash: string;
-  hint: string;
-}
+const isCurrentAt = (now: number) => sql<SqlBool>`(expires_at is null or expires_at > ${now})`;
 
-export async function createApiKey(
-  db: Db,
-  key: Pick<ApiKey, "id" | "account" | "member" | "name" | "scopes">,
-  { hash, hint }: SecretTrace,
-  now: number,
-): Promise<{ record?: ApiKey }> {
-  const { id, account } = key;
-  await lockAccount(db, account);
-  const members = db.sql.selectFrom("members").select("id").where("account", "=", account);
-  if (!(await members.where("id", "=", key.member).executeTakeFirst())) throw notFound("member", "member");
-  await db.sql.insertInto("key_secrets").values({ hash, key_id: id, account }).execute();
-  const record = await db.sql
+export function insertApiKey(db: Db, key: ApiKey): Promise<ApiKey> {
+  return db.sql
     .insertInto("api_keys")
-    .values({ ...key, scopes: JSON.stringify(key.scopes), hint, created_at: now, updated_at: now })
+    .values({ ...key, scopes: JSON.stringify(key.scopes) })
     .returningAll()
     .executeTakeFirstOrThrow();
-  return { record };
 }
 
-/** The old secret lasts until `graceUntil`. With null, every old one ends now and the key's endpoints stop. */
-export async function rotateApiKey(
-  db: Db,
-  key: KeyRef,
-  { hash, hint }: SecretTrace,
-  graceUntil: number | null,
-  now: number,
-): Promise<{ record?: ApiKey; stopped: string[] }> {
-  await lockAccount(db, key.account);
-  const rotated = await db.sql
+export function setHint(db: Db, id: string, hint: string, now: number): Promise<ApiKey | undefined> {
+  return db.sql
     .updateTable("api_keys")
     .set({ hint, updated_at: now })
-    .where("id", "=", key.id)
+    .where("id", "=", id)
     .returningAll()
     .executeTakeFirst();
-  if (!rotated) throw notFound("API key");
-
-  const secrets = db.sql.deleteFrom("key_secrets").where("key_id", "=", key.id);
-  await (graceUntil === null ? secrets : secrets.where("expires_at", "<=", now)).execute();
-  await db.sql
-    .updateTable("key_secrets")
-    .set({ expires_at: graceUntil })
-    .where("key_id", "=", key.id)
-    .where("expires_at", "is", null)
-    .execute();
-  await db.sql.insertInto("key_secrets").values({ hash, key_id: key.id, account: key.account }).execute();
-  return { record: rotated, stopped: graceUntil === null ? await stopEndpoints(db, key, now) : [] };
 }
 
-/** Returns the endpoints that the key subscribed, which now receive nothing. */
-export async function revokeApiKey(db: Db, key: KeyRef): Promise<string[]> {
-  await lockAccount(db, key.account);
-  await reviseAccountLanes(db, key.account);
-  await deleteKeys(db, [key.id]);
-  return idsOf(await subscribedBy(db, key.account, { key: key.id }));
+export async function addSecret(db: Db, { id, account }: KeyRef, hash: string): Promise<void> {
+  await db.sql.insertInto("key_secrets").values({ hash, key_id: id, account }).execute();
+}
+
+/** Lets the key's current secret last until then, and forgets those that have run out. */
+export function retireSecret(db: Db, keyId: string, until: number, now: number): void {
+  db.send(db.sql.deleteFrom("key_secrets").where("key_id", "=", keyId).where("expires_at", "<=", now));
+  const current = db.sql
+    .updateTable("key_secrets")
+    .where("key_id", "=", keyId)
+    .where("expires_at", "is", null);
+  db.send(current.set({ expires_at: until }));
+}
+
+export function deleteSecrets(db: Db, keyIds: string[]): void {
+  db.send(db.sql.deleteFrom("key_secrets").where(db.oneOf("key_id", keyIds)));
+}
+
+export function deleteKeys(db: Db, ids: string[]): void {
+  deleteSecrets(db, ids);
+  db.send(db.sql.deleteFrom("api_keys").where(db.oneOf("id", ids)));
+}
+
+export async function markSecretsLeaked(db: Db, keyId: string): Promise<void> {
+  const secrets = db.sql.selectFrom("key_secrets").select(["hash", "account"]).where("key_id", "=", keyId);
+  await db.insertAll("leaked_secrets", await secrets.execute());
+}
+
+export async function hasSecret(db: Db, hash: string): Promise<boolean> {
+  return (
+    (await db.sql.selectFrom("key_secrets").select("hash").where("hash", "=", hash).execute()).length > 0
+  );
 }
 
 /** Those of the hashes that are of a real secret: a key's, or one that has been reported before. */
@@ -85,54 +69,30 @@ export async function knownSecrets(db: Db, hashes: string[]): Promise<string[]> 
   return rows.map((row) => row.hash);
 }
 
-/** Revokes the key that this secret opens, stops its endpoints and tells the account. Undefined if it opens none. */
-export async function revokeLeakedKey(db: Db, hash: string, now: number): Promise<KeyRef | undefined> {
-  const opened = db.sql
+/** The key that a secret opens, with its member's role and modules and its account's plan. */
+export function findKeyBySecret(db: Db, hash: string, now: number) {
+  return db.sql
     .selectFrom("key_secrets")
-    .innerJoin("api_keys", "api_keys.id", "key_id")
-    .selectAll("api_keys")
+    .innerJoin("api_keys as key", "key.id", "key_secrets.key_id")
+    .innerJoin("members", (join) =>
+      join.onRef("members.account", "=", "key.account").onRef("members.id", "=", "key.member"),
+    )
+    .innerJoin("accounts", "accounts.id", "key.account")
+    .selectAll("key")
+    .select(["role", "modules", "api_access"])
     .where("hash", "=", hash)
-    .where((eb) => eb("expires_at", "is", null).or("expires_at", ">", now));
-  const found = await opened.executeTakeFirst();
-  if (!found) return undefined;
-  await lockAccount(db, found.account);
-  // Again under the lock, since another report of it may have come first.
-  const key = await opened.executeTakeFirst();
-  if (!key) return undefined;
-
-  const secrets = db.sql.selectFrom("key_secrets").select(["hash", "account"]).where("key_id", "=", key.id);
-  await db.insertAll("leaked_secrets", await secrets.execute());
-  await revokeApiKey(db, key);
-  await stopEndpoints(db, key, now);
-  await raiseLeak(db, key, now);
-  return key;
-}
-
-/** Whoever had the key may have pointed these anywhere, so even a disabled one is marked. */
-async function stopEndpoints(db: Db, key: KeyRef, now: number): Promise<string[]> {
-  const reason = "emergency_key_rotation";
-  await reviseAccountLanes(db, key.account);
-  const endpoints = await subscribedBy(db, key.account, { key: key.id });
-  const unmarked = endpoints.filter((endpoint) => endpoint.disabled_reason !== reason);
-  const targets = [...(await readTargets(db, idsOf(unmarked))).values()];
-  for (const target of targets) await disableEndpoint(db, target.id, reason, now);
-  await raiseNotices(
-    db,
-    targets.map((target) => ({ target, notice: { type: "endpoint.disabled", reason } })),
-    now,
-  );
-  return idsOf(endpoints);
-}
-
-export async function deleteKeys(db: Db, ids: string[]): Promise<void> {
-  await db.sql.deleteFrom("key_secrets").where(db.oneOf("key_id", ids)).execute();
-  await db.sql.deleteFrom("api_keys").where(db.oneOf("id", ids)).execute();
+    .where(isCurrentAt(now))
+    .executeTakeFirst();
 }
 
 /** `member` narrows the keys to that member's own. */
-function visibleKeys(db: Db, view: View, member: string | undefined) {
+function visibleKeys(db: Db, view: Pick<View, "account">, member: string | undefined) {
   const keys = db.sql.selectFrom("api_keys").selectAll().where(inAccount(view));
   return member === undefined ? keys : keys.where("member", "=", member);
+}
+
+export function keysOfMember(db: Db, account: string, member: string): Promise<{ id: string }[]> {
+  return visibleKeys(db, { account }, member).clearSelect().select("id").execute();
 }
 
 export function findApiKey(

@@ -1,14 +1,8 @@
 import type { Selectable } from "kysely";
 import { newId } from "../../rules/ids.ts";
-import { ALL_MODULES, firstUnread, reads } from "../../rules/modules.ts";
-import { notFound, Refusal } from "../../rules/refusal.ts";
-import { idsOf } from "../../runtime/collections.ts";
-import { lockAccount, openAccount, reviseAccountLanes } from "../config/accounts.ts";
 import type { Db } from "../db.ts";
 import { largePage, type Page, type PageRequest } from "../page.ts";
 import type { Tables } from "../tables.ts";
-import { deleteKeys } from "./api-keys.ts";
-import { subscribedBy } from "./subscribers.ts";
 
 export type Member = Selectable<Tables["members"]>;
 
@@ -23,32 +17,14 @@ export function findMember(db: Db, account: string, id: string): Promise<Member 
     .executeTakeFirst();
 }
 
-export async function putMember(db: Db, account: string, id: string, changes: MemberChanges, now: number) {
-  await openAccount(db, account, now);
-  const before = await findMember(db, account, id);
-  const { email, role, modules = ALL_MODULES } = { ...before, ...changes };
-  if (email === undefined || role === undefined) {
-    const param = email === undefined ? "email" : "role";
-    throw new Refusal("invalid_request", `${param} is required for a new member.`, param);
-  }
-
-  const gains = firstUnread(before?.modules ?? [], modules) !== undefined;
-  if (gains || firstUnread(modules, before?.modules ?? []) !== undefined)
-    await reviseAccountLanes(db, account);
-  if (gains) {
-    // Access that is given back can be lost again, and that is worth another notice.
-    const endpoints = await subscribedBy(db, account, { member: id });
-    const restored = endpoints.filter(
-      ({ lost_module }) => lost_module !== null && reads(modules, lost_module),
-    );
-    await db.sql
-      .updateTable("endpoints")
-      .set({ lost_module: null })
-      .where(db.oneOf("id", idsOf(restored)))
-      .execute();
-  }
-
-  const fields = { email, role, modules: JSON.stringify(modules), updated_at: now };
+export function saveMember(
+  db: Db,
+  account: string,
+  id: string,
+  values: Required<MemberChanges>,
+  now: number,
+) {
+  const fields = { ...values, modules: JSON.stringify(values.modules), updated_at: now };
   return db.sql
     .insertInto("members")
     .values({ ...fields, account, id, position: newId("pos", now), created_at: now })
@@ -57,22 +33,19 @@ export async function putMember(db: Db, account: string, id: string, changes: Me
     .executeTakeFirstOrThrow();
 }
 
-/** Keys and sign-ins go too, so that they do not come back to life if the id is used again. Returns the endpoints affected. */
-export async function removeMember(db: Db, account: string, id: string): Promise<string[]> {
-  await lockAccount(db, account);
-  if (!(await findMember(db, account, id))) throw notFound("member");
-  await reviseAccountLanes(db, account);
+/** With their sign-ins. */
+export function deleteMember(db: Db, account: string, id: string): void {
+  db.send(db.sql.deleteFrom("sign_ins").where("account", "=", account).where("member", "=", id));
+  db.send(db.sql.deleteFrom("members").where("account", "=", account).where("id", "=", id));
+}
 
-  const keys = await db.sql
-    .selectFrom("api_keys")
-    .select("id")
-    .where("account", "=", account)
-    .where("member", "=", id)
+export function membersWithRoles(db: Db, accounts: string[], roles: string[]) {
+  return db.sql
+    .selectFrom("members")
+    .select(["account", "role", "email"])
+    .where(db.oneOf("account", accounts))
+    .where(db.oneOf("role", roles))
     .execute();
-  await deleteKeys(db, idsOf(keys));
-  await db.sql.deleteFrom("sign_ins").where("account", "=", account).where("member", "=", id).execute();
-  await db.sql.deleteFrom("members").where("account", "=", account).where("id", "=", id).execute();
-  return idsOf(await subscribedBy(db, account, { member: id }));
 }
 
 export async function listMembers(db: Db, account: string, request: PageRequest): Promise<Page<Member>> {

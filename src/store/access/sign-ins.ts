@@ -1,15 +1,7 @@
-import { notFound } from "../../rules/refusal.ts";
-import { openAccount } from "../config/accounts.ts";
 import type { Db } from "../db.ts";
 import type { SignInRow } from "../tables.ts";
-import { findMember } from "./members.ts";
 
-export async function createLink(db: Db, link: Omit<SignInRow, "redeemed">, now: number): Promise<void> {
-  if (link.account !== null) {
-    await openAccount(db, link.account, now);
-    if (link.member !== null && !(await findMember(db, link.account, link.member)))
-      throw notFound("member", "member");
-  }
+export async function insertLink(db: Db, link: Omit<SignInRow, "redeemed">): Promise<void> {
   await db.sql
     .insertInto("sign_ins")
     .values({ ...link, redeemed: false })
@@ -45,6 +37,16 @@ export async function endSignIn(db: Db, hash: string): Promise<void> {
   await db.sql.deleteFrom("sign_ins").where("hash", "=", hash).execute();
 }
 
-export async function purgeSignIns(db: Db, now: number): Promise<void> {
-  await db.sql.deleteFrom("sign_ins").where("expires_at", "<=", now).execute();
+/** With its member's role and modules, if it has a member who still exists. */
+export function findSignIn(db: Db, hash: string, now: number) {
+  return db.sql
+    .selectFrom("sign_ins")
+    .leftJoin("members", (join) =>
+      join.onRef("members.account", "=", "sign_ins.account").onRef("members.id", "=", "sign_ins.member"),
+    )
+    .select(["sign_ins.account", "member", "read_only", "admin_key", "role", "modules"])
+    .where("hash", "=", hash)
+    .where("redeemed", "=", true)
+    .where("expires_at", ">", now)
+    .executeTakeFirst();
 }

@@ -1,10 +1,9 @@
 import type { Selectable } from "kysely";
 import { newId } from "../../rules/ids.ts";
-import { distinct, idsOf } from "../../runtime/collections.ts";
+import { distinct } from "../../runtime/collections.ts";
 import type { Db } from "../db.ts";
 import { type Page, type PageRequest, paged, pageOf } from "../page.ts";
-import { lockLanes, reviseLanes } from "../queue/lanes.ts";
-import type { LaneRow, Tables } from "../tables.ts";
+import type { Tables } from "../tables.ts";
 
 export type Account = Selectable<Tables["accounts"]>;
 
@@ -39,28 +38,22 @@ export async function openAccount(db: Db, id: string, now: number): Promise<Acco
   return (await lockAccount(db, id)) ?? openAccount(db, id, now);
 }
 
-/** After a change to who reads what, or to the plan: every lane of the locked account checks again. */
-export async function reviseAccountLanes(db: Db, account: string): Promise<LaneRow[]> {
-  const endpoints = await db.sql
-    .selectFrom("endpoints")
-    .select("id")
-    .where("account", "=", account)
-    .execute();
-  const lanes = await lockLanes(db, db.oneOf("endpoint_id", idsOf(endpoints)));
-  await reviseLanes(db, lanes);
-  return lanes;
-}
-
-export async function putAccount(db: Db, id: string, changes: AccountChanges, now: number): Promise<Account> {
+export function setAccount(db: Db, id: string, changes: AccountChanges, now: number): Promise<Account> {
   const { notify_emails, ...fields } = changes;
-  const before = await openAccount(db, id, now);
-  if (fields.api_access === !before.api_access) await reviseAccountLanes(db, id);
   return db.sql
     .updateTable("accounts")
     .set({ ...fields, notify_emails: notify_emails && JSON.stringify(notify_emails), updated_at: now })
     .where("id", "=", id)
     .returningAll()
     .executeTakeFirstOrThrow();
+}
+
+export async function deleteAccount(db: Db, id: string): Promise<void> {
+  await db.sql.deleteFrom("accounts").where("id", "=", id).execute();
+}
+
+export function readNotifyEmails(db: Db, ids: string[]) {
+  return db.sql.selectFrom("accounts").select(["id", "notify_emails"]).where(db.oneOf("id", ids)).execute();
 }
 
 export function findAccount(db: Db, id: string): Promise<Account | undefined> {

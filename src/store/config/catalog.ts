@@ -1,6 +1,4 @@
-import { sql } from "kysely";
 import { newId } from "../../rules/ids.ts";
-import { notFound } from "../../rules/refusal.ts";
 import { indexBy } from "../../runtime/collections.ts";
 import type { Db } from "../db.ts";
 import { largePage, type Page, type PageRequest } from "../page.ts";
@@ -18,9 +16,10 @@ export function putEventType(db: Db, entry: Entry, now: number): Promise<EventTy
     .executeTakeFirstOrThrow();
 }
 
-export async function deleteEventType(db: Db, type: string): Promise<void> {
+/** False if there was none. */
+export async function deleteEventType(db: Db, type: string): Promise<boolean> {
   const deleted = await db.sql.deleteFrom("event_types").where("type", "=", type).returning("type").execute();
-  if (deleted.length === 0) throw notFound("event type");
+  return deleted.length > 0;
 }
 
 export async function listEventTypes(db: Db, view: View, request: PageRequest): Promise<Page<EventTypeRow>> {
@@ -32,10 +31,21 @@ export async function listEventTypes(db: Db, view: View, request: PageRequest): 
 export async function catalogEntries(db: Db, types: string[]) {
   const rows = await db.sql
     .selectFrom("event_types")
-    .select(["type", "module", sql<string | null>`case when enforce_schema then schema end`.as("enforced")])
+    .select(["type", "module", "enforce_schema"])
     .where(db.oneOf("type", types))
     .execute();
   return indexBy(rows, (row) => row.type);
+}
+
+/** The schema of each of the types that enforces one. */
+export async function enforcedSchemas(db: Db, types: string[]): Promise<Map<string, string | null>> {
+  const enforced = db.sql
+    .selectFrom("event_types")
+    .select(["type", "schema"])
+    .where("enforce_schema", "=", true);
+  return new Map(
+    (await enforced.where(db.oneOf("type", types)).execute()).map((row) => [row.type, row.schema]),
+  );
 }
 
 /** The module of each catalogued type. */

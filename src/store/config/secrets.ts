@@ -1,9 +1,8 @@
 import { sql } from "kysely";
-import { Refusal } from "../../rules/refusal.ts";
 import { idsOf } from "../../runtime/collections.ts";
 import type { Sealed } from "../../runtime/keyring.ts";
 import type { Db } from "../db.ts";
-import { lockLanes, reviseLanes } from "../queue/lanes.ts";
+import { endpointIds, lockLanes, reviseLanes } from "../queue/lanes.ts";
 
 /** Of one sealed value by another. */
 export interface Replacement {
@@ -14,8 +13,7 @@ export interface Replacement {
 
 /** Replaces only credentials that are still as they were read. Returns how many were. */
 export async function replaceCredentials(db: Db, replacements: Replacement[], now?: number): Promise<number> {
-  const lanes = await lockLanes(db, db.oneOf("endpoint_id", idsOf(replacements)));
-  await reviseLanes(db, lanes);
+  await reviseLanes(db, endpointIds(await lockLanes(db, idsOf(replacements))));
   let replaced = 0;
   for (const { id, from, to } of replacements) {
     const rows = await db.sql
@@ -30,12 +28,16 @@ export async function replaceCredentials(db: Db, replacements: Replacement[], no
   return replaced;
 }
 
-export async function rotateSecret(db: Db, replacement: Replacement, now: number): Promise<void> {
-  if ((await replaceCredentials(db, [replacement], now)) > 0) return;
-  throw new Refusal(
-    "conflict",
-    "The secret has just been rotated by another request. Fetch it, or rotate again.",
-  );
+/** Replaces only memos that are still as they were read. */
+export async function replaceMemos(db: Db, replacements: Replacement[]): Promise<void> {
+  for (const { id, from, to } of replacements) {
+    await db.sql
+      .updateTable("keyed_calls")
+      .set({ memo: to })
+      .where("id", "=", id)
+      .where("memo", "=", from)
+      .execute();
+  }
 }
 
 const SEALED_COLUMNS = { endpoints: "credentials", keyed_calls: "memo" };

@@ -1,56 +1,52 @@
-import { HOUR, SECOND } from "../../rules/duration.ts";
-import { distinct } from "../../runtime/collections.ts";
-import { migrate } from "../migrations.ts";
-import { type Backend, needsTransaction, type OperationKind, perform } from "../store.ts";
+import { SECOND } from "../../rules/duration.ts";
+import { type Backend, isTransaction, type Perform } from "../backend.ts";
 import type { Connection } from "./connection.ts";
+import { postgresDb } from "./db.ts";
 import { Pool } from "./pool.ts";
-import { PUBLISH_FUNCTION } from "./publish-function.ts";
+import { migratePostgres } from "./schema.ts";
 import { WakeupChannel } from "./wakeups.ts";
 
-/** "relay" in ASCII, as the key of an advisory lock. */
-const MIGRATION_LOCK = 0x72656c6179;
+/** Longer than the lock of another node's publish usually lasts, and too short for a bystander to mind. */
+const SHARED_LOCK_MS = 15;
 
-export async function openPostgres(url: string, listenUrl = url): Promise<Backend> {
-  const migrations = new Pool(url, 1, HOUR);
-  await migrations.transaction(prepareSchema).finally(() => migrations.close());
+export async function openPostgres(url: string, listenUrl: string, perform: Perform): Promise<Backend> {
+  await migratePostgres(url);
 
-  const engine = new Pool(url, 6, 10 * SECOND);
-  const pools: Record<OperationKind, Pool> = {
-    group: new Pool(url, 2, 10 * SECOND, { planOnce: true }),
-    write: engine,
-    lookup: engine,
-    list: new Pool(url, 4, 30 * SECOND),
-    lease: new Pool(url, 1, 3 * SECOND),
+  const timeoutMs = 10 * SECOND;
+  const pools = {
+    shared: new Pool(url, { size: 4, timeoutMs, planOnce: true, lockMs: SHARED_LOCK_MS }),
+    apart: new Pool(url, { size: 3, timeoutMs, planOnce: true }),
+    write: new Pool(url, { size: 3, timeoutMs }),
+    lookup: new Pool(url, { size: 3, timeoutMs }),
+    list: new Pool(url, { size: 3, timeoutMs: 30 * SECOND }),
+    lease: new Pool(url, { size: 1, timeoutMs: 3 * SECOND }),
   };
-  const channel = new WakeupChannel(listenUrl, engine);
+  const channel = new WakeupChannel(listenUrl, pools.lookup);
 
   return {
     async run(call) {
-      const pool = pools[call.kind];
+      const pool = pools[call.kind as keyof typeof pools];
       const work = (connection: Connection) => perform(connection.db, call);
-      const answer = await (needsTransaction(call) ? pool.transaction(work) : pool.use(work));
+      const answer = await (isTransaction(call) ? pool.transaction(work) : pool.read(work));
       channel.send(answer.wakeups);
       return answer;
     },
-    onForeignWakeups: (listener) => channel.listen(listener),
+    listen: (listener) => channel.listen(listener),
     async close() {
       await channel.close();
-      await Promise.all(distinct(Object.values(pools)).map((pool) => pool.close()));
+      await Promise.all(Object.values(pools).map((pool) => pool.close()));
     },
   };
 }
 
-async function prepareSchema(connection: Connection): Promise<void> {
-  await connection.query(`set local lock_timeout = 0; select pg_advisory_xact_lock(${MIGRATION_LOCK})`);
-  const [{ encoding, schema }] = (await connection.query(
-    "select current_setting('server_encoding') as encoding, to_regnamespace('relay') as schema",
-  )) as [{ encoding: string; schema: string | null }];
-  if (encoding !== "UTF8" && encoding !== "SQL_ASCII") {
-    throw new Error(`its encoding is ${encoding}, which cannot hold every payload; create it with UTF8`);
-  }
-  // Even `if not exists` needs the right to create schemas, which a role that was given one may lack.
-  if (schema === null) await connection.query("create schema relay");
-  await connection.query("set local search_path = relay");
-  await migrate(connection.db, { id: 'text collate "C"', clustered: "" });
-  await connection.query(PUBLISH_FUNCTION);
+/** For planning, which mostly computes. A call holds the connection only for each query, and many share it. */
+export function openPostgresReader(url: string, perform: Perform): Backend {
+  const pool = new Pool(url, { size: 1, timeoutMs: 10 * SECOND });
+  const db = postgresDb({
+    query: (text, values) => pool.read((connection) => connection.query(text, values)),
+    send() {
+      throw new Error("Planning writes nothing");
+    },
+  });
+  return { run: (call) => perform(db, call), close: () => pool.close() };
 }

@@ -1,20 +1,29 @@
 import { setImmediate } from "node:timers/promises";
 import pg from "pg";
 import { SECOND } from "../../rules/duration.ts";
-import { storageUnavailable } from "../../rules/refusal.ts";
+import { Contention, storageUnavailable } from "../../rules/refusal.ts";
 import type { Db } from "../db.ts";
 import { postgresDb } from "./db.ts";
 
-/** Connection, resource, operator and system errors, a lock or session timeout, and a read-only standby. */
-const STORAGE_FAULT = /^(08|53|57|58|55P03|25P03|25006)/;
+/** Connection, resource, operator and system errors, a statement or session timeout, and a read-only standby. */
+const STORAGE_FAULT = /^(08|53|57|58|25P03|25006)/;
 
-// The idle timeout frees the locks of a frozen node before its lease ends and others want them.
-const BEGIN = `begin isolation level read committed;
-  set local lock_timeout = '5s'; set local idle_in_transaction_session_timeout = '8s'`;
+const LOCK_TIMEOUT = "55P03";
+
+export interface ConnectionOptions {
+  /** How long a statement may take. */
+  timeoutMs: number;
+  /** How long it may wait for a lock, if not 5 s. */
+  lockMs?: number;
+  /** Statements are prepared, unless a pooler may hand each transaction to another server. */
+  planOnce?: boolean;
+}
 
 // Publishing and settling look every row up by key, whatever size the statistics claim for the queue.
-const PLAN_ONCE = `set local plan_cache_mode = force_generic_plan; set local jit = off;
-  set local enable_seqscan = off; set local enable_hashjoin = off; set local enable_mergejoin = off`;
+const PLAN_ONCE = [
+  "plan_cache_mode = force_generic_plan",
+  ...["jit", "enable_seqscan", "enable_hashjoin", "enable_mergejoin"].map((setting) => `${setting} = off`),
+];
 
 /** The queue can grow a thousandfold before its statistics say so, and a fresh plan sees its true size. */
 const PLAN_LIFE_MS = SECOND;
@@ -22,15 +31,17 @@ const PLAN_LIFE_MS = SECOND;
 /** Publishing and settling have fewer shapes than this. */
 const MOST_PREPARED = 100;
 
-/** One client of a pool, as store operations use it. Statements are pipelined. */
+/** One client of a pool, as the store uses it. Statements are pipelined. */
 export class Connection {
   readonly db: Db = postgresDb(this);
   /** The link failed or timed out, and its state is unknown: it must not go back to the pool. */
   broken = false;
+  /** Its session is its own, and so settings last beyond a transaction. */
+  isDirect = false;
   readonly #client: pg.PoolClient;
   /** Settles once everything sent has been answered, and rejects with the first failure. */
   #answered: Promise<unknown> = Promise.resolve();
-  #begin = BEGIN;
+  #begin = "begin isolation level read committed";
   /** Names of prepared statements by their text, if this connection prepares them. */
   #prepared: Map<string, string> | undefined;
   #plannedAt = 0;
@@ -43,18 +54,32 @@ export class Connection {
     });
   }
 
-  /** With `planOnce`, statements are prepared, unless a pooler may hand each transaction to another server. */
-  static async open(client: pg.PoolClient, planOnce: boolean): Promise<Connection> {
+  static async open(client: pg.PoolClient, options: ConnectionOptions): Promise<Connection> {
     const connection = new Connection(client);
     const [server] = (await connection.query(
       "select pg_backend_pid() as pid, current_setting('synchronous_commit') as commit",
     )) as [{ pid: number; commit: string }];
-    // A 202 promises that the event is on disk.
-    if (server.commit === "off") connection.#begin += "; set local synchronous_commit = on";
-    if (planOnce && isDirect(client, server.pid)) {
-      connection.#prepared = new Map();
-      connection.#begin += `; ${PLAN_ONCE}`;
+    connection.isDirect = isDirect(client, server.pid);
+
+    const { timeoutMs, lockMs = 5 * SECOND, planOnce } = options;
+    const settings = [
+      // The server ends a statement just before the client gives up on it. Otherwise it would run on, unseen.
+      `statement_timeout = ${Math.round(timeoutMs * 0.9)}`,
+      `lock_timeout = ${lockMs}`,
+      // This frees the locks of a frozen node before its lease ends and others want them.
+      "idle_in_transaction_session_timeout = '8s'",
+      // A 202 promises that the event is on disk.
+      ...(server.commit === "off" ? ["synchronous_commit = on"] : []),
+    ];
+    if (!connection.isDirect) {
+      connection.#begin += settings.map((setting) => `; set local ${setting}`).join("");
+      return connection;
     }
+    if (planOnce) {
+      connection.#prepared = new Map();
+      settings.push(...PLAN_ONCE);
+    }
+    await connection.query(settings.map((setting) => `set ${setting}`).join("; "));
     return connection;
   }
 
@@ -68,6 +93,7 @@ export class Connection {
       await this.#answered;
       return (await result).rows;
     } catch (error) {
+      if (error instanceof pg.DatabaseError && error.code === LOCK_TIMEOUT) throw new Contention(error);
       if (error instanceof pg.DatabaseError && !STORAGE_FAULT.test(error.code ?? "")) throw error;
       this.broken = true;
       throw storageUnavailable(error);

@@ -1,5 +1,5 @@
 import { PostgresAdapter, PostgresIntrospector, PostgresQueryCompiler, sql } from "kysely";
-import { type Db, queryBuilder, WINDOW_COLUMNS, type WindowRow } from "../db.ts";
+import { type Db, type Queued, queryBuilder, WINDOW_COLUMNS } from "../db.ts";
 import type { Connection } from "./connection.ts";
 
 export function postgresDb(connection: Pick<Connection, "query" | "send">): Db {
@@ -29,6 +29,21 @@ export function postgresDb(connection: Pick<Connection, "query" | "send">): Db {
       );
     },
 
+    async updateAll(table, rows) {
+      if (!rows[0]) return;
+      const columns = Object.keys(rows[0]).filter((column) => column !== "id");
+      connection.send(
+        `update relay.${table} set ${columns.map((column) => `${column} = given.${column}`)}
+         from json_populate_recordset(null::relay.${table}, $1) as given where ${table}.id = given.id`,
+        [JSON.stringify(rows)],
+      );
+    },
+
+    send(query) {
+      const { sql: text, parameters } = query.compile();
+      connection.send(text, parameters);
+    },
+
     lock: (select, table, mode, options) =>
       select.modifyEnd(sql.raw(`for ${mode} of ${table}${options?.skipLocked ? " skip locked" : ""}`)),
 
@@ -39,6 +54,6 @@ export function postgresDb(connection: Pick<Connection, "query" | "send">): Db {
            order by epoch, turn, due_at, id limit asked.size
          ) as head`,
         [requests.map((request) => request.endpoint_id), requests.map((request) => request.limit)],
-      ) as Promise<WindowRow[]>,
+      ) as Promise<Queued[]>,
   };
 }

@@ -2,38 +2,105 @@
 // Publishing and settling take `key share`, and so run side by side. Whatever must exclude them
 // (a change of settings, a resend, a release, a takeover) takes `update`.
 
-import type { Expression, SqlBool, UpdateObject } from "kysely";
+import { type Expression, type SqlBool, sql, type UpdateObject } from "kysely";
+import { indexBy } from "../../runtime/collections.ts";
 import { type Db, wakeupOf } from "../db.ts";
 import type { LaneRow, Tables } from "../tables.ts";
 
-/** Locks the lanes against everyone, until the transaction ends. */
-export function lockLanes(db: Db, which: Expression<SqlBool>): Promise<LaneRow[]> {
-  return db
-    .lock(db.sql.selectFrom("lanes").selectAll().where(which).orderBy("endpoint_id"), "lanes", "update")
-    .execute();
+/** A lane's row without its filter, which can be long. */
+export type LockedLane = Omit<LaneRow, "filter">;
+
+export const LANE_COLUMNS = [
+  "lanes.endpoint_id",
+  "lanes.account",
+  "enabled",
+  "epoch",
+  "version",
+  "lanes.ordered",
+  "turn",
+  "owner",
+  "due_at",
+] as const;
+
+export function endpointIds(rows: { endpoint_id: string }[]): string[] {
+  return rows.map((row) => row.endpoint_id);
 }
 
-export async function lockLane(db: Db, endpointId: string): Promise<LaneRow | undefined> {
-  const [lane] = await lockLanes(db, db.oneOf("endpoint_id", [endpointId]));
+/** Locks the lanes against everyone, until the transaction ends. */
+export function lockLanesWhere(db: Db, which: Expression<SqlBool>): Promise<LockedLane[]> {
+  const lanes = db.sql.selectFrom("lanes").select(LANE_COLUMNS).where(which).orderBy("endpoint_id");
+  return db.lock(lanes, "lanes", "update").execute();
+}
+
+export function lockLanes(db: Db, ids: string[]): Promise<LockedLane[]> {
+  return lockLanesWhere(db, db.oneOf("endpoint_id", ids));
+}
+
+export async function lockLane(db: Db, endpointId: string): Promise<LockedLane | undefined> {
+  const [lane] = await lockLanes(db, [endpointId]);
   return lane;
 }
 
+/** For a settle: those of the lanes that the node owns, and whether each one's endpoint is failing. */
+export async function lockOwnedLanes(db: Db, node: string, ids: string[]) {
+  const owned = db.sql
+    .selectFrom("lanes")
+    .innerJoin("endpoints", "endpoints.id", "lanes.endpoint_id")
+    .select(["endpoint_id", "version", "failing_since"])
+    .where(db.oneOf("endpoint_id", ids))
+    .where("owner", "=", node)
+    .orderBy("endpoint_id");
+  return indexBy(await db.lock(owned, "lanes", "key share").execute(), (lane) => lane.endpoint_id);
+}
+
 /** Makes the owners of locked lanes reload their settings before the next attempt. */
-export async function reviseLanes(
-  db: Db,
-  lanes: Pick<LaneRow, "endpoint_id">[],
-  changes: UpdateObject<Tables, "lanes"> = {},
-): Promise<void> {
-  if (lanes.length === 0) return;
+export async function reviseLanes(db: Db, ids: string[], changes: UpdateObject<Tables, "lanes"> = {}) {
+  if (ids.length === 0) return;
   const revised = await db.sql
     .updateTable("lanes")
     .set((eb) => ({ ...changes, version: eb("version", "+", 1) }))
-    .where(db.oneOf("endpoint_id", endpointIds(lanes)))
-    .returningAll()
+    .where(db.oneOf("endpoint_id", ids))
+    .returning(["endpoint_id", "account", "version", "owner", "due_at"])
     .execute();
   for (const lane of revised) if (lane.due_at !== null) db.wakeups.push(wakeupOf(lane));
 }
 
-export function endpointIds(rows: { endpoint_id: string }[]): string[] {
-  return rows.map((row) => row.endpoint_id);
+/** Locks and revises every lane of a locked account. */
+export async function reviseAccountLanes(db: Db, account: string): Promise<void> {
+  const endpoints = db.sql.selectFrom("endpoints").select("id").where("account", "=", account);
+  await reviseLanes(db, endpointIds(await lockLanesWhere(db, sql`endpoint_id in ${endpoints}`)));
+}
+
+/** The due time of a lane that is to be looked at by `time`, if it has anything queued. */
+export function dueBy(time: number) {
+  return sql<number | null>`case when due_at > ${time} then ${time} else due_at end`;
+}
+
+/**
+ * Marks lanes as having something due now, and gives those without an owner to `claimant`. An ordered lane
+ * gives out `turns` more. Its row stays locked, so turns become visible in order.
+ */
+export async function openLanes(
+  db: Db,
+  ids: string[],
+  now: number,
+  turns = 0,
+  claimant: string | null = null,
+) {
+  const inOrder = db.sql
+    .selectFrom("lanes")
+    .select("endpoint_id")
+    .where(db.oneOf("endpoint_id", ids))
+    .orderBy("endpoint_id");
+  const opened = await db.sql
+    .updateTable("lanes")
+    .set({
+      owner: sql`coalesce(owner, ${claimant})`,
+      due_at: sql`coalesce(${dueBy(now)}, ${now})`,
+      turn: sql`case when ordered then turn + ${turns} else turn end`,
+    })
+    .where("endpoint_id", "in", db.lock(inOrder, "lanes", "no key update"))
+    .returning(["endpoint_id", "owner", "turn"])
+    .execute();
+  return indexBy(opened, (lane) => lane.endpoint_id);
 }

@@ -1,8 +1,7 @@
 // A node holds one lease, which covers all its lanes: renewing each lane would rewrite thousands of rows.
 
 import { sql } from "kysely";
-import { type Db, wakeupOf } from "../db.ts";
-import { endpointIds, lockLanes } from "./lanes.ts";
+import type { Db } from "../db.ts";
 
 const expiry = (db: Db, leaseMs: number) => sql<number>`${db.time} + ${leaseMs}`;
 
@@ -59,15 +58,23 @@ export async function reapNodes(db: Db): Promise<void> {
 /** Frees every lane whose owner is no longer on record. */
 export async function freeOrphanedLanes(db: Db): Promise<void> {
   const living = db.sql.selectFrom("nodes").select("id");
-  const orphans = await lockLanes(db, sql`owner > '' and due_at is not null and owner not in ${living}`);
-  if (!orphans[0]) return;
-  await db.sql
+  const orphans = db.sql
+    .selectFrom("lanes")
+    .select("endpoint_id")
+    .where(sql<boolean>`owner > '' and due_at is not null and owner not in ${living}`)
+    .orderBy("endpoint_id");
+  const [freed] = await db.sql
     .updateTable("lanes")
     .set({ owner: null })
-    .where(db.oneOf("endpoint_id", endpointIds(orphans)))
+    .where("endpoint_id", "in", db.lock(orphans, "lanes", "update"))
+    .returning(["endpoint_id", "account", "version", "owner"])
     .execute();
   // One is enough to make every node look for lanes to claim.
-  db.wakeups.push(wakeupOf({ ...orphans[0], owner: null }));
+  if (freed) db.wakeups.push(freed);
+}
+
+export async function databaseTime(db: Db): Promise<number> {
+  return (await db.sql.selectNoFrom(db.time.as("time")).executeTakeFirstOrThrow()).time;
 }
 
 export async function ping(db: Db): Promise<void> {

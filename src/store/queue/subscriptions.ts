@@ -1,14 +1,27 @@
+// A topic is an account and one pattern of event types. An event has a few, and finds its lanes by them.
+
 import { type SqlBool, sql } from "kysely";
 import { patternsMatching } from "../../rules/event-types.ts";
 import { distinct, groupBy, indexBy } from "../../runtime/collections.ts";
 import type { Db } from "../db.ts";
-import type { EventRow, LaneRow } from "../tables.ts";
-import { passingLanes } from "./filtering.ts";
-import { endpointIds } from "./lanes.ts";
+import type { EventRow } from "../tables.ts";
+import { LANE_COLUMNS, type LockedLane } from "./lanes.ts";
 
-type Subject = Pick<EventRow, "account" | "type" | "data">;
+export type Subject = Pick<EventRow, "account" | "type">;
+
+/** The lanes that an event is subscribed to. */
+export type LanesOf<Lane> = (subject: Subject) => Lane[];
+
+/** `outbox_until` is set for an ordered lane whose account has events in the outbox: the id of the last. */
+export type ReceivingLane = LockedLane & { has_filter: SqlBool; outbox_until: string | null };
 
 const topic = (account: string, pattern: string) => `${account} ${pattern}`;
+
+export const subjectKey = ({ account, type }: Subject) => topic(account, type);
+
+const topicsOf = ({ account, type }: Subject) => patternsMatching(type).map((each) => topic(account, each));
+
+const HAS_FILTER = sql<SqlBool>`filter is not null`.as("has_filter");
 
 export async function subscribe(db: Db, endpoint: { id: string; account: string }, patterns: string[]) {
   await db.sql.deleteFrom("subscriptions").where("endpoint_id", "=", endpoint.id).execute();
@@ -21,45 +34,76 @@ export async function subscribe(db: Db, endpoint: { id: string; account: string 
   );
 }
 
-/** Locks, for publishing, the enabled lanes that any of the events go to. Returns each event's lanes. */
-export async function lockSubscribedLanes<E extends Subject>(
-  db: Db,
-  events: E[],
-): Promise<Map<E, LaneRow[]>> {
-  const subjects = groupBy(events, ({ account, type }) => topic(account, type));
-  const topicsOf = ([first]: Subject[]) =>
-    first ? patternsMatching(first.type).map((pattern) => topic(first.account, pattern)) : [];
-  const subscribed = db.sql
-    .selectFrom("subscriptions")
-    .innerJoin("lanes", "lanes.endpoint_id", "subscriptions.endpoint_id")
-    .select(["topic", "lanes.endpoint_id", "account", "enabled", "epoch", "version", "ordered", "turn"])
-    .select(["owner", "due_at", sql<SqlBool>`filter is not null`.as("has_filter")])
-    .where(db.oneOf("topic", distinct([...subjects.values()].flatMap(topicsOf))))
-    .where("enabled", "=", true)
-    .orderBy("lanes.endpoint_id");
-  const rows = await db.lock(subscribed, "lanes", "key share").execute();
-  // A lane has a row for each topic that it matches, so its filter, which can be long, is read apart and once.
-  const filters = await readFilters(db, distinct(endpointIds(rows.filter((row) => row.has_filter))));
-  const byTopic = groupBy(
-    rows.map((row) => ({ ...row, filter: filters.get(row.endpoint_id) ?? null })),
-    (row) => row.topic,
-  );
-
-  const lanesOf = new Map<E, LaneRow[]>();
-  for (const alike of subjects.values()) {
-    // Several patterns of one endpoint may match, and make one delivery.
-    const matched = topicsOf(alike).flatMap((each) => byTopic.get(each) ?? []);
-    const passing = passingLanes([...indexBy(matched, (lane) => lane.endpoint_id).values()], alike);
-    for (const [index, event] of alike.entries()) lanesOf.set(event, passing[index] ?? []);
-  }
-  return lanesOf;
+/** Locks, for publishing, the enabled lanes that are subscribed to any of the subjects. */
+export async function lockSubscribedLanes(db: Db, subjects: Subject[]): Promise<LanesOf<ReceivingLane>> {
+  if (subjects.length === 0) return () => [];
+  const lanes = subscribed(db, subjects).select([...LANE_COLUMNS, HAS_FILTER, outboxUntil(db)]);
+  return bySubject(await db.lock(lanes, "lanes", "key share").execute());
 }
 
-async function readFilters(db: Db, ids: string[]): Promise<Map<string, string | null>> {
+/** Locks, for publishing, those of the lanes that are enabled. */
+export async function lockEnabledLanes(db: Db, ids: string[]): Promise<Map<string, ReceivingLane>> {
   if (ids.length === 0) return new Map();
   const lanes = db.sql
     .selectFrom("lanes")
-    .select(["endpoint_id", "filter"])
-    .where(db.oneOf("endpoint_id", ids));
-  return new Map((await lanes.execute()).map((lane) => [lane.endpoint_id, lane.filter]));
+    .select([...LANE_COLUMNS, HAS_FILTER, outboxUntil(db)])
+    .where(db.oneOf("endpoint_id", ids))
+    .where("enabled", "=", true)
+    .orderBy("endpoint_id");
+  return indexBy(await db.lock(lanes, "lanes", "key share").execute(), (lane) => lane.endpoint_id);
+}
+
+export interface SubscribedLane {
+  endpoint_id: string;
+  version: number;
+  has_filter: SqlBool;
+}
+
+export async function readSubscribedLanes(db: Db, subjects: Subject[]): Promise<LanesOf<SubscribedLane>> {
+  return bySubject(
+    await subscribed(db, subjects).select(["lanes.endpoint_id", "version", HAS_FILTER]).execute(),
+  );
+}
+
+export async function readFilters(db: Db, ids: string[]) {
+  if (ids.length === 0) return [];
+  return db.sql
+    .selectFrom("lanes")
+    .select(["endpoint_id", "version", "filter"])
+    .where(db.oneOf("endpoint_id", ids))
+    .execute();
+}
+
+function subscribed(db: Db, subjects: Subject[]) {
+  const different = [...indexBy(subjects, subjectKey).values()];
+  return db.sql
+    .selectFrom("subscriptions")
+    .innerJoin("lanes", "lanes.endpoint_id", "subscriptions.endpoint_id")
+    .select("topic")
+    .where(db.oneOf("topic", distinct(different.flatMap(topicsOf))))
+    .where("enabled", "=", true)
+    .orderBy("lanes.endpoint_id");
+}
+
+function outboxUntil(db: Db) {
+  const last = db.sql
+    .selectFrom("outbox")
+    .select(sql`max(id)`.as("id"))
+    .where("outbox.account", "=", sql.ref<string>("lanes.account"));
+  return sql<string | null>`case when ordered then ${last} end`.as("outbox_until");
+}
+
+function bySubject<Lane extends { topic: string; endpoint_id: string }>(rows: Lane[]): LanesOf<Lane> {
+  const byTopic = groupBy(rows, (row) => row.topic);
+  const known = new Map<string, Lane[]>();
+  return (subject) => {
+    let lanes = known.get(subjectKey(subject));
+    if (!lanes) {
+      // Several patterns of one endpoint may match, and make one delivery.
+      const matched = topicsOf(subject).flatMap((each) => byTopic.get(each) ?? []);
+      lanes = [...indexBy(matched, (lane) => lane.endpoint_id).values()];
+      known.set(subjectKey(subject), lanes);
+    }
+    return lanes;
+  };
 }

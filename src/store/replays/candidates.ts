@@ -73,3 +73,35 @@ function readDeliveries(
     .limit(limit)
     .execute();
 }
+
+/** The account's next events since the endpoint was created, each with whether it has a delivery to it. */
+export function readEventsSince(
+  db: Db,
+  account: string,
+  { endpoint_id, after, limit }: Stretch,
+  { since, until }: ReplayScope,
+  keptSince: number,
+): Promise<(Candidate & { delivered: boolean })[]> {
+  const deliveredBy = (table: "queue" | "deliveries") =>
+    sql`exists ${db.sql
+      .selectFrom(table)
+      .select("event_id")
+      .where("event_id", "=", sql.ref<string>("events.id"))
+      .where("endpoint_id", "=", endpoint_id)
+      .limit(1)}`;
+  // Ids of every kind sort by time after their prefix.
+  const firstAfterEndpoint = endpoint_id.replace("ep_", "evt_");
+  const from =
+    [after, firstAfterEndpoint, firstIdAt("evt", Math.max(since ?? 0, keptSince))].sort().at(-1) ?? after;
+  return db.sql
+    .selectFrom("events")
+    .select(["id", "id as event_id", "type as event_type", "module", "created_at as updated_at"])
+    .select(sql<number>`octet_length(data)`.as("size"))
+    .select(sql<boolean>`${deliveredBy("queue")} or ${deliveredBy("deliveries")}`.as("delivered"))
+    .where("account", "=", account)
+    .where("id", ">", from)
+    .where("id", "<", firstIdAt("evt", until + 1))
+    .orderBy("id")
+    .limit(limit)
+    .execute();
+}

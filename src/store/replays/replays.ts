@@ -1,13 +1,12 @@
-import type { Selectable } from "kysely";
+import { type Selectable, sql } from "kysely";
 import { newId } from "../../rules/ids.ts";
-import { firstUnread } from "../../rules/modules.ts";
 import type { Db } from "../db.ts";
 import type { ReplayScope, Tables } from "../tables.ts";
 import { inAccount, type View } from "../view.ts";
 
 export type Replay = Selectable<Tables["replays"]>;
 
-export function createReplay(
+export function insertReplay(
   db: Db,
   account: string,
   scope: Omit<ReplayScope, "ceiling">,
@@ -31,33 +30,53 @@ export function createReplay(
     .executeTakeFirstOrThrow();
 }
 
-/** Its counts cover its creator's modules, so it exists only for those who read them all. */
-export async function findReplay(db: Db, view: View, id: string): Promise<Replay | undefined> {
-  const replay = await db.sql
+export function findReplay(db: Db, view: Pick<View, "account">, id: string): Promise<Replay | undefined> {
+  return db.sql
     .selectFrom("replays")
     .selectAll()
     .where(inAccount(view))
     .where("id", "=", id)
     .executeTakeFirst();
-  return replay && firstUnread(view.modules, replay.scope.modules) === undefined ? replay : undefined;
 }
 
 /** What it has queued stays queued. */
 export async function cancelReplay(db: Db, view: View, id: string, now: number): Promise<Replay | undefined> {
-  if (!(await findReplay(db, view, id))) return undefined;
-  await db.sql
-    .updateTable("replays")
-    .set({ state: "cancelled", updated_at: now })
-    .where("id", "=", id)
-    .where("state", "=", "running")
-    .execute();
+  const replay = db.sql.updateTable("replays").where(inAccount(view)).where("id", "=", id);
+  await replay.where("state", "=", "running").set({ state: "cancelled", updated_at: now }).execute();
   return findReplay(db, view, id);
 }
 
-export async function purgeReplays(db: Db, cutoff: number): Promise<void> {
-  await db.sql
-    .deleteFrom("replays")
-    .where("state", "in", ["done", "cancelled"])
-    .where("updated_at", "<", cutoff)
-    .execute();
+/** The state is written out, because a parameter would hide from the planner that a partial index applies. */
+const running = (db: Db) => db.sql.selectFrom("replays").where(sql<boolean>`state = 'running'`);
+
+export async function countRunning(db: Db, account: string): Promise<number> {
+  const own = running(db).where("account", "=", account);
+  return (await own.select(sql<number>`count(*)`.as("count")).executeTakeFirstOrThrow()).count;
+}
+
+/** Locks a running replay: one by its id, or the one that has waited longest in the next account that has any. */
+export function lockRunning(db: Db, which: { id: string } | { after: string }, now: number) {
+  const next = running(db)
+    .selectAll()
+    .where((eb) => ("id" in which ? eb("id", "=", which.id) : eb("account", ">", which.after)))
+    // On a node whose clock is behind, resends would get ids under the replay's ceiling.
+    .where("created_at", "<=", now)
+    .orderBy("account")
+    .orderBy("updated_at")
+    .limit(1);
+  return db.lock(next, "replays", "update", { skipLocked: true }).executeTakeFirst();
+}
+
+export function saveProgress(
+  db: Db,
+  { id, state, matched, queued, skipped, place }: Replay,
+  now: number,
+): void {
+  const progress = { state, matched, queued, skipped: JSON.stringify(skipped), place: JSON.stringify(place) };
+  db.send(
+    db.sql
+      .updateTable("replays")
+      .set({ ...progress, updated_at: now })
+      .where("id", "=", id),
+  );
 }

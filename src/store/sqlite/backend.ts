@@ -1,22 +1,36 @@
 import { closeSync, openSync } from "node:fs";
 import { join } from "node:path";
 import Database from "better-sqlite3";
-import type { Backend } from "../store.ts";
-import { startThread } from "../thread.ts";
+import type { Backend, Call } from "../backend.ts";
+import { startThread, threadOnDemand } from "../thread.ts";
 
-/** One thread writes, so that no fsync stalls the event loop. Another serves lists, so that none stalls a write. */
+/** One thread writes, so that no fsync stalls the event loop. Others list and plan, so that neither stalls a write. */
 export async function openSqlite(dataDir: string): Promise<Backend> {
   const lock = lockFolder(dataDir);
   try {
     const file = join(dataDir, "relay.db");
     // SQLite would create it readable by all, and gives its log files the same mode.
     closeSync(openSync(file, "a", 0o600));
-    const writer = await startThread("sqlite", { file, readonly: false });
-    const reader = await startThread("sqlite", { file, readonly: true });
+    const writer = await startThread({ file, readonly: false });
+    const reader = () => threadOnDemand({ file, readonly: true });
+    const readers = { list: reader(), secondList: reader(), plan: reader(), slowPlan: reader() };
+    let isListing = false;
+
+    function list(call: Call) {
+      if (isListing) return readers.secondList.run(call);
+      isListing = true;
+      return readers.list.run(call).finally(() => {
+        isListing = false;
+      });
+    }
+
     return {
-      run: (call) => (call.kind === "list" ? reader : writer).run(call),
+      run(call) {
+        if (call.kind === "list") return list(call);
+        return (call.kind === "plan" || call.kind === "slowPlan" ? readers[call.kind] : writer).run(call);
+      },
       async close() {
-        await reader.close();
+        await Promise.all(Object.values(readers).map((each) => each.close()));
         await writer.close();
         lock.close();
       },

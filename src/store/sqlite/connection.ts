@@ -1,6 +1,7 @@
 import Database from "better-sqlite3";
 import { SqliteAdapter, SqliteIntrospector, SqliteQueryCompiler, sql } from "kysely";
-import { type Db, queryBuilder, type Scrubber, WINDOW_COLUMNS, type WindowRow } from "../db.ts";
+import { LRUCache } from "lru-cache";
+import { type Db, type Queued, queryBuilder, type Scrubber, WINDOW_COLUMNS } from "../db.ts";
 
 type Row = Record<string, unknown>;
 type Statement = (parameters: readonly unknown[]) => Row[];
@@ -33,13 +34,11 @@ export function openDatabase(file: string, readonly: boolean): Database.Database
 }
 
 export function sqliteDb(database: Database.Database, scrubber?: Scrubber): Db {
-  const statements = new Map<string, Statement>();
-  function prepared(text: string): Statement {
-    if (statements.size > MOST_STATEMENTS) statements.clear();
-    const statement = statements.get(text) ?? prepare(database, text);
-    statements.set(text, statement);
-    return statement;
-  }
+  const statements = new LRUCache<string, Statement>({
+    max: MOST_STATEMENTS,
+    memoMethod: (text) => prepare(database, text),
+  });
+  const prepared = (text: string) => statements.memo(text);
 
   return {
     sql: queryBuilder(
@@ -68,13 +67,25 @@ export function sqliteDb(database: Database.Database, scrubber?: Scrubber): Db {
       for (const row of rows) insert(columns.map((column) => row[column]));
     },
 
+    async updateAll(table, rows: Row[]) {
+      if (!rows[0]) return;
+      const columns = Object.keys(rows[0]).filter((column) => column !== "id");
+      const update = prepared(`update ${table} set ${columns.map((column) => `${column} = ?`)} where id = ?`);
+      for (const row of rows) update([...columns.map((column) => row[column]), row.id]);
+    },
+
+    send(query) {
+      const { sql: text, parameters } = query.compile();
+      prepared(text)(parameters);
+    },
+
     lock: (query) => query,
 
     async readWindows(requests) {
       const read = prepared(
         `select ${WINDOW_COLUMNS} from queue where endpoint_id = ? order by epoch, turn, due_at, id limit ?`,
       );
-      return requests.flatMap(({ endpoint_id, limit }) => read([endpoint_id, limit]) as WindowRow[]);
+      return requests.flatMap(({ endpoint_id, limit }) => read([endpoint_id, limit]) as Queued[]);
     },
   };
 }

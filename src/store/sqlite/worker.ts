@@ -1,59 +1,66 @@
-// A thread that holds one SQLite connection, and runs one operation on it at a time.
+// What runs in a thread that holds one SQLite connection.
 
-import { workerData } from "node:worker_threads";
 import Database from "better-sqlite3";
 import { storageUnavailable } from "../../rules/refusal.ts";
+import { type Backend, isTransaction, type Perform } from "../backend.ts";
 import { migrate } from "../migrations.ts";
-import { needsTransaction, perform } from "../store.ts";
-import { serve } from "../thread.ts";
 import { openDatabase, sqliteDb } from "./connection.ts";
 import { SqliteScrubber } from "./scrub.ts";
 
 const STORAGE_FAULT = /^SQLITE_(FULL|IOERR|BUSY|CANTOPEN|READONLY|NOMEM)/;
 
-const { file, readonly }: { file: string; readonly: boolean } = workerData;
-const database = openDatabase(file, readonly);
-const scrubber = readonly ? undefined : new SqliteScrubber(database);
-const db = sqliteDb(database, scrubber);
-const begin = database.prepare("begin immediate");
-const commit = database.prepare("commit");
+function rethrow(error: unknown): never {
+  const isStorageFault = error instanceof Database.SqliteError && STORAGE_FAULT.test(error.code);
+  throw isStorageFault ? storageUnavailable(error) : error;
+}
 
-async function transaction<T>(work: () => Promise<T>): Promise<T> {
-  begin.run();
-  try {
-    const result = await work();
-    commit.run();
-    return result;
-  } finally {
-    if (database.inTransaction) database.exec("rollback");
+/** Runs one call at a time, and brings the schema up to date first. */
+export async function openSqliteWriter(file: string, perform: Perform): Promise<Backend> {
+  const database = openDatabase(file, false);
+  const scrubber = new SqliteScrubber(database);
+  const db = sqliteDb(database, scrubber);
+  const begin = database.prepare("begin immediate");
+  const commit = database.prepare("commit");
+
+  async function transaction<T>(work: () => Promise<T>): Promise<T> {
+    begin.run();
+    try {
+      const result = await work();
+      commit.run();
+      return result;
+    } finally {
+      if (database.inTransaction) database.exec("rollback");
+    }
   }
-}
 
-let last: Promise<unknown> = Promise.resolve();
+  let last: Promise<unknown> = Promise.resolve();
 
-function inTurn<T>(work: () => Promise<T>): Promise<T> {
-  const result = last.then(work).catch((error) => {
-    const isStorageFault = error instanceof Database.SqliteError && STORAGE_FAULT.test(error.code);
-    throw isStorageFault ? storageUnavailable(error) : error;
-  });
-  last = result.catch(() => {});
-  return result;
-}
+  function inTurn<T>(work: () => Promise<T>): Promise<T> {
+    const result = last.then(work).catch(rethrow);
+    last = result.catch(() => {});
+    return result;
+  }
 
-if (!readonly) {
   await transaction(async () => {
-    await migrate(db, { id: "text", clustered: "without rowid" });
+    await migrate(db, { id: "text", clustered: "without rowid", isReplicable: false });
     // This process holds the data folder's lock, so any node on record is dead.
     await db.sql.deleteFrom("nodes").execute();
   });
+
+  return {
+    run: (call) =>
+      inTurn(() => (isTransaction(call) ? transaction(() => perform(db, call)) : perform(db, call))),
+    close: () =>
+      inTurn(async () => {
+        database.close();
+        scrubber.close();
+      }),
+  };
 }
 
-serve({
-  run: (call) =>
-    inTurn(() => (needsTransaction(call) ? transaction(() => perform(db, call)) : perform(db, call))),
-  close: () =>
-    inTurn(async () => {
-      database.close();
-      scrubber?.close();
-    }),
-});
+/** Opens no transaction, so calls that pause between their queries can share the connection. */
+export function openSqliteReader(file: string, perform: Perform): Backend {
+  const database = openDatabase(file, true);
+  const db = sqliteDb(database);
+  return { run: (call) => perform(db, call).catch(rethrow), close: async () => void database.close() };
+}

@@ -3,34 +3,37 @@
 
 import { sql } from "kysely";
 import { newId } from "../../rules/ids.ts";
+import { fitting, idsOf } from "../../runtime/collections.ts";
 import type { Db } from "../db.ts";
-import { PURGE_BATCH } from "../log/purge.ts";
 import type { RollupRow, Tally } from "../tables.ts";
 import { SPANS, type Span } from "./spans.ts";
 
-/** Each holds a settle's worth, so a fold sees some thousands of attempts. */
-const TALLIES_PER_FOLD = 50;
+/** Some hundreds of attempts, which at worst are each of another endpoint. */
+const BYTES_PER_FOLD = 48 * 1024;
+const TALLIES_PER_FOLD = 100;
 
 const KEY = ["span", "account", "at", "endpoint_id", "module"] as const;
 
-export async function appendTallies(db: Db, tallies: Tally[], now: number): Promise<void> {
+export function appendTallies(db: Db, tallies: Tally[], now: number): void {
   if (tallies.length === 0) return;
   // Not `insertAll`, through which PostgreSQL would store JSON text as one JSON string.
-  await db.sql
-    .insertInto("tallies")
-    .values({ id: newId("pos", now), attempts: JSON.stringify(tallies) })
-    .execute();
+  db.send(db.sql.insertInto("tallies").values({ id: newId("pos", now), attempts: JSON.stringify(tallies) }));
 }
 
 /** True if there may be more. */
 export async function foldTallies(db: Db): Promise<boolean> {
-  const oldest = db.sql.selectFrom("tallies").select("id").orderBy("id").limit(TALLIES_PER_FOLD);
+  const oldest = db.sql
+    .selectFrom("tallies")
+    .select(["id", sql<number>`${db.bytesIn("attempts")}`.as("size")])
+    .orderBy("id")
+    .limit(TALLIES_PER_FOLD);
+  const found = await db.lock(oldest, "tallies", "update").execute();
+  if (found.length === 0) return false;
   const taken = await db.sql
     .deleteFrom("tallies")
-    .where("id", "in", db.lock(oldest, "tallies", "update"))
+    .where(db.oneOf("id", idsOf(fitting(found, BYTES_PER_FOLD))))
     .returning("attempts")
     .execute();
-  if (taken.length === 0) return false;
 
   const tallies = taken.flatMap((row) => row.attempts);
   const ids = [...new Set(tallies.map((tally) => tally[1]))];
@@ -42,7 +45,7 @@ export async function foldTallies(db: Db): Promise<boolean> {
     tallies.filter((tally) => isLiving.has(tally[1])),
     SPANS,
   );
-  return taken.length === TALLIES_PER_FOLD;
+  return taken.length < found.length || found.length === TALLIES_PER_FOLD;
 }
 
 export function addToRollups(db: Db, tallies: Tally[], spans: Span[]): Promise<void> {
@@ -81,24 +84,4 @@ function rollUp(tallies: Tally[], spans: Span[]): RollupRow[] {
     }
   }
   return [...rows].sort(([a], [b]) => (a < b ? -1 : 1)).map(([, row]) => row);
-}
-
-/** Deletes one batch of each span's old rollups. True if there may be more. */
-export async function purgeRollups(db: Db, cutoff: number, now: number): Promise<boolean> {
-  let more = false;
-  for (const { stepMs, rangeMs } of SPANS) {
-    const old = db.sql
-      .selectFrom("rollups")
-      .select(KEY)
-      .where("span", "=", stepMs)
-      .where("at", "<=", Math.max(cutoff, now - rangeMs) - stepMs)
-      .limit(PURGE_BATCH);
-    const deleted = await db.sql
-      .deleteFrom("rollups")
-      .where(sql<boolean>`(${sql.raw(KEY.join())}) in ${old}`)
-      .returning("at")
-      .execute();
-    more ||= deleted.length === PURGE_BATCH;
-  }
-  return more;
 }

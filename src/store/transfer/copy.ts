@@ -6,9 +6,9 @@ import type Database from "better-sqlite3";
 import { HOUR } from "../../rules/duration.ts";
 import { MIB } from "../../rules/limits.ts";
 import { markMoved } from "../../settings/data-folder.ts";
-import { openPostgres } from "../postgres/backend.ts";
 import type { Connection } from "../postgres/connection.ts";
 import { Pool } from "../postgres/pool.ts";
+import { migratePostgres } from "../postgres/schema.ts";
 import { openSqlite } from "../sqlite/backend.ts";
 import { type KeyFiles, keyFilesOf, openSource, requireDatabase } from "./source.ts";
 
@@ -33,14 +33,14 @@ export async function copyToPostgres(
   // Takes the folder's lock, and brings the schema to the version that the target will have.
   const lock = await openSqlite(dataDir);
   const source = openSource(dataDir);
-  const pool = new Pool(url, 1, HOUR);
+  const pool = new Pool(url, { size: 1, timeoutMs: HOUR });
   try {
     const keyFiles = keyFilesOf(dataDir, source);
     const tables = tablesOf(source);
     const total = tables.reduce((sum, table) => sum + table.rows, 0);
     // Also before migrating, which must not touch a database that is in use.
     await pool.transaction(claimEmpty);
-    await (await openPostgres(url)).close();
+    await migratePostgres(url);
     await pool.transaction(async (target) => {
       await claimEmpty(target);
       await target.query("delete from relay.meta");

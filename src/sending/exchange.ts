@@ -42,7 +42,7 @@ export interface Route extends Destination {
  * It goes back to connect when an address cannot be reached, or a pooled socket turns out to be closed.
  * Once a response's headers are in, whatever else happens only ends the wait for the bodies.
  */
-export class Attempt {
+export class Exchange {
   readonly #request: WebhookRequest;
   readonly #route: Route;
   readonly #connections: Connections;
@@ -73,10 +73,10 @@ export class Attempt {
     this.#connections = connections;
     this.#clock = clock;
     this.#resolve = resolve;
-    const deadline = clock.now() + request.timeoutMs;
-    this.#cancelDeadline = clock.at(deadline, () => {
+    const deadline = clock.elapsed() + request.timeoutMs;
+    this.#cancelDeadline = clock.after(request.timeoutMs, () => {
       // Timers run before sockets are read, so an answer that came while Relay was frozen gets its turn first.
-      if (clock.now() - deadline > FROZEN_AFTER) setImmediate(() => this.finish(FROZEN));
+      if (clock.elapsed() - deadline > FROZEN_AFTER) setImmediate(() => this.finish(FROZEN));
       else this.finish(timedOut(this.#phase, request.timeoutMs));
     });
   }
@@ -163,7 +163,7 @@ export class Attempt {
   #watchConnecting(outgoing: ClientRequest, socket: Socket): void {
     if (this.#untried.length > 0) {
       const wait = Math.min(CONNECT_WAIT, this.#request.timeoutMs / 2);
-      this.#cancelWait = this.#clock.at(this.#clock.now() + wait, () =>
+      this.#cancelWait = this.#clock.after(wait, () =>
         outgoing.destroy(Object.assign(new Error("Connecting took too long"), { code: "ETIMEDOUT" })),
       );
     }
@@ -217,7 +217,7 @@ export class Attempt {
     // Most bodies come in the same packet as their headers, and need no timer.
     process.nextTick(() => {
       if (this.#finished || (response.complete && outgoing.writableFinished)) return;
-      this.#cancelWait = this.#clock.at(this.#clock.now() + BODY_WAIT, finish);
+      this.#cancelWait = this.#clock.after(BODY_WAIT, finish);
     });
   }
 

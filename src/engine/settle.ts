@@ -1,14 +1,15 @@
-import type { Closure } from "../../rules/closures.ts";
-import { type Attempt, succeeded } from "../../rules/outcome.ts";
-import { distinct, idsOf, indexBy } from "../../runtime/collections.ts";
-import { recordHealth } from "../config/health.ts";
-import type { Db } from "../db.ts";
-import { raiseNotices } from "../notices/raise.ts";
-import { appendTallies } from "../stats/rollups.ts";
-import type { QueueRow } from "../tables.ts";
-import { endpointIds } from "./lanes.ts";
+import type { Closure } from "../rules/closures.ts";
+import { type Attempt, succeeded } from "../rules/outcome.ts";
+import { distinct, groupBy, idsOf, indexBy } from "../runtime/collections.ts";
+import { disableEndpoints } from "../store/config/endpoints.ts";
+import type { Db } from "../store/db.ts";
+import { endpointIds, lockLanes, lockOwnedLanes } from "../store/queue/lanes.ts";
+import { takeFromQueue } from "../store/queue/queue.ts";
+import { appendTallies } from "../store/stats/rollups.ts";
+import type { QueueRow } from "../store/tables.ts";
 import { Ledger } from "./ledger.ts";
-import { readTargets } from "./targets.ts";
+import { raiseNotices } from "./notices.ts";
+import { readTargets, type Target } from "./read-lanes.ts";
 
 /** What a node did with a delivery that it took from the queue. */
 export type Result = { attempt: Attempt } | { closure: Closure };
@@ -35,12 +36,6 @@ export async function settle(
 ): Promise<(Settlement | undefined)[]> {
   const lanes = await lockOwnedLanes(db, node, distinct(endpointIds(reports)));
   const owned = reports.filter((report) => lanes.has(report.endpoint_id));
-  const removed = await db.sql
-    .deleteFrom("queue")
-    .where(db.oneOf("id", idsOf(owned)))
-    .returningAll()
-    .execute();
-  const rows = indexBy(removed, (row) => row.id);
 
   // A success at a healthy endpoint, which is most of them, needs no settings.
   const eventful = owned.filter(
@@ -49,7 +44,13 @@ export async function settle(
       !succeeded(report.attempt.outcome) ||
       lanes.get(report.endpoint_id)?.failing_since,
   );
-  const ledger = new Ledger(await readTargets(db, distinct(endpointIds(eventful))));
+  const [taken, targets] = await Promise.all([
+    takeFromQueue(db, idsOf(owned)),
+    readTargets(db, distinct(endpointIds(eventful))),
+  ]);
+
+  const rows = indexBy(taken, (row) => row.id);
+  const ledger = new Ledger(targets);
   for (const report of owned) {
     const row = rows.get(report.id);
     rows.delete(report.id);
@@ -64,8 +65,8 @@ export async function settle(
   await db.insertAll("queue", [...ledger.pending.values()]);
   await db.insertAll("deliveries", ledger.finished);
   await db.insertAll("attempts", ledger.attempts);
-  await appendTallies(db, ledger.tallies, now);
-  for (const target of ledger.changed.values()) await recordHealth(db, target, now);
+  appendTallies(db, ledger.tallies, now);
+  await recordHealth(db, [...ledger.changed.values()], now);
   await raiseNotices(db, ledger.notices, now);
 
   return reports.map(({ id, endpoint_id }) => {
@@ -74,13 +75,22 @@ export async function settle(
   });
 }
 
-async function lockOwnedLanes(db: Db, node: string, ids: string[]) {
-  const owned = db.sql
-    .selectFrom("lanes")
-    .innerJoin("endpoints", "endpoints.id", "lanes.endpoint_id")
-    .select(["endpoint_id", "version", "failing_since"])
-    .where(db.oneOf("endpoint_id", ids))
-    .where("owner", "=", node)
-    .orderBy("endpoint_id");
-  return indexBy(await db.lock(owned, "lanes", "key share").execute(), (lane) => lane.endpoint_id);
+/** However many endpoints have changed, this takes the same few statements. */
+async function recordHealth(db: Db, targets: Target[], now: number): Promise<void> {
+  const disabled = targets.filter((target) => target.disabled_reason);
+  if (disabled.length > 0) await lockLanes(db, idsOf(disabled));
+  for (const alike of groupBy(disabled, (target) => `${target.disabled_reason}`).values()) {
+    const reason = alike[0]?.disabled_reason;
+    if (reason) await disableEndpoints(db, idsOf(alike), reason, now);
+  }
+  await db.updateAll(
+    "endpoints",
+    targets.map(({ id, failing_since, warned, lost_module }) => ({
+      id,
+      failing_since,
+      warned,
+      lost_module,
+      updated_at: now,
+    })),
+  );
 }

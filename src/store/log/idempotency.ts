@@ -1,10 +1,10 @@
 import { sql } from "kysely";
 import { distinct } from "../../runtime/collections.ts";
 import type { Db } from "../db.ts";
-import { isKept } from "../log/events.ts";
-import type { EventRow } from "../tables.ts";
+import type { NewEvent } from "../tables.ts";
+import { isKept } from "./events.ts";
 
-export type KeyedEvent = Omit<EventRow, "module"> & { deliveries: number };
+export type KeyedEvent = NewEvent & { deliveries: number };
 
 export function storedKey(account: string, key: string): string {
   return `${account} ${key}`;

@@ -1,11 +1,11 @@
-import { type Closure, closureFor } from "../../rules/closures.ts";
-import { judge } from "../../rules/health.ts";
-import { noticeOf } from "../../rules/notices.ts";
-import { type Attempt, succeeded } from "../../rules/outcome.ts";
-import { type Decision, decide, isGone } from "../../rules/retry.ts";
-import type { RaisedNotice } from "../notices/raise.ts";
-import type { AttemptRow, DeliveryRow, QueueRow, Tally } from "../tables.ts";
-import type { Target } from "./targets.ts";
+import { type Closure, closureFor } from "../rules/closures.ts";
+import { judge } from "../rules/health.ts";
+import { noticeOf } from "../rules/notices.ts";
+import { type Attempt, succeeded } from "../rules/outcome.ts";
+import { type Decision, decide, isGone } from "../rules/retry.ts";
+import type { AttemptRow, DeliveryRow, QueueRow, Tally } from "../store/tables.ts";
+import type { RaisedNotice } from "./notices.ts";
+import type { Target } from "./read-lanes.ts";
 
 /** The rows that a group of reports comes to. */
 export class Ledger {

@@ -1,11 +1,12 @@
-import { firstIdAt } from "../../rules/ids.ts";
-import { reads } from "../../rules/modules.ts";
-import { endpointDisabled, notFound, Refusal } from "../../rules/refusal.ts";
-import type { Db } from "../db.ts";
-import type { LaneRow, QueueRow } from "../tables.ts";
+import { firstIdAt } from "../rules/ids.ts";
+import { reads } from "../rules/modules.ts";
+import { endpointDisabled, notFound, Refusal } from "../rules/refusal.ts";
+import type { Db } from "../store/db.ts";
+import { type LockedLane, lockLane } from "../store/queue/lanes.ts";
+import { markResent } from "../store/queue/queue.ts";
+import type { QueueRow } from "../store/tables.ts";
 import { enqueue } from "./enqueue.ts";
-import { lockLane } from "./lanes.ts";
-import { readTarget } from "./targets.ts";
+import { readTarget } from "./read-lanes.ts";
 
 export interface ResendRequest {
   endpointId: string;
@@ -42,19 +43,11 @@ export async function resend(
 /** Resends to a locked lane those of the events that are not pending there. */
 export async function resendEvents(
   db: Db,
-  lane: LaneRow,
+  lane: LockedLane,
   eventIds: string[],
   now: number,
 ): Promise<QueueRow[]> {
-  const latest = await db.sql
-    .updateTable("deliveries")
-    .set({ resent: true })
-    .where(db.oneOf("event_id", eventIds))
-    .where("endpoint_id", "=", lane.endpoint_id)
-    // While a delivery is pending, every finished one before it is marked as resent.
-    .where("resent", "=", false)
-    .returning(["event_id", "event_type", "module", "size", "retry_number"])
-    .execute();
+  const latest = await markResent(db, lane.endpoint_id, eventIds);
   const deliveries = latest
     .sort((a, b) => (a.event_id < b.event_id ? -1 : 1))
     .map(({ event_id, event_type, module, size, retry_number }) => ({

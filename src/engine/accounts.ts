@@ -1,0 +1,71 @@
+// Accounts and their members. A change to the plan or to who reads what revises the account's lanes, so
+// that their owners check again before the next attempt.
+
+import { ALL_MODULES, firstUnread, reads } from "../rules/modules.ts";
+import { notFound, Refusal } from "../rules/refusal.ts";
+import { idsOf } from "../runtime/collections.ts";
+import { deleteKeys, keysOfMember } from "../store/access/api-keys.ts";
+import { deleteMember, findMember, type MemberChanges, saveMember } from "../store/access/members.ts";
+import { insertLink } from "../store/access/sign-ins.ts";
+import {
+  type Account,
+  type AccountChanges,
+  lockAccount,
+  openAccount,
+  setAccount,
+} from "../store/config/accounts.ts";
+import { subscribedBy } from "../store/config/endpoints.ts";
+import type { Db } from "../store/db.ts";
+import { reviseAccountLanes } from "../store/queue/lanes.ts";
+import type { SignInRow } from "../store/tables.ts";
+
+export async function putAccount(db: Db, id: string, changes: AccountChanges, now: number): Promise<Account> {
+  const before = await openAccount(db, id, now);
+  if (changes.api_access === !before.api_access) await reviseAccountLanes(db, id);
+  return setAccount(db, id, changes, now);
+}
+
+export async function putMember(db: Db, account: string, id: string, changes: MemberChanges, now: number) {
+  await openAccount(db, account, now);
+  const before = await findMember(db, account, id);
+  const { email, role, modules = [...ALL_MODULES] } = { ...before, ...changes };
+  if (email === undefined || role === undefined) {
+    const param = email === undefined ? "email" : "role";
+    throw new Refusal("invalid_request", `${param} is required for a new member.`, param);
+  }
+
+  const gains = firstUnread(before?.modules ?? [], modules) !== undefined;
+  if (gains || firstUnread(modules, before?.modules ?? []) !== undefined)
+    await reviseAccountLanes(db, account);
+  if (gains) {
+    // Access that is given back can be lost again, and that is worth another notice.
+    const endpoints = await subscribedBy(db, account, { member: id });
+    const restored = endpoints.filter(
+      ({ lost_module }) => lost_module !== null && reads(modules, lost_module),
+    );
+    await db.updateAll(
+      "endpoints",
+      restored.map((endpoint) => ({ id: endpoint.id, lost_module: null })),
+    );
+  }
+  return saveMember(db, account, id, { email, role, modules }, now);
+}
+
+/** Keys and sign-ins go too, so that they do not come back to life if the id is used again. Returns the endpoints affected. */
+export async function removeMember(db: Db, account: string, id: string): Promise<string[]> {
+  await lockAccount(db, account);
+  if (!(await findMember(db, account, id))) throw notFound("member");
+  await reviseAccountLanes(db, account);
+  deleteKeys(db, idsOf(await keysOfMember(db, account, id)));
+  deleteMember(db, account, id);
+  return idsOf(await subscribedBy(db, account, { member: id }));
+}
+
+export async function createLink(db: Db, link: Omit<SignInRow, "redeemed">, now: number): Promise<void> {
+  if (link.account !== null) {
+    await openAccount(db, link.account, now);
+    if (link.member !== null && !(await findMember(db, link.account, link.member)))
+      throw notFound("member", "member");
+  }
+  await insertLink(db, link);
+}

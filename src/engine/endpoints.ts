@@ -1,0 +1,183 @@
+import { HEALTHY } from "../rules/health.ts";
+import { LIMITS } from "../rules/limits.ts";
+import { firstUnread, reachIn } from "../rules/modules.ts";
+import { notFound, Refusal } from "../rules/refusal.ts";
+import { idsOf, slicesOf } from "../runtime/collections.ts";
+import { hasSecret } from "../store/access/api-keys.ts";
+import { openAccount } from "../store/config/accounts.ts";
+import { catalogModules } from "../store/config/catalog.ts";
+import {
+  countEndpoints,
+  disableEndpoints,
+  type Endpoint,
+  enableEndpoint,
+  findByExternalId,
+  findEndpoint,
+  insertEndpoint,
+  readEventTypes,
+  removeEndpoints,
+  setEndpoint,
+} from "../store/config/endpoints.ts";
+import { type Replacement, replaceCredentials } from "../store/config/secrets.ts";
+import type { Db } from "../store/db.ts";
+import { dueBy, type LockedLane, lockLane, reviseLanes } from "../store/queue/lanes.ts";
+import { subscribe } from "../store/queue/subscriptions.ts";
+import { markUnordered, mergeTurns, nextUnordered, unmarkUnordered } from "../store/queue/turns.ts";
+import type { View } from "../store/view.ts";
+import { holdProfile } from "./profiles.ts";
+
+type Editable =
+  | "url"
+  | "description"
+  | "event_types"
+  | "profile"
+  | "max_concurrency"
+  | "ordered"
+  | "rate_limit"
+  | "filter"
+  | "header_names"
+  | "credentials";
+
+export interface Subscriber {
+  member: string | null;
+  key: string | null;
+  /** Of the secret with which the key is calling. */
+  keyHash?: string;
+}
+
+export type EndpointChanges = Partial<Pick<Endpoint, Editable>> & {
+  status?: "enabled" | "disabled";
+  subscriber?: Subscriber;
+  /** The changes were judged against these, and are refused if they are no longer so. */
+  expected?: Pick<Endpoint, "url" | "credentials">;
+};
+
+export type NewEndpoint = Pick<Endpoint, Editable | "id" | "account" | "external_id" | "signing"> &
+  Pick<EndpointChanges, "status"> & { subscriber: Subscriber };
+
+/** Gives the existing endpoint instead, if the account has one with this `external_id`. */
+export async function createEndpoint(
+  db: Db,
+  { status, subscriber, ...fresh }: NewEndpoint,
+  now: number,
+): Promise<{ id: string; record?: Endpoint }> {
+  const { id, account, external_id } = fresh;
+  await openAccount(db, account, now);
+  await checkKeyStillValid(db, subscriber);
+  const existing = external_id === null ? undefined : await findByExternalId(db, account, external_id);
+  if (existing) return { id: existing.id, record: existing };
+  if ((await countEndpoints(db, account)) >= LIMITS.endpointsPerAccount) {
+    const most = LIMITS.endpointsPerAccount.toLocaleString("en");
+    throw new Refusal("invalid_request", `An account can have at most ${most} endpoints. Delete one first.`);
+  }
+
+  await holdProfile(db, fresh.profile);
+  await insertEndpoint(db, {
+    ...fresh,
+    ...HEALTHY,
+    ...subscriberColumns(subscriber),
+    created_at: now,
+    updated_at: now,
+  });
+  await subscribe(db, fresh, fresh.event_types);
+  if (status === "disabled") await disableEndpoints(db, [id], "manual", now);
+  return { id, record: await findEndpoint(db, fresh, id) };
+}
+
+export async function updateEndpoint(
+  db: Db,
+  id: string,
+  changes: EndpointChanges,
+  now: number,
+): Promise<Endpoint> {
+  const { status, subscriber, expected, ...fields } = changes;
+  const lane = await lockLane(db, id);
+  if (!lane) throw notFound("endpoint");
+
+  await checkKeyStillValid(db, subscriber);
+  if (expected) checkUnchanged(await findEndpoint(db, lane, id), expected);
+  if (fields.profile) await holdProfile(db, fields.profile);
+  if (lane.ordered && fields.ordered === false) await mergeSomeTurns(db, lane, now);
+  if (fields.event_types) await subscribe(db, { id, account: lane.account }, fields.event_types);
+  if (status === "disabled" && lane.enabled) await disableEndpoints(db, [id], "manual", now);
+  else if (status === "enabled" && !lane.enabled) await enableEndpoint(db, id);
+  await reviseLanes(db, [id], { ordered: fields.ordered, filter: fields.filter });
+  return setEndpoint(db, id, {
+    ...fields,
+    ...(subscriber && subscriberColumns(subscriber)),
+    updated_at: now,
+  });
+}
+
+export async function rotateSecret(db: Db, replacement: Replacement, now: number): Promise<void> {
+  if ((await replaceCredentials(db, [replacement], now)) > 0) return;
+  throw new Refusal(
+    "conflict",
+    "The secret has just been rotated by another request. Fetch it, or rotate again.",
+  );
+}
+
+/** Its deliveries are erased in the background. */
+export async function deleteEndpoint(db: Db, id: string): Promise<void> {
+  const lane = await lockLane(db, id);
+  if (lane) await removeEndpoints(db, lane.account, [id]);
+}
+
+/** The lane is locked meanwhile, so this is how long a publish to it may wait: some milliseconds. */
+const TURNS_PER_STEP = 500;
+
+/**
+ * In a lane that is no longer ordered, a delivery that waits for a retry would still hold up those with later
+ * turns. So all get the same turn. A long queue takes many steps, and the lane is marked until the last.
+ */
+async function mergeSomeTurns(db: Db, lane: LockedLane, now: number): Promise<void> {
+  const isDone = (await mergeTurns(db, lane, TURNS_PER_STEP)) < TURNS_PER_STEP;
+  await (isDone ? unmarkUnordered : markUnordered)(db, lane.endpoint_id);
+  if (isDone) await reviseLanes(db, [lane.endpoint_id], { due_at: dueBy(now) });
+}
+
+/** Takes a step for the next marked lane after the one named. Returns that lane, if there is one. */
+export async function endOrder(db: Db, after: string, now: number): Promise<string | undefined> {
+  const id = (await nextUnordered(db, after)) ?? (after ? await nextUnordered(db, "") : undefined);
+  if (id === undefined) return undefined;
+  const lane = await lockLane(db, id);
+  await (lane && !lane.ordered ? mergeSomeTurns(db, lane, now) : unmarkUnordered(db, id));
+  return id;
+}
+
+/** An endpoint's event types can take 200 KB, so only this many are in memory at once. */
+const TYPES_PER_READ = 20;
+
+/** Those of the endpoints whose every module the view reads. */
+export async function endpointsWithinModules(db: Db, view: View, ids: string[]): Promise<string[]> {
+  const reach = reachIn(await catalogModules(db));
+  const within: string[] = [];
+  for (const slice of slicesOf(ids, TYPES_PER_READ)) {
+    const rows = await readEventTypes(db, slice);
+    within.push(
+      ...idsOf(rows.filter((row) => firstUnread(view.modules, reach(row.event_types)) === undefined)),
+    );
+  }
+  return within;
+}
+
+/**
+ * For a write that makes a key an endpoint's subscriber, under a lock that "Stop now" also takes.
+ * Otherwise a request already under way with a stolen key could leave an endpoint running.
+ */
+async function checkKeyStillValid(db: Db, subscriber: Subscriber | undefined): Promise<void> {
+  if (subscriber?.keyHash === undefined || (await hasSecret(db, subscriber.keyHash))) return;
+  throw new Refusal("unauthorized", "This key has just been rotated or revoked. Use a current one.");
+}
+
+function checkUnchanged(
+  current: Endpoint | undefined,
+  expected: Pick<Endpoint, "url" | "credentials">,
+): void {
+  if (current?.url === expected.url && current.credentials === expected.credentials) return;
+  throw new Refusal("conflict", "Another request has just changed the endpoint. Fetch it, and try again.");
+}
+
+function subscriberColumns({ member, key }: Subscriber) {
+  return { subscriber_member: member, subscriber_key: key, lost_module: null };
+}

@@ -1,0 +1,65 @@
+// The engine as the main thread sees it: every procedure, as a method that sends a message.
+
+import { refuseMoved } from "../settings/data-folder.ts";
+import { SettingError } from "../settings/setting-error.ts";
+import type { Backend, CallKind, News } from "../store/backend.ts";
+import type { Db } from "../store/db.ts";
+import { type Location, openBackend } from "../store/open.ts";
+import { PROCEDURES } from "./procedures.ts";
+
+type ByKind = typeof PROCEDURES;
+
+type AllOf<Union> = (Union extends unknown ? (each: Union) => void : never) extends (all: infer All) => void
+  ? All
+  : never;
+
+type Procedures = AllOf<ByKind[CallKind]>;
+
+type WithoutDb<F> = F extends (db: Db, ...args: infer A) => infer R ? (...args: A) => R : never;
+
+export type Engine = { [Name in keyof Procedures]: WithoutDb<Procedures[Name]> } & {
+  /** True for SQLite, where a second transaction could only wait for the first. */
+  readonly hasOneWriter: boolean;
+  /** The same engine, with calls made in this party's turn. Otherwise each procedure is a party of its own. */
+  as(party: string): Engine;
+  /** The listener hears of this node's own writes before they return, and of other nodes' soon after. */
+  listen(listener: (news: News) => void): void;
+  close(): Promise<void>;
+};
+
+/** Opens the store, and brings its schema up to date. */
+export async function openEngine(location: Location): Promise<Engine> {
+  const isSqlite = location.databaseUrl === undefined;
+  if (isSqlite) refuseMoved(location.dataDir);
+  try {
+    return engineOn(await openBackend(location), isSqlite);
+  } catch (error) {
+    const setting = isSqlite ? `RELAY_DATA_DIR (${location.dataDir})` : "RELAY_DATABASE_URL";
+    const { message, code } = ((error as Error).cause ?? error) as NodeJS.ErrnoException;
+    throw new SettingError(`${setting} cannot be used: ${message || code}`);
+  }
+}
+
+function engineOn(backend: Backend, hasOneWriter: boolean): Engine {
+  let tell = (_news: News) => {};
+  const engine: Record<string, unknown> = {
+    hasOneWriter,
+    as: (party: string) => Object.assign(Object.create(engine), { party }),
+    listen(listener: typeof tell) {
+      tell = listener;
+      backend.listen?.(listener);
+    },
+    close: () => backend.close(),
+  };
+  for (const kind of Object.keys(PROCEDURES) as CallKind[]) {
+    for (const name of Object.keys(PROCEDURES[kind])) {
+      engine[name] = async function (this: { party?: string } | undefined, ...args: unknown[]) {
+        // No account's id has a space, so no account can share a procedure's turn.
+        const { result, wakeups } = await backend.run({ kind, name, args, party: this?.party ?? ` ${name}` });
+        if (wakeups.length > 0) tell({ wakeups });
+        return result;
+      };
+    }
+  }
+  return engine as Engine;
+}

@@ -1,0 +1,106 @@
+// A notice is written in the transaction that causes it: an event for the operator, and mail for the account.
+
+import { disablesAt } from "../rules/health.ts";
+import { newId } from "../rules/ids.ts";
+import { type MailedNotice, mailReason, type Notice, OPERATOR_ACCOUNT } from "../rules/notices.ts";
+import type { Role } from "../rules/profiles.ts";
+import { distinct, groupBy, indexBy } from "../runtime/collections.ts";
+import type { ApiKey } from "../store/access/api-keys.ts";
+import { findMember, membersWithRoles } from "../store/access/members.ts";
+import { readNotifyEmails } from "../store/config/accounts.ts";
+import type { Db } from "../store/db.ts";
+import type { Target } from "./read-lanes.ts";
+
+export interface RaisedNotice {
+  target: Target;
+  notice: Notice;
+}
+
+/** It goes to the account's members with these roles, to its `notify_emails`, and to `also`. */
+interface Letter {
+  notice: MailedNotice;
+  roles: readonly Role[];
+  also?: string;
+}
+
+export async function raiseNotices(db: Db, raised: RaisedNotice[], now: number): Promise<void> {
+  // A notice about the operator's own endpoint would be delivered to it, fail, and raise another.
+  const notices = raised.filter(({ target }) => target.account !== OPERATOR_ACCOUNT);
+  const events = notices.map(({ target, notice: { type, ...details } }) => ({
+    type,
+    data: { ...subject(target), ...details },
+  }));
+  await tellOperator(db, events, now);
+
+  const letters = notices.flatMap(({ target, notice }): Letter[] => {
+    const reason = mailReason(notice);
+    if (!reason) return [];
+    const { failing_since, profile } = target;
+    const disabled_from = disablesAt(target, profile);
+    return [
+      {
+        notice: { ...subject(target), reason, at: now, failing_since, disabled_from },
+        roles: profile.notify,
+      },
+    ];
+  });
+  await queueMail(db, letters);
+}
+
+/** No profile applies to a key, so this goes to everyone who could manage it. */
+export async function raiseLeak(db: Db, key: ApiKey, now: number): Promise<void> {
+  const { account, id: key_id, member, name, hint } = key;
+  await tellOperator(
+    db,
+    [{ type: "api_key.leaked", data: { account, key_id, member, reason: "leaked" } }],
+    now,
+  );
+  const notice = { reason: "key_leaked", account, key_id, name, hint, at: now } as const;
+  await queueMail(db, [
+    { notice, roles: ["owner", "admin"], also: (await findMember(db, account, member))?.email },
+  ]);
+}
+
+export function tellOperator(db: Db, events: { type: string; data: object }[], now: number): Promise<void> {
+  return db.insertAll(
+    "outbox",
+    events.map(({ type, data }) => ({
+      id: newId("evt", now),
+      account: OPERATOR_ACCOUNT,
+      type,
+      data: JSON.stringify(data),
+      created_at: now,
+    })),
+  );
+}
+
+function subject({ account, id, url }: Target) {
+  return { account, endpoint_id: id, domain: new URL(url).hostname };
+}
+
+async function queueMail(db: Db, letters: Letter[]): Promise<void> {
+  if (letters.length === 0) return;
+  const ids = distinct(letters.map(({ notice }) => notice.account));
+  const [members, accounts] = await Promise.all([
+    membersWithRoles(db, ids, distinct(letters.flatMap(({ roles }) => roles))),
+    readNotifyEmails(db, ids),
+  ]);
+  const membersOf = groupBy(members, (member) => member.account);
+  const accountsById = indexBy(accounts, (account) => account.id);
+
+  const rows = letters.flatMap(({ notice, roles, also = [] }) => {
+    const { account, at } = notice;
+    const emails = (membersOf.get(account) ?? [])
+      .flatMap(({ role, email }) => (roles.includes(role) ? email : []))
+      .concat(also, accountsById.get(account)?.notify_emails ?? []);
+    const recipients = [...indexBy(emails, (email) => email.toLowerCase()).values()];
+    const mail = { account, notice: JSON.stringify(notice), tries: 0, due_at: at };
+    // A mail to nobody is queued too, so that the log can say it was not sent.
+    return (recipients.length > 0 ? recipients : [null]).map((recipient) => ({
+      id: newId("mail", at),
+      recipient,
+      ...mail,
+    }));
+  });
+  await db.insertAll("mail", rows);
+}

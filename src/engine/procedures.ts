@@ -1,0 +1,154 @@
+// A procedure runs in a storage thread, next to the database. Its arguments and its result are plain data.
+
+import { findApiKey, knownSecrets, listApiKeys } from "../store/access/api-keys.ts";
+import { findKeyedCall } from "../store/access/keyed-calls.ts";
+import { findMember, listMembers } from "../store/access/members.ts";
+import { endSignIn, redeemLink } from "../store/access/sign-ins.ts";
+import type { CallKind, Perform } from "../store/backend.ts";
+import { findAccount, listAccounts } from "../store/config/accounts.ts";
+import { catalogModules, deleteEventType, listEventTypes, putEventType } from "../store/config/catalog.ts";
+import { findEndpoint, listEndpoints } from "../store/config/endpoints.ts";
+import { readProfiles } from "../store/config/profiles.ts";
+import {
+  keyCheck,
+  replaceCredentials,
+  replaceMemos,
+  sealedWithOtherKeys,
+  setKeyCheck,
+} from "../store/config/secrets.ts";
+import type { Db } from "../store/db.ts";
+import { findDelivery, listAttempts, listDeliveries } from "../store/log/deliveries.ts";
+import { findEvent, listEvents, readEvents } from "../store/log/events.ts";
+import { eraseDeletedEndpoints, purgeDeliveries, purgeEvents, purgeRecords } from "../store/log/purge.ts";
+import { findRejectedEvent, listRejectedEvents } from "../store/log/rejected.ts";
+import { oldestTransactionSeconds } from "../store/postgres/activity.ts";
+import { deleteMail, postponeMail, takeMail } from "../store/queue/mail.ts";
+import {
+  databaseTime,
+  freeOrphanedLanes,
+  joinNodes,
+  leaveNodes,
+  markStopping,
+  nodeLoads,
+  ping,
+  reapNodes,
+  renewLease,
+} from "../store/queue/nodes.ts";
+import { peekOutbox, readOutbox } from "../store/queue/outbox.ts";
+import { claimLanes, ownedLanes, passLanes, releaseLanes } from "../store/queue/ownership.ts";
+import { headOfLine } from "../store/queue/turns.ts";
+import { cancelReplay, findReplay } from "../store/replays/replays.ts";
+import { foldTallies } from "../store/stats/rollups.ts";
+import { readBacklog, readStats } from "../store/stats/stats.ts";
+import { putAccount, putMember } from "./accounts.ts";
+import { ACTIONS, actOnce } from "./actions.ts";
+import { revokeLeakedKey } from "./api-keys.ts";
+import { keyCaller, signInCaller } from "./callers.ts";
+import { deleteEndpoint, endOrder, endpointsWithinModules, updateEndpoint } from "./endpoints.ts";
+import { eraseAccount, scrubFiles } from "./erase.ts";
+import { checkSchema, plan, planQuickly, screenEvents } from "./plan.ts";
+import { deleteProfile, putProfile } from "./profiles.ts";
+import { publish } from "./publish.ts";
+import { readLanes, readTarget } from "./read-lanes.ts";
+import { advanceReplay } from "./replay.ts";
+import { settle } from "./settle.ts";
+
+type Procedure = (db: Db, ...args: never[]) => Promise<unknown>;
+
+/** Everything that can be asked of the engine, by how it is run. */
+export const PROCEDURES = {
+  shared: { publish, settle },
+  apart: { publishApart: publish, settleApart: settle },
+  write: {
+    ...ACTIONS,
+    actOnce,
+    replaceMemos,
+    claimLanes,
+    releaseLanes,
+    passLanes,
+    markStopping,
+    reapNodes,
+    freeOrphanedLanes,
+    leaveNodes,
+    updateEndpoint,
+    endOrder,
+    deleteEndpoint,
+    replaceCredentials,
+    keyCheck,
+    setKeyCheck,
+    putProfile,
+    deleteProfile,
+    purgeDeliveries,
+    purgeEvents,
+    purgeRecords,
+    eraseDeletedEndpoints,
+    putAccount,
+    eraseAccount,
+    putMember,
+    revokeLeakedKey,
+    redeemLink,
+    endSignIn,
+    putEventType,
+    deleteEventType,
+    takeMail,
+    postponeMail,
+    deleteMail,
+    foldTallies,
+    cancelReplay,
+    advanceReplay,
+  },
+  lease: { joinNodes, renewLease },
+  lookup: {
+    // It needs SQLite's writer, but no transaction.
+    scrubFiles,
+    ping,
+    databaseTime,
+    ownedLanes,
+    nodeLoads,
+    readLanes,
+    readEvents,
+    peekOutbox,
+    readOutbox,
+    findEndpoint,
+    readProfiles,
+    readTarget,
+    headOfLine,
+    keyCaller,
+    signInCaller,
+    findAccount,
+    findMember,
+    findApiKey,
+    findReplay,
+    catalogModules,
+    findKeyedCall,
+  },
+  list: {
+    listEndpoints,
+    endpointsWithinModules,
+    knownSecrets,
+    listRejectedEvents,
+    findRejectedEvent,
+    listEvents,
+    findEvent,
+    listDeliveries,
+    findDelivery,
+    listAttempts,
+    sealedWithOtherKeys,
+    listAccounts,
+    listMembers,
+    listApiKeys,
+    listEventTypes,
+    readStats,
+    readBacklog,
+    oldestTransactionSeconds,
+  },
+  plan: { planQuickly },
+  slowPlan: { plan, checkSchema, screenEvents },
+} satisfies Record<CallKind, Record<string, Procedure>>;
+
+export const perform: Perform = async (db, { kind, name, args }) => {
+  const procedures: Record<string, Procedure> = PROCEDURES[kind];
+  db.wakeups.length = 0;
+  const result = await procedures[name]?.(db, ...(args as never[]));
+  return { result, wakeups: db.wakeups.splice(0) };
+};

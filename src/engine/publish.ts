@@ -1,0 +1,238 @@
+// The transaction that stores events with their deliveries. Many accounts' requests may share it, so it does
+// a fixed amount of work for each row. A request that would take more is sent back, with what it needs first.
+
+import { ownModule } from "../rules/event-types.ts";
+import { LIMITS } from "../rules/limits.ts";
+import type { Reason } from "../rules/refusal.ts";
+import { distinct, idsOf } from "../runtime/collections.ts";
+import { ensureAccounts } from "../store/config/accounts.ts";
+import { catalogEntries } from "../store/config/catalog.ts";
+import type { Db } from "../store/db.ts";
+import { eventsByKey, type KeyedEvent } from "../store/log/idempotency.ts";
+import { deleteFromOutbox, lockOutbox } from "../store/queue/outbox.ts";
+import { lockEnabledLanes, lockSubscribedLanes, type ReceivingLane } from "../store/queue/subscriptions.ts";
+import type { NewEvent } from "../store/tables.ts";
+import { type Claimant, enqueue, type Handoff } from "./enqueue.ts";
+import { type EventPlan, followsCatalog, recipientsOf } from "./plan.ts";
+import { type Rejection, rejectEvents } from "./reject.ts";
+
+export interface PublishRequest {
+  /** Stored together or not at all; but of those from the outbox, each is judged by itself. */
+  events: NewEvent[];
+  /** One for each event, if the request has been planned. */
+  plans?: EventPlan[];
+  /** `after outbox` is a request over HTTP that has already waited for its accounts' earlier events there. */
+  source: "http" | "after outbox" | "outbox";
+}
+
+export interface Receipt {
+  id: string;
+  account: string;
+  type: string;
+  created_at: number;
+  deliveries: number;
+  duplicate: boolean;
+}
+
+/** A refusal is an answer and not an exception, so that one bad request does not fail its neighbours. */
+export type PublishAnswer =
+  | { receipts: Receipt[] }
+  | { refusal: Reason }
+  | { needs: "plan" | "another group" }
+  /** For each account, the last event in the outbox that must be published first. */
+  | { needs: "outbox"; until: Map<string, string> };
+
+export interface PublishGroup extends Claimant {
+  requests: PublishRequest[];
+  now: number;
+  keptSince: number;
+}
+
+/** A request is planned first if it makes this many more deliveries than it has events. */
+export const UNPLANNED_FAN_OUT = 100;
+
+/** Requests that come after this many in a group wait for another, so that no transaction is open for long. */
+const DELIVERIES_PER_GROUP = 700;
+
+/** An event with the lanes that it goes to, and how its data stands to its type's enforced schema. */
+interface Routed extends Pick<EventPlan, "violation"> {
+  event: NewEvent;
+  lanes: ReceivingLane[];
+}
+
+/** What a group has come to so far. */
+interface Intake {
+  /** The events that hold the group's idempotency keys, stored earlier or accepted in this group. */
+  keyed: Map<string, KeyedEvent>;
+  accepted: Routed[];
+  deliveries: number;
+  rejections: Rejection[];
+  /** The ids of the outbox's rows that have been dealt with. */
+  leftOutbox: Set<string>;
+}
+
+export async function publish(
+  db: Db,
+  group: PublishGroup,
+): Promise<{ answers: PublishAnswer[]; handoffs: Handoff[] }> {
+  const { requests, now, keptSince } = group;
+  const eventsOf = (some: PublishRequest[]) => some.flatMap((request) => request.events);
+  const all = eventsOf(requests);
+  // Asked together, these take one round trip.
+  const [inOutbox, subscribedLanes, plannedLanes, keyed, catalog] = await Promise.all([
+    lockOutbox(db, idsOf(eventsOf(requests.filter((request) => request.source === "outbox")))),
+    lockSubscribedLanes(db, eventsOf(requests.filter((request) => !request.plans))),
+    lockEnabledLanes(db, plannedRecipients(requests)),
+    eventsByKey(
+      db,
+      all.flatMap((event) => event.idempotency_key ?? []),
+      keptSince,
+    ),
+    catalogEntries(db, distinct(all.map((event) => event.type))),
+  ]);
+
+  function route({ events, plans }: PublishRequest): Routed[] | undefined {
+    const routed = events.map((event, index): Routed => {
+      const plan = plans?.[index];
+      const lanes = plan
+        ? recipientsOf(plan).flatMap((id) => plannedLanes.get(id) ?? [])
+        : subscribedLanes(event);
+      return { event, lanes, violation: plan?.violation };
+    });
+    const isPlain = ({ event, lanes }: Routed) =>
+      !(followsCatalog(event) && catalog.get(event.type)?.enforce_schema) &&
+      !lanes.some((lane) => lane.has_filter);
+    const isCheap = () => deliveriesOf(routed) <= events.length + UNPLANNED_FAN_OUT && routed.every(isPlain);
+    return plans || isCheap() ? routed : undefined;
+  }
+
+  const intake: Intake = { keyed, accepted: [], deliveries: 0, rejections: [], leftOutbox: new Set() };
+  const answers = requests.map((request): PublishAnswer => {
+    if (intake.deliveries >= DELIVERIES_PER_GROUP) return { needs: "another group" };
+    const routed = route(request);
+    if (!routed) return { needs: "plan" };
+    if (request.source === "outbox")
+      return acceptEach(
+        routed.filter(({ event }) => inOutbox.has(event.id)),
+        intake,
+      );
+    return (request.source === "http" && behindOutbox(routed)) || acceptAll(routed, intake);
+  });
+
+  const { accepted, rejections, leftOutbox } = intake;
+  const stored = accepted.map(({ event, lanes }) => ({
+    event: { ...event, module: catalog.get(event.type)?.module ?? ownModule(event.type) },
+    lanes,
+  }));
+  // An account with an endpoint exists already.
+  await ensureAccounts(
+    db,
+    accepted.flatMap(({ event, lanes }) => (lanes.length > 0 ? [] : event.account)),
+    now,
+  );
+  await rejectEvents(db, rejections, now);
+  const deliveries = stored.flatMap(({ event: { id, type, module, data }, lanes }) => {
+    const event = { id, type, module, size: Buffer.byteLength(data) };
+    return lanes.map((lane) => ({ lane, event, retryNumber: 0 }));
+  });
+  await db.insertAll(
+    "events",
+    stored.map(({ event }) => event),
+  );
+  await db.insertAll(
+    "arrivals",
+    accepted.flatMap(({ event }) => (leftOutbox.has(event.id) ? arrivalOf(event, now) : [])),
+  );
+  deleteFromOutbox(db, [...leftOutbox]);
+  const { handoffs } = await enqueue(db, deliveries, now, group);
+  return { answers, handoffs };
+}
+
+function plannedRecipients(requests: PublishRequest[]): string[] {
+  const ids = new Set<string>();
+  for (const plan of requests.flatMap((request) => request.plans ?? [])) {
+    for (const id of recipientsOf(plan)) ids.add(id);
+  }
+  return [...ids];
+}
+
+function deliveriesOf(routed: Routed[]): number {
+  return routed.reduce((sum, { lanes }) => sum + lanes.length, 0);
+}
+
+/** At an ordered endpoint, an event must not overtake one that `relay.publish()` committed earlier. */
+function behindOutbox(routed: Routed[]): PublishAnswer | undefined {
+  const until = new Map<string, string>();
+  for (const { lanes } of routed) {
+    for (const { account, outbox_until } of lanes) if (outbox_until) until.set(account, outbox_until);
+  }
+  return until.size > 0 ? { needs: "outbox", until } : undefined;
+}
+
+/** Accepts all the events, or refuses them all. */
+function acceptAll(routed: Routed[], intake: Intake): { receipts: Receipt[] } | { refusal: Reason } {
+  const ownKeys = new Map<string, KeyedEvent>();
+  const receipts: Receipt[] = [];
+  const fresh: Routed[] = [];
+  for (const [index, each] of routed.entries()) {
+    const { event, lanes, violation } = each;
+    const key = event.idempotency_key;
+    const first = key === null ? undefined : (intake.keyed.get(key) ?? ownKeys.get(key));
+    const place = routed.length > 1 ? `events.${index}.` : "";
+    if (first && (first.type !== event.type || first.data !== event.data))
+      return { refusal: keyConflict(first, place) };
+    if (!first && violation) {
+      const param = place + violation.path;
+      const message = `${param} ${violation.problem}, by the schema of ${event.type}.`;
+      return { refusal: { code: "invalid_request", message, param } };
+    }
+
+    const { id, account, type, created_at } = first ?? event;
+    const deliveries = first?.deliveries ?? lanes.length;
+    receipts.push({ id, account, type, created_at, deliveries, duplicate: first !== undefined });
+    if (first) continue;
+    fresh.push(each);
+    if (key !== null) ownKeys.set(key, { ...event, deliveries });
+  }
+
+  const deliveries = deliveriesOf(fresh);
+  if (deliveries > LIMITS.batchDeliveries) return { refusal: tooManyDeliveries(deliveries) };
+  for (const [key, event] of ownKeys) intake.keyed.set(key, event);
+  intake.accepted.push(...fresh);
+  intake.deliveries += deliveries;
+  return { receipts };
+}
+
+/** Nobody is left to hear a refusal of an event from the outbox, so it is rejected, and the rest go on. */
+function acceptEach(routed: Routed[], intake: Intake): PublishAnswer {
+  const receipts = routed.flatMap((each) => {
+    const answer = acceptAll([each], intake);
+    intake.leftOutbox.add(each.event.id);
+    if ("receipts" in answer) return answer.receipts;
+    intake.rejections.push({ event: each.event, refusal: answer.refusal });
+    return [];
+  });
+  return { receipts };
+}
+
+/** The database's clock gave `created_at`, and may be ahead of this node's. */
+function arrivalOf({ id, account, created_at }: NewEvent, now: number) {
+  return { id, account, created_at, updated_at: Math.max(now, created_at) };
+}
+
+function keyConflict(first: KeyedEvent, path: string): Reason {
+  return {
+    code: "conflict",
+    message: `This idempotency key was used for ${first.id}, which has another type or other data. Give a different event a new key.`,
+    param: `${path}idempotency_key`,
+  };
+}
+
+function tooManyDeliveries(total: number): Reason {
+  const most = LIMITS.batchDeliveries.toLocaleString("en");
+  return {
+    code: "payload_too_large",
+    message: `A batch can make at most ${most} deliveries, and this one would make ${total.toLocaleString("en")}. Send smaller batches.`,
+    param: "events",
+  };
+}

@@ -1,0 +1,201 @@
+// Takes each publish through its steps, on the main thread:
+//
+//   1. plan it, if its kind of event needed that last time (plan.ts)
+//   2. join a group, and be stored (publish.ts)
+//   3. if the group sent it back, do what it needs, and go to 2
+
+import { getHeapStatistics } from "node:v8";
+import { LRUCache } from "lru-cache";
+import { MIB } from "../rules/limits.ts";
+import { Refusal } from "../rules/refusal.ts";
+import { rowsOf } from "../rules/work.ts";
+import type { Clock } from "../runtime/clock.ts";
+import { addTo, fitting, groupBy } from "../runtime/collections.ts";
+import { Grouper } from "../runtime/grouper.ts";
+import { subjectKey } from "../store/queue/subscriptions.ts";
+import type { NewEvent } from "../store/tables.ts";
+import type { Engine } from "./engine.ts";
+import type { Claimant, Handoff } from "./enqueue.ts";
+import { Outbox } from "./outbox.ts";
+import type { EventPlan } from "./plan.ts";
+import { type PublishAnswer, type PublishRequest, type Receipt, UNPLANNED_FAN_OUT } from "./publish.ts";
+
+/** About ten milliseconds of writing. A request of over half of this gets a group to itself. */
+const ROWS_PER_GROUP = 600;
+
+/**
+ * Past this much unwritten, storage is not keeping up, and publishers are told to come back. A small heap
+ * allows less: text can take two bytes a character, and reading and writing a batch each copy it.
+ */
+const WAITING_BYTES = Math.min(64 * MIB, getHeapStatistics().heap_size_limit / 16);
+
+/** What an event takes while it waits, besides its data. */
+const EVENT_BYTES = 2048;
+
+export interface PublisherServices {
+  engine: Engine;
+  clock: Clock;
+  activity: { eventsPublished: number; readonly rowsWritten: { events: number } };
+}
+
+/** The dispatcher, which runs a publish in this node's name and sends what it hands off. */
+interface Sending {
+  publishing<T extends { handoffs: Handoff[] }>(
+    events: NewEvent[],
+    publish: (claimant: Claimant) => Promise<T>,
+  ): Promise<T>;
+}
+
+export class Publisher {
+  readonly outbox: Outbox;
+  readonly #services: PublisherServices;
+  readonly #groups: Grouper<PublishRequest, PublishAnswer>;
+  readonly #planning: Grouper<NewEvent[], EventPlan[]>;
+  /** The accounts and types whose last event needed a plan. Forgetting one costs a wasted try. */
+  readonly #needPlans = new LRUCache<string, true>({ max: 10_000 });
+  readonly #waitingBytes = { total: 0, byAccount: new Map<string, number>() };
+
+  constructor(services: PublisherServices, sending: Sending, retentionMs: number) {
+    const { engine, clock } = services;
+    this.#services = services;
+    this.outbox = new Outbox(engine, (events) => this.#publishFromOutbox(events));
+    this.#groups = new Grouper<PublishRequest, PublishAnswer>({
+      capacity: ROWS_PER_GROUP,
+      weigh: rowsIn,
+      isCostly: (request) => rowsIn(request) > ROWS_PER_GROUP / 2,
+      // On PostgreSQL a second group fills the time that the first spends on the network.
+      atOnce: engine.hasOneWriter ? { shared: 1, apart: 1 } : { shared: 2, apart: 2 },
+      async run(requests, isApart) {
+        const now = clock.now();
+        const { answers } = await sending.publishing(
+          requests.flatMap((request) => request.events),
+          (claimant) =>
+            engine[isApart ? "publishApart" : "publish"]({
+              requests,
+              now,
+              keptSince: now - retentionMs,
+              ...claimant,
+            }),
+        );
+        return answers;
+      },
+    });
+    // Each account's plans are made apart, so that none waits for another's filters.
+    this.#planning = new Grouper({
+      capacity: ROWS_PER_GROUP,
+      weigh: (events) => rowsIn({ events }),
+      isCostly: () => true,
+      atOnce: { shared: 0, apart: 64 },
+      async run(requests) {
+        const all = requests.flat();
+        const plans = (await engine.planQuickly(all)) ?? (await engine.plan(all));
+        return requests.map((events) => plans.splice(0, events.length));
+      },
+    });
+  }
+
+  /** Resolves once all the events and their deliveries are on disk. */
+  async publish(events: NewEvent[]): Promise<Receipt[]> {
+    const stopWaiting = this.#startWaiting(events);
+    try {
+      const request: PublishRequest = {
+        events,
+        source: "http",
+        plans: await this.#planIfLikelyNeeded(events),
+      };
+      for (;;) {
+        const answer = await this.#store(request);
+        if ("refusal" in answer) throw Refusal.from(answer.refusal);
+        if ("receipts" in answer) {
+          for (const { duplicate } of answer.receipts)
+            if (!duplicate) this.#services.activity.eventsPublished++;
+          return answer.receipts;
+        }
+        if (answer.needs === "outbox") {
+          for (const [account, until] of answer.until) await this.outbox.drain(account, until);
+          request.source = "after outbox";
+        } else {
+          request.plans = await this.#plan(events);
+        }
+      }
+    } finally {
+      stopWaiting();
+    }
+  }
+
+  /** One account's events. They need not be stored together, so wide ones go a few at a time. */
+  async #publishFromOutbox(events: NewEvent[]): Promise<void> {
+    let plans = await this.#planIfLikelyNeeded(events);
+    if (!plans && "receipts" in (await this.#store({ events, source: "outbox" }))) return;
+    plans ??= await this.#plan(events);
+
+    const rest = plans.map((plan, index) => {
+      const event = events[index] as NewEvent;
+      return { event, plan, size: rowsOf(event) + deliveriesIn(plan) };
+    });
+    while (rest.length > 0) {
+      const piece = rest.splice(0, fitting(rest, ROWS_PER_GROUP).length);
+      await this.#store({
+        events: piece.map(({ event }) => event),
+        plans: piece.map(({ plan }) => plan),
+        source: "outbox",
+      });
+    }
+  }
+
+  async #store(request: PublishRequest): Promise<PublishAnswer> {
+    const answer = await this.#groups.call(accountOf(request.events), request);
+    if ("needs" in answer && answer.needs === "another group") return this.#store(request);
+    if ("receipts" in answer)
+      this.#services.activity.rowsWritten.events += rowsIn({ events: request.events, plans: [] });
+    return answer;
+  }
+
+  #planIfLikelyNeeded(events: NewEvent[]): Promise<EventPlan[]> | undefined {
+    // Each type of an account may have its own thousand endpoints, which would take long to look up.
+    const hasManyTypes = events.length > 10 && groupBy(events, (event) => event.type).size > 10;
+    const isLikely = hasManyTypes || events.some((event) => this.#needPlans.has(subjectKey(event)));
+    return isLikely ? this.#plan(events) : undefined;
+  }
+
+  async #plan(events: NewEvent[]): Promise<EventPlan[]> {
+    const plans = await this.#planning.call(accountOf(events), events);
+    for (const [index, { subscribed, passing, violation }] of plans.entries()) {
+      const key = subjectKey(events[index] as NewEvent);
+      if (passing || violation !== undefined || subscribed.length > UNPLANNED_FAN_OUT)
+        this.#needPlans.set(key, true);
+      else this.#needPlans.delete(key);
+    }
+    return plans;
+  }
+
+  /** An account's own bytes count twice, so that one whose publishes are stuck leaves room for the others. */
+  #startWaiting(events: NewEvent[]): () => void {
+    const [waiting, account] = [this.#waitingBytes, accountOf(events)];
+    if (waiting.total + (waiting.byAccount.get(account) ?? 0) > WAITING_BYTES) {
+      throw new Refusal("unavailable", "Storage is not keeping up with publishing. Try again shortly.");
+    }
+    const count = (bytes: number) => {
+      waiting.total += bytes;
+      addTo(waiting.byAccount, account, bytes);
+    };
+    const bytes = events.reduce((sum, event) => sum + event.data.length + EVENT_BYTES, 0);
+    count(bytes);
+    return () => count(-bytes);
+  }
+}
+
+/** A batch may span accounts. It then takes the turn of its first. */
+function accountOf(events: NewEvent[]): string {
+  return events[0]?.account ?? "";
+}
+
+function deliveriesIn({ subscribed, passing }: EventPlan): number {
+  return (passing ?? subscribed).length;
+}
+
+/** Without a plan, each event is taken to make one delivery. */
+function rowsIn({ events, plans }: Pick<PublishRequest, "events" | "plans">): number {
+  const deliveries = plans?.reduce((sum, plan) => sum + deliveriesIn(plan), 0) ?? events.length;
+  return events.reduce((sum, event) => sum + rowsOf(event), deliveries);
+}

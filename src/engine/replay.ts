@@ -1,0 +1,196 @@
+// A replay walks its endpoints in id order, and for each its statuses, a stretch at a time. A stretch
+// and the replay's new place are one transaction, so a restart neither skips nor repeats anything.
+
+import { patternsMatching } from "../rules/event-types.ts";
+import { firstIdAt } from "../rules/ids.ts";
+import { LIMITS, MIB } from "../rules/limits.ts";
+import { firstUnread, modulesReached, reads } from "../rules/modules.ts";
+import { Refusal } from "../rules/refusal.ts";
+import type { SkipReason } from "../rules/replays.ts";
+import { fitting, idsOf } from "../runtime/collections.ts";
+import { catalogModules } from "../store/config/catalog.ts";
+import { type Endpoint, endpointIdsAfter, findEndpoint } from "../store/config/endpoints.ts";
+import { type Db, wakeupOf } from "../store/db.ts";
+import { type LockedLane, lockLane, openLanes } from "../store/queue/lanes.ts";
+import { setDueTime } from "../store/queue/queue.ts";
+import {
+  type Candidate,
+  type Found,
+  readCandidates,
+  readEventsSince,
+  type Stretch,
+} from "../store/replays/candidates.ts";
+import {
+  countRunning,
+  insertReplay,
+  lockRunning,
+  type Replay,
+  saveProgress,
+} from "../store/replays/replays.ts";
+import type { ReplayScope } from "../store/tables.ts";
+import { enqueue } from "./enqueue.ts";
+import { readTarget, type Target } from "./read-lanes.ts";
+import { resendEvents } from "./resend.ts";
+
+/** The lane is locked meanwhile, so this is how long a publish to it may wait: some milliseconds. */
+const STRETCH = 250;
+
+/** The most data that is put through a filter for one stretch. */
+const FILTERED_BYTES = MIB;
+
+/** Missed events that must be put through their endpoint's filter, which is too costly for a transaction. */
+export interface Screening {
+  replayId: string;
+  endpointId: string;
+  eventIds: string[];
+}
+
+/** The replay of the next account's turn, or the one that was waiting for this screening. */
+export type ReplayTurn = { after: string } | (Screening & { passed: string[] });
+
+export async function createReplay(
+  db: Db,
+  account: string,
+  scope: Omit<ReplayScope, "ceiling">,
+  now: number,
+) {
+  if ((await countRunning(db, account)) >= LIMITS.runningReplays) {
+    const most = LIMITS.runningReplays.toLocaleString("en");
+    throw new Refusal(
+      "rate_limited",
+      `An account can have ${most} replays running. Wait for one to end, or cancel one.`,
+    );
+  }
+  return insertReplay(db, account, scope, now);
+}
+
+/** Takes one step of a running replay, unless that `needs` a screening first. Undefined if none is running. */
+export async function advanceReplay(
+  db: Db,
+  turn: ReplayTurn,
+  now: number,
+  keptSince: number,
+): Promise<{ account: string; needs?: Screening } | undefined> {
+  const replay =
+    "after" in turn
+      ? ((await lockRunning(db, turn, now)) ??
+        (turn.after ? await lockRunning(db, { after: "" }, now) : undefined))
+      : await lockRunning(db, { id: turn.replayId }, now);
+  if (!replay) return undefined;
+
+  const needs = await step(db, replay, turn, now, keptSince);
+  if (!needs) saveProgress(db, replay, now);
+  return { account: replay.account, needs };
+}
+
+async function step(db: Db, replay: Replay, turn: ReplayTurn, now: number, keptSince: number) {
+  const { scope, place } = replay;
+  const status = scope.statuses[place.status];
+  // A dry run writes nothing to the lane, so it need not keep publishes out.
+  const lane = status && !scope.dry_run ? await lockLane(db, place.endpoint_id) : undefined;
+  const [endpoint, target] = await Promise.all([
+    findEndpoint(db, replay, place.endpoint_id),
+    readTarget(db, place.endpoint_id),
+  ]);
+  if (!status || !endpoint || !target) return void (await moveToNextEndpoint(db, replay));
+
+  const stretch = { ...place, status, limit: STRETCH };
+  let { candidates, last } = await (status === "missed"
+    ? findMissed(db, stretch, scope, endpoint, keptSince)
+    : readCandidates(db, stretch, scope, keptSince));
+  candidates = candidates.filter((each) => isInScope(each, scope));
+  if (status === "missed" && endpoint.filter !== null && candidates.length > 0) {
+    const eventIds = idsOf(candidates);
+    if (!("passed" in turn) || eventIds.some((id) => !turn.eventIds.includes(id)))
+      return { replayId: replay.id, endpointId: endpoint.id, eventIds };
+    candidates = candidates.filter(({ id }) => turn.passed.includes(id));
+  }
+  replay.place = last ? { ...place, after: last } : { ...place, status: place.status + 1, after: "" };
+
+  const isPermitted =
+    reads(scope.modules, "*") ||
+    firstUnread(scope.modules, modulesReached(endpoint.event_types, await catalogModules(db))) === undefined;
+  const chosen = candidates.filter((candidate) => {
+    const reason = skipReason(candidate, target, isPermitted, now, keptSince);
+    if (reason) replay.skipped[reason] = (replay.skipped[reason] ?? 0) + 1;
+    return !reason;
+  });
+  replay.matched += candidates.length;
+  if (!lane || chosen.length === 0) return undefined;
+
+  replay.queued += chosen.length;
+  if (status === "pending") await bringForward(db, lane, chosen, now);
+  else if (status === "missed") await sendMissed(db, lane, chosen, now);
+  else
+    await resendEvents(
+      db,
+      lane,
+      chosen.map((candidate) => candidate.event_id),
+      now,
+    );
+  return undefined;
+}
+
+async function moveToNextEndpoint(db: Db, replay: Replay): Promise<void> {
+  const [{ endpoint_id: named }, { endpoint_id: current }] = [replay.scope, replay.place];
+  const [next] =
+    named === null ? await endpointIdsAfter(db, replay.account, current, 1) : named > current ? [named] : [];
+  if (next) replay.place = { endpoint_id: next, status: 0, after: "" };
+  else replay.state = "done";
+}
+
+/** Of the account's next events, those of the endpoint's present types that have no delivery to it. */
+async function findMissed(
+  db: Db,
+  stretch: Stretch,
+  scope: ReplayScope,
+  endpoint: Endpoint,
+  keptSince: number,
+): Promise<Found> {
+  const next = await readEventsSince(db, endpoint.account, stretch, scope, keptSince);
+  const events = endpoint.filter === null ? next : fitting(next, FILTERED_BYTES);
+  const patterns = new Set(endpoint.event_types);
+  return {
+    candidates: events.filter(
+      (event) =>
+        !event.delivered && patternsMatching(event.event_type).some((pattern) => patterns.has(pattern)),
+    ),
+    last: next.length === stretch.limit || events.length < next.length ? events.at(-1)?.id : undefined,
+  };
+}
+
+function isInScope({ event_type, module, updated_at }: Candidate, scope: ReplayScope): boolean {
+  const isInTime = updated_at >= (scope.since ?? 0) && updated_at <= scope.until;
+  return isInTime && (scope.event_type ?? event_type) === event_type && reads(scope.modules, module);
+}
+
+function skipReason(
+  { event_id, module, due_at, epoch }: Candidate,
+  target: Target,
+  isPermitted: boolean,
+  now: number,
+  keptSince: number,
+): SkipReason | undefined {
+  if (!target.api_access) return "plan_feature_unavailable";
+  if (!isPermitted) return "permission_missing";
+  if (due_at === undefined && event_id < firstIdAt("evt", keptSince)) return "event_expired";
+  // What was queued before a disabling is being closed, even if the endpoint is enabled again.
+  if (target.disabled_reason || (epoch !== undefined && epoch < target.epoch)) return "endpoint_disabled";
+  if (!reads(target.modules, module)) return "subscriber_access_lost";
+  return due_at !== undefined && due_at <= now ? "already_due" : undefined;
+}
+
+async function sendMissed(db: Db, lane: LockedLane, missed: Candidate[], now: number): Promise<void> {
+  const deliveries = missed.map(({ event_id: id, event_type: type, module, size }) => ({
+    lane,
+    event: { id, type, module, size },
+    retryNumber: 0,
+  }));
+  await enqueue(db, deliveries, now);
+}
+
+async function bringForward(db: Db, lane: LockedLane, pending: Candidate[], now: number): Promise<void> {
+  setDueTime(db, idsOf(pending), now);
+  await openLanes(db, [lane.endpoint_id], now);
+  db.wakeups.push(wakeupOf(lane));
+}

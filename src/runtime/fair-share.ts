@@ -1,0 +1,76 @@
+import { storageUnavailable } from "../rules/refusal.ts";
+import { addTo } from "./collections.ts";
+
+export interface Shares {
+  /** How much work may run at once. */
+  total: number;
+  /** How much of that may be one party's. Less than `total` leaves room for whoever comes next. */
+  each: number;
+  /** Work that has waited this long for its turn is refused. */
+  patienceMs: number;
+}
+
+/** Shares out a few connections or threads. Parties take turns, however much work one of them brings. */
+export class FairShare {
+  readonly #shares: Shares;
+  #total = 0;
+  readonly #running = new Map<string, number>();
+  /** For each party in the order of their turns, the functions that start its waiting work. */
+  readonly #waiting = new Map<string, Set<() => void>>();
+
+  constructor(shares: Shares) {
+    this.#shares = shares;
+  }
+
+  async run<T>(party: string, work: () => Promise<T>): Promise<T> {
+    if (this.#hasRoomFor(party)) this.#count(party, 1);
+    else await this.#wait(party);
+    try {
+      return await work();
+    } finally {
+      this.#count(party, -1);
+      this.#startNext(party);
+    }
+  }
+
+  #hasRoomFor(party: string): boolean {
+    return this.#total < this.#shares.total && (this.#running.get(party) ?? 0) < this.#shares.each;
+  }
+
+  #count(party: string, change: number): void {
+    this.#total += change;
+    addTo(this.#running, party, change);
+  }
+
+  #wait(party: string): Promise<void> {
+    const line = this.#waiting.get(party) ?? new Set();
+    return new Promise((resolve, reject) => {
+      const leave = () => {
+        clearTimeout(timer);
+        line.delete(start);
+        if (line.size === 0) this.#waiting.delete(party);
+      };
+      const start = () => {
+        leave();
+        this.#count(party, 1);
+        resolve();
+      };
+      const timer = setTimeout(() => {
+        leave();
+        reject(storageUnavailable(new Error("A call waited too long for its turn at the database")));
+      }, this.#shares.patienceMs);
+      this.#waiting.set(party, line.add(start));
+    });
+  }
+
+  #startNext(justServed: string): void {
+    // A Map iterates in insertion order, so deleting a party and setting it again sends it to the back.
+    const own = this.#waiting.get(justServed);
+    if (own && this.#waiting.delete(justServed)) this.#waiting.set(justServed, own);
+    for (const [party, [start]] of this.#waiting) {
+      if (!this.#hasRoomFor(party)) continue;
+      start?.();
+      return;
+    }
+  }
+}
