@@ -54,6 +54,20 @@ groups:
         annotations:
           summary: More than 100,000 deliveries are pending, and their number is rising.
 
+      - alert: RelayDeliveriesStuck
+        expr: sum by (instance) (increase(relay_lane_faults_total[10m])) > 0
+        for: 15m
+        labels: { severity: warning }
+        annotations:
+          summary: "Storage keeps failing some deliveries on {{ $labels.instance }}. Its log has the cause."
+
+      - alert: RelayClockWrong
+        expr: abs(relay_clock_skew_seconds) > 60
+        for: 5m
+        labels: { severity: warning }
+        annotations:
+          summary: "The clock of {{ $labels.instance }} is over a minute from the database's, so it purges nothing."
+
       - alert: RelayVacuumHeldBack
         expr: max(relay_oldest_transaction_age_seconds) > 600
         for: 5m

@@ -4,7 +4,7 @@
 import type { Logger } from "pino";
 import type { Engine } from "../engine/engine.ts";
 import type { LaneReading, LaneRequest, Target } from "../engine/read-lanes.ts";
-import type { Result } from "../engine/settle.ts";
+import type { Result, Settlement } from "../engine/settle.ts";
 import type { Activity, LaneStep } from "../metrics/activity.ts";
 import { closureFor } from "../rules/closures.ts";
 import { MINUTE, SECOND } from "../rules/duration.ts";
@@ -178,24 +178,28 @@ export class Scheduler {
       this.advance(lane);
     }
 
-    if (result) await this.#record(lane, delivery, result);
-    else lane.dueAt = 0;
-    lane.letGo(delivery);
-    this.advance(lane);
-  }
-
-  async #record(lane: Lane, delivery: Queued, result: Result): Promise<void> {
-    this.#services.activity.count(delivery, result);
-    const { id, endpoint_id, attempts } = delivery;
+    // Nothing may come between hearing of a retry and letting it go: a read in between would leave it out.
     try {
-      const settlement = await this.#recorder.record(lane.account, { id, endpoint_id, attempts, ...result });
-      lane.pauses = 0;
-      if (settlement) lane.hear(settlement.version, settlement.due_at);
-      else lane.disown();
+      if (result) this.#takeIn(lane, await this.#record(lane, delivery, result));
+      else lane.dueAt = 0;
     } catch (error) {
       lane.dueAt = 0;
       this.#pause(lane, "record", error);
     }
+    lane.letGo(delivery);
+    this.advance(lane);
+  }
+
+  #record(lane: Lane, delivery: Queued, result: Result): Promise<Settlement | undefined> {
+    this.#services.activity.count(delivery, result);
+    const { id, endpoint_id, attempts } = delivery;
+    return this.#recorder.record(lane.account, { id, endpoint_id, attempts, ...result });
+  }
+
+  #takeIn(lane: Lane, settlement: Settlement | undefined): void {
+    lane.pauses = 0;
+    if (settlement) lane.hear(settlement.version, settlement.due_at);
+    else lane.disown();
   }
 
   /** Keeps a lane that storage fails from spinning. What it has queued stays queued. */

@@ -17,9 +17,9 @@ export const TIMEOUT = 15_000;
 class WatchedClock extends TestClock {
   readonly waits: number[] = [];
 
-  override at(time: number, callback: () => void): () => void {
-    this.waits.push(time - this.now());
-    return super.at(time, callback);
+  override after(ms: number, callback: () => void): () => void {
+    this.waits.push(ms);
+    return super.after(ms, callback);
   }
 }
 

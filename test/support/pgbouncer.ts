@@ -22,8 +22,11 @@ export function hasPgBouncer(): boolean {
   return false;
 }
 
-/** Pools the database in transaction mode until the test ends, and returns its URL through the pooler. */
-export async function startPgBouncer(databaseUrl: string): Promise<string> {
+/** Pools the database until the test ends, and returns its URL through the pooler. */
+export async function startPgBouncer(
+  databaseUrl: string,
+  mode: "transaction" | "session" = "transaction",
+): Promise<string> {
   if (!program) throw new Error("PgBouncer is not installed; ask `hasPgBouncer` first");
   const url = new URL(databaseUrl);
   const port = await freePort();
@@ -37,7 +40,7 @@ listen_addr = 127.0.0.1
 listen_port = ${port}
 unix_socket_dir =
 auth_type = any
-pool_mode = transaction
+pool_mode = ${mode}
 default_pool_size = 5
 server_round_robin = 1
 `;

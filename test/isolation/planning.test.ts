@@ -1,0 +1,107 @@
+// Filters, schemas and wide fan-out are worked out before the transaction, where nobody else waits for them.
+
+import { describe, expect, test } from "vitest";
+import { CATALOG } from "../access/harness.ts";
+import { BATCH, times } from "../api/helpers.ts";
+import { addEndpoint, edit, pendingFallsTo, publishMany } from "../delivery/harness.ts";
+import { count } from "../durability/rows.ts";
+import { drained, setUp as setUpOutbox } from "../options/transaction-harness.ts";
+import type { Published } from "../support/api.ts";
+import { ACCOUNT, databases, startRelay } from "../support/relay.ts";
+import { waitFor } from "../support/wait.ts";
+import { addBystander, BYSTANDER, copyEndpoint, outlasts } from "./harness.ts";
+
+const AMONG_2500 = { n: { in: Array.from({ length: 2500 }, (_, n) => 2 * n) } };
+
+/** As long as a filter can be, and no lookup can shorten it. It passes only `n: 0`. */
+const SLOWEST = { $or: Array.from({ length: 1400 }, (_, index) => ({ n: 1399 - index && -index - 1 })) };
+
+const batchOf = (numbers: number[]) => ({
+  body: { events: numbers.map((n) => ({ account: ACCOUNT, type: "invoice.paid", data: { n } })) },
+});
+
+describe.each(databases)("on %s", (database) => {
+  test("a batch against 200 long lists is delivered where it matches", async () => {
+    const relay = await startRelay({ database });
+    const { endpoint, receiver } = await addEndpoint(relay, [], { filter: AMONG_2500 });
+    await copyEndpoint(relay, endpoint, 199);
+    const numbers = Array.from({ length: 1000 }, (_, index) => (index === 500 ? 4998 : 2 * index + 1));
+    const { body } = await relay.request<{ data: Published[] }>("POST", BATCH, batchOf(numbers));
+    expect(body.data.map((receipt) => receipt.deliveries)).toEqual(
+      numbers.map((n) => (n === 4998 ? 200 : 0)),
+    );
+    await receiver.received(200);
+  });
+
+  test("a batch against the slowest filters holds up no other account, not even one with a filter", async () => {
+    const relay = await startRelay({ database });
+    const serve = await addBystander(relay, { filter: { amount: 4200 } });
+    await serve();
+    await copyEndpoint(relay, (await addEndpoint(relay, [], { filter: SLOWEST })).endpoint, 49);
+
+    const batch = relay.request<{ data: Published[] }>("POST", BATCH, batchOf([0, ...Array(400).fill(7)]));
+    expect(await outlasts(batch, serve)).toBe(true);
+    expect((await batch).body.data.slice(0, 2)).toMatchObject([{ deliveries: 50 }, { deliveries: 0 }]);
+  });
+
+  test("saving a schema of 7,200 properties holds up no publish, not even one with a schema", async () => {
+    const relay = await startRelay({ database });
+    const enforce = (type: string, properties: object) =>
+      relay.request("PUT", `${CATALOG}/${type}`, { body: { schema: { properties }, enforce_schema: true } });
+    await enforce("ping", { amount: { type: "integer" } });
+    const serve = await addBystander(relay);
+    await serve();
+
+    const saved = enforce(
+      "large",
+      Object.fromEntries(Array.from({ length: 7200 }, (_, n) => [`p${n}`, { type: "string" }])),
+    );
+    expect(await outlasts(saved, serve)).toBe(true);
+    expect((await saved).status).toBe(200);
+    await relay.publish({ type: "large", data: { p7199: "text" } });
+    await expect(relay.publish({ type: "large", data: { p7199: 1 } })).rejects.toThrow(
+      "data.p7199 must be string",
+    );
+  });
+
+  test("an edit of a filter holds for the very next publish, and so does its removal", async () => {
+    const relay = await startRelay({ database });
+    const { endpoint } = await addEndpoint(relay);
+    const made = [];
+    for (const filter of [{ amount: 1 }, { amount: 4200 }, { amount: 2 }, null, { amount: 3 }]) {
+      await edit(relay, endpoint, { filter });
+      made.push((await relay.publish()).deliveries);
+    }
+    expect(made).toEqual([0, 1, 0, 1, 0]);
+  });
+
+  test("requests too wide for one group are each stored once", async () => {
+    const relay = await startRelay({ database });
+    const { endpoint, receiver } = await addEndpoint(relay);
+    await copyEndpoint(relay, endpoint, 79);
+    const receipts = await Promise.all(times(12, () => relay.publish()));
+    expect(receipts.map((receipt) => receipt.deliveries)).toEqual(Array(12).fill(80));
+    await publishMany(relay, 3);
+    await pendingFallsTo(relay, 0);
+    expect([receiver.requests.length, await count(relay, "events")]).toEqual([15 * 80, 15]);
+  });
+});
+
+describe.runIf(databases.includes("postgres"))("the outbox", () => {
+  test("drains another account's events while one account's are being planned, and then those too", async () => {
+    const { relay, app, endpoint, receiver } = await setUpOutbox();
+    await edit(relay, endpoint, { filter: SLOWEST });
+    await copyEndpoint(relay, endpoint, 49);
+    const other = await addEndpoint(relay, [], { account: BYSTANDER });
+    await app.query(`select relay.publish('${ACCOUNT}', 'a', '{"n":' || n || '}') from generate_series(0, 499) as n;
+      select relay.publish('${BYSTANDER}', 'a', '1')`);
+
+    await waitFor("the bystander's webhook", () => {
+      relay.clock.advance(200);
+      return other.receiver.requests.length > 0;
+    });
+    expect(await count(relay, "outbox")).toBeGreaterThan(0);
+    await drained(relay);
+    expect([receiver.requests.length, await count(relay, "events")]).toEqual([50, 501]);
+  });
+});
