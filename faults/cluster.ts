@@ -1,14 +1,12 @@
 import { appendFileSync } from "node:fs";
 import { ADMIN_KEY, Api, ENCRYPTION_KEY } from "../test/support/api.ts";
-import { ENDPOINTS, type Moment } from "./evidence.ts";
+import { PROFILES } from "./cast.ts";
+import type { Moment, Role } from "./evidence.ts";
 import { Node } from "./node.ts";
 import type { Receivers } from "./receivers.ts";
 import type { Storage } from "./storage.ts";
 
 const ACCOUNTS = 20;
-
-/** Retries come soon. The timeout is long enough for a busy machine, and shorter than a freeze. */
-const PROFILE = { extends: "standard", timeout: "10s", schedule: new Array(9).fill("500ms") };
 
 /** What a publish needs to reach this endpoint and no other. */
 export const topicOf = (endpoint: number) => ({
@@ -57,17 +55,20 @@ export class Cluster {
   }
 
   /** Starts the nodes and creates the endpoints. */
-  async start(): Promise<void> {
+  async start(roles: Role[]): Promise<void> {
     await Promise.all(this.nodes.map((node) => node.start()));
     const api = new Api(this.node(0).url);
-    await api.request("PUT", "/admin/v1/profiles/quick", { body: PROFILE });
-    for (let endpoint = 0; endpoint < ENDPOINTS; endpoint++) {
+    for (const [kind, profile] of Object.entries(PROFILES)) {
+      await api.request("PUT", `/admin/v1/profiles/${kind}`, { body: { extends: "standard", ...profile } });
+    }
+    for (const [endpoint, { kind, ordered }] of roles.entries()) {
       const { account, type } = topicOf(endpoint);
       await api.createEndpoint({
         account,
         url: this.#receivers.urlOf(endpoint),
         event_types: [type],
-        profile: "quick",
+        profile: kind,
+        ordered,
       });
     }
   }

@@ -3,13 +3,14 @@
 
 import { LEASE_MS } from "../src/dispatch/lease.ts";
 import { SECOND } from "../src/rules/duration.ts";
-import type { Arrival, Evidence, Window } from "./evidence.ts";
+import { HANG_TIMEOUT_MS } from "./cast.ts";
+import { ANSWERS, type Arrival, type Evidence, type Window } from "./evidence.ts";
 
 /** How far recording may be behind sending when a fault begins, on a busy machine. */
-const LAG_MS = 5 * SECOND;
+export const LAG_MS = 5 * SECOND;
 
 /** A request that was under way arrives within this, and is answered in its turn give or take this. */
-const TRANSIT_MS = 1.5 * SECOND;
+export const TRANSIT_MS = 1.5 * SECOND;
 
 /** A node reconnects and renews its lease within this; after a silence, each dead connection must first time out. */
 const recoveryMs = ({ kind }: Window) => (kind === "half-open" ? 20 : 5) * SECOND;
@@ -27,8 +28,11 @@ interface Loss {
   lastRecorded: number[];
 }
 
-/** Gives the test for whether a fault explains an unrecorded arrival. */
-export function excuser({ arrivals, log, windows, lapses, stops }: Evidence): (arrival: Arrival) => boolean {
+/** Gives the test for whether a fault explains an unrecorded arrival. `recorded` is by receipt. */
+export function excuser(
+  { arrivals, windows, lapses, stops }: Evidence,
+  recorded: Uint8Array,
+): (arrival: Arrival) => boolean {
   const moments = [
     ...windows.flatMap(({ kind, node, from, to }) => {
       if (node === undefined || (kind !== "kill" && kind !== "freeze")) return [];
@@ -43,24 +47,27 @@ export function excuser({ arrivals, log, windows, lapses, stops }: Evidence): (a
     return since === undefined ? [] : { node, at, since, lastRecorded: [] };
   });
 
-  for (const [receipt, { event, endpoint, node, at }] of arrivals.entries()) {
-    if (log.receipts[event] !== receipt) continue;
+  for (const [receipt, { endpoint, node, at }] of arrivals.entries()) {
+    if (!recorded[receipt]) continue;
     for (const loss of losses) if (loss.node === node && at <= loss.at) loss.lastRecorded[endpoint] = at;
   }
 
-  return ({ node, endpoint, at }) =>
-    losses.some(
+  return ({ node, endpoint, at, answer }) => {
+    // A request that hangs has no outcome to record until it times out.
+    const endedAt = answer === ANSWERS.hanging ? at + HANG_TIMEOUT_MS : at;
+    return losses.some(
       (loss) =>
         loss.node === node &&
-        at >= loss.since - LAG_MS &&
+        endedAt >= loss.since - LAG_MS &&
         at <= loss.at + TRANSIT_MS &&
         // Outcomes are recorded in order. If a later one was, this one was dropped before the fault.
-        at >= (loss.lastRecorded[endpoint] ?? 0) - TRANSIT_MS,
+        endedAt >= (loss.lastRecorded[endpoint] ?? 0) - TRANSIT_MS,
     );
+  };
 }
 
 /** The start of the unbroken run of faults that the node was under at this time, if any. */
-function hinderedSince(windows: Window[], node: number, time: number): number | undefined {
+export function hinderedSince(windows: Window[], node: number, time: number): number | undefined {
   let since: number | undefined;
   const latestFirst = windows
     .filter((window) => window.kind !== "rolling-restart")

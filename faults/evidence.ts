@@ -12,6 +12,42 @@ export const endpointOf = (event: number) => event % ENDPOINTS;
 /** Stands for an event's id, and is never 0. */
 export const fingerprint = (id: string) => crc32(id) || 1;
 
+/** What a receiver of each kind answers at its cue. Otherwise it answers as a healthy one. 0 is no answer. */
+export const ANSWERS = { healthy: 200, failing: 500, hanging: 0, gone: 410 };
+
+export type Kind = keyof typeof ANSWERS;
+
+export interface Role {
+  kind: Kind;
+  ordered: boolean;
+}
+
+/** What the publisher saw. The arrays are by event. */
+export interface Publishes {
+  /** Of the id that a 202 gave, or 0. */
+  fingerprints: Uint32Array;
+  /** As the 202 counted them. */
+  deliveries: Uint8Array;
+  /** When the first try began. */
+  sentAt: Float64Array;
+  acknowledgedAt: Float64Array;
+}
+
+/** The acknowledged events of one endpoint. */
+export function eventsOf(endpoint: number, { fingerprints }: Publishes): number[] {
+  const events: number[] = [];
+  for (let event = endpoint; event < fingerprints.length; event += ENDPOINTS) {
+    if (fingerprints[event] !== 0) events.push(event);
+  }
+  return events;
+}
+
+export function byEvent<T extends { event: number }>(items: T[]): Map<number, T[]> {
+  const groups = new Map<number, T[]>();
+  for (const item of items) groups.set(item.event, [...(groups.get(item.event) ?? []), item]);
+  return groups;
+}
+
 export interface Arrival {
   event: number;
   fingerprint: number;
@@ -19,9 +55,11 @@ export interface Arrival {
   /** The node that sent it. */
   node: number;
   at: number;
+  /** One of `ANSWERS`. */
+  answer: number;
 }
 
-const FIELDS = 5;
+const FIELDS = 6;
 
 /** Every request that receivers got, in order. Its place here is its receipt, which the answer carries. */
 export class Arrivals {
@@ -29,25 +67,56 @@ export class Arrivals {
   #numbers = new Float64Array(1024 * FIELDS);
 
   /** Returns the receipt. */
-  add({ event, fingerprint, endpoint, node, at }: Arrival): number {
+  add({ event, fingerprint, endpoint, node, at, answer }: Arrival): number {
     if (this.length * FIELDS === this.#numbers.length) {
       const larger = new Float64Array(this.#numbers.length * 2);
       larger.set(this.#numbers);
       this.#numbers = larger;
     }
-    this.#numbers.set([event, fingerprint, endpoint, node, at], this.length * FIELDS);
+    this.#numbers.set([event, fingerprint, endpoint, node, at, answer], this.length * FIELDS);
     return this.length++;
   }
 
-  *entries(): Generator<[receipt: number, arrival: Arrival]> {
-    for (let receipt = 0; receipt < this.length; receipt++) {
-      const field = (index: number) => this.#numbers[receipt * FIELDS + index] ?? Number.NaN;
-      yield [
-        receipt,
-        { event: field(0), fingerprint: field(1), endpoint: field(2), node: field(3), at: field(4) },
-      ];
-    }
+  get(receipt: number): Arrival | undefined {
+    return receipt >= 0 && receipt < this.length ? this.#read(receipt) : undefined;
   }
+
+  *entries(): Generator<[receipt: number, arrival: Arrival]> {
+    for (let receipt = 0; receipt < this.length; receipt++) yield [receipt, this.#read(receipt)];
+  }
+
+  #read(receipt: number): Arrival {
+    const [numbers, first] = [this.#numbers, receipt * FIELDS];
+    return {
+      event: numbers[first] ?? Number.NaN,
+      fingerprint: numbers[first + 1] ?? Number.NaN,
+      endpoint: numbers[first + 2] ?? Number.NaN,
+      node: numbers[first + 3] ?? Number.NaN,
+      at: numbers[first + 4] ?? Number.NaN,
+      answer: numbers[first + 5] ?? Number.NaN,
+    };
+  }
+}
+
+/** The receipts of two requests to an ordered endpoint, of which the later came while the earlier was open. */
+export type Overlap = [earlier: number, later: number];
+
+/** An attempt that did not succeed. */
+export interface Failure {
+  /** This is -1 if the attempt belongs to no delivery of a stored event. */
+  event: number;
+  /** Its error, or else its status. */
+  cause: string;
+  /** What the receiver answered, or -1. */
+  receipt: number;
+  startedAt: number;
+  durationMs: number;
+}
+
+export interface FailedDelivery {
+  /** Why it was closed unsent, if it was. */
+  closure: string | null;
+  endedAt: number;
 }
 
 /** Relay's delivery log. The arrays are by event. */
@@ -59,10 +128,13 @@ export interface Log {
   /** Stored events beyond one for each that was published. */
   strays: string[];
   pending: number;
-  /** Attempts that did not succeed, by their error or status. */
-  failures: { cause: string; count: number }[];
+  failures: Failure[];
+  /** By event. */
+  failed: Map<number, FailedDelivery>;
   /** Endpoints that are failing or disabled. */
-  unhealthy: string[];
+  unhealthy: { endpoint: number; disabledReason: string | null }[];
+  /** How many events of each type Relay raised for the operator. */
+  notices: Map<string, number>;
 }
 
 /** A fault as it happened, in Unix milliseconds. */
@@ -80,9 +152,11 @@ export interface Moment {
 }
 
 export interface Evidence {
-  /** By event, the fingerprint of the id that a 202 gave, or 0. */
-  acknowledged: Uint32Array;
+  /** By endpoint. */
+  roles: Role[];
+  publishes: Publishes;
   arrivals: Arrivals;
+  overlaps: Overlap[];
   log: Log;
   windows: Window[];
   /** When nodes said that their lease had run out. */

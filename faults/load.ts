@@ -2,7 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { SECOND } from "../src/rules/duration.ts";
 import { ADMIN_KEY } from "../test/support/api.ts";
 import { type Cluster, topicOf } from "./cluster.ts";
-import { endpointOf, fingerprint } from "./evidence.ts";
+import { endpointOf, fingerprint, type Publishes } from "./evidence.ts";
 import type { Node } from "./node.ts";
 import { seeded } from "./schedule.ts";
 
@@ -16,7 +16,7 @@ const GIVE_UP_MS = 120 * SECOND;
 
 /** Publishes numbered events, singly and in batches, each request until it is acknowledged. */
 export class Load {
-  readonly acknowledged: Uint32Array;
+  readonly publishes: Publishes;
   readonly counts = { acknowledged: 0, refused: 0, unanswered: 0, alreadyStored: 0 };
   readonly #cluster: Cluster;
   readonly #random: () => number;
@@ -28,12 +28,17 @@ export class Load {
   constructor(cluster: Cluster, events: number, seed: number) {
     this.#cluster = cluster;
     this.#random = seeded(`load ${seed}`);
-    this.acknowledged = new Uint32Array(events);
+    this.publishes = {
+      fingerprints: new Uint32Array(events),
+      deliveries: new Uint8Array(events),
+      sentAt: new Float64Array(events),
+      acknowledgedAt: new Float64Array(events),
+    };
   }
 
   /** Sends events until `share` of all are out: evenly over `ms`, or as fast as they are taken if that is slower. */
   async release(share: number, ms: number): Promise<void> {
-    const [first, end, began] = [this.#next, Math.round(share * this.acknowledged.length), Date.now()];
+    const [first, end, began] = [this.#next, Math.round(share * this.publishes.sentAt.length), Date.now()];
     while (this.#next < end) {
       const size = this.#random() < 0.9 ? 1 : Math.ceil(this.#random() * 100);
       const events = Array.from({ length: Math.min(size, end - this.#next) }, () => this.#next++);
@@ -50,6 +55,7 @@ export class Load {
   }
 
   async #publish(events: number[]): Promise<void> {
+    for (const event of events) this.publishes.sentAt[event] = Date.now();
     const deadline = Date.now() + GIVE_UP_MS;
     for (let failed: Node | undefined; Date.now() < deadline; await sleep(100)) {
       const node = this.#leastBusy(events[0] ?? 0, failed);
@@ -94,8 +100,10 @@ export class Load {
     }
     const body = JSON.parse(answer.text);
     for (const [index, event] of numbers.entries()) {
-      const { id, duplicate } = isBatch ? body.data[index] : body;
-      this.acknowledged[event] = fingerprint(id);
+      const { id, deliveries, duplicate } = isBatch ? body.data[index] : body;
+      this.publishes.fingerprints[event] = fingerprint(id);
+      this.publishes.deliveries[event] = deliveries;
+      this.publishes.acknowledgedAt[event] = Date.now();
       this.counts.acknowledged++;
       if (duplicate) this.counts.alreadyStored++;
     }

@@ -3,6 +3,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { Command, InvalidArgumentError, Option } from "commander";
 import { SECOND } from "../src/rules/duration.ts";
+import { cast } from "./cast.ts";
 import { check } from "./check.ts";
 import { Cluster } from "./cluster.ts";
 import { createDisk } from "./disk.ts";
@@ -27,7 +28,7 @@ const command = new Command("npm run faults --")
   .option("--events <count>", "events to publish", atLeast(1), 50_000)
   .option("--faults <count>", "faults to inject", atLeast(0), 16)
   .option("--gap <ms>", "average time from one fault to the next", atLeast(0), 2500)
-  .option("--seed <number>", "decides the faults and the batches", atLeast(0), 1)
+  .option("--seed <number>", "decides the faults, the batches and what receivers do", atLeast(0), 1)
   .option("--no-mount", "fill the disk with a file-size limit even where a tmpfs could be mounted")
   .option("--plant-loss", "make the database drop one delivery, to show that the checker notices")
   .parse();
@@ -44,11 +45,12 @@ process.setMaxListeners(nodes + 10);
 // Room for PostgreSQL's write-ahead log, and a few times what an event takes.
 const disk = createDisk(2 ** 31 + events * 8192, options.mount);
 const storage = database === "sqlite" ? sqliteStorage(disk) : await postgresStorage(disk, nodes);
-const receivers = await startReceivers(nodes);
+const { roles, cues } = cast(options);
+const receivers = await startReceivers(nodes, { roles, cues });
 const traces = mkdtempSync(join(tmpdir(), "relay-faults-traces-"));
 console.log(`${database}, ${nodes} node(s), seed ${seed}. A full disk is ${disk.method}. Traces: ${traces}`);
 const cluster = new Cluster(storage, receivers, join(traces, "nodes.log"));
-await cluster.start();
+await cluster.start(roles);
 if (options.plantLoss) await storage.plantLoss();
 
 const faults = schedule({ ...options, nodes });
@@ -73,8 +75,10 @@ const { windows } = injector;
 const { lapses, stops, incidents } = cluster;
 const log = await readLog(storage, events);
 const evidence = {
-  acknowledged: load.acknowledged,
+  roles,
+  publishes: load.publishes,
   arrivals: receivers.arrivals,
+  overlaps: receivers.overlaps,
   log,
   windows,
   lapses,

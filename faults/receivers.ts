@@ -2,39 +2,67 @@
 // its own for that name. So the address at which a request arrives tells which node sent it.
 
 import { once } from "node:events";
-import { type AddressInfo, createServer } from "node:net";
+import { STATUS_CODES } from "node:http";
+import { type AddressInfo, createServer, type Socket } from "node:net";
 import { onMessage } from "../bench/raw-http.ts";
 import { startDnsStub } from "../test/support/dns.ts";
-import { Arrivals, fingerprint } from "./evidence.ts";
+import { type Cast, isSlow } from "./cast.ts";
+import { ANSWERS, Arrivals, fingerprint, type Overlap } from "./evidence.ts";
 
-/** Every tenth endpoint takes this long, so that each fault finds attempts on the wire. */
+/** A 410 takes this long too, so that other deliveries are queued or on the wire when it disables the endpoint. */
 const SLOW_MS = 250;
+
+/** An ordered endpoint takes a moment, or a second request could never find the first one open. */
+const ORDERED_MS = 2;
 
 export interface Receivers {
   arrivals: Arrivals;
+  overlaps: Overlap[];
   urlOf(endpoint: number): string;
   /** By node. */
   dnsServers: string[];
 }
 
-/** They always answer 200, with the arrival's receipt as the body. Relay logs that, and so says which arrival it recorded. */
-export async function startReceivers(nodes: number): Promise<Receivers> {
+/** Each answer has the arrival's receipt as its body. Relay logs that, and so says which arrival it recorded. */
+export async function startReceivers(nodes: number, cast: Cast): Promise<Receivers> {
   const arrivals = new Arrivals();
+  const overlaps: Overlap[] = [];
+  const answerTo = answerer(cast);
+  /** By ordered endpoint, the receipts of the requests that are neither answered nor given up on. */
+  const open = cast.roles.map(({ ordered }) => (ordered ? new Set<number>() : undefined));
+
+  function serve(socket: Socket, node: number): void {
+    let end = () => {};
+    socket.on("end", () => end()).on("error", () => end());
+    onMessage(socket, (head, body) => {
+      const { id, data: event } = JSON.parse(body);
+      const endpoint = Number.parseInt(head.slice("POST /".length), 10);
+      const answer = answerTo(endpoint, event);
+      const at = Date.now();
+      const receipt = arrivals.add({ event, fingerprint: fingerprint(id), endpoint, node, at, answer });
+      const line = open[endpoint];
+      for (const earlier of line ?? []) overlaps.push([earlier, receipt]);
+      line?.add(receipt);
+      end = () => line?.delete(receipt);
+      if (answer === ANSWERS.hanging) return;
+
+      const respond = () => {
+        line?.delete(receipt);
+        const length = `${receipt}`.length;
+        socket.write(
+          `HTTP/1.1 ${answer} ${STATUS_CODES[answer]}\r\nContent-Length: ${length}\r\n\r\n${receipt}`,
+        );
+      };
+      if (isSlow(endpoint) || answer === ANSWERS.gone) setTimeout(respond, SLOW_MS);
+      else if (line) setTimeout(respond, ORDERED_MS);
+      else respond();
+    });
+  }
+
   const dnsServers: string[] = [];
   let port = 0;
   for (let node = 0; node < nodes; node++) {
-    const server = createServer((socket) => {
-      socket.on("error", () => socket.destroy());
-      onMessage(socket, (head, body) => {
-        const { id, data } = JSON.parse(body);
-        const endpoint = Number.parseInt(head.slice("POST /".length), 10);
-        const receipt = `${arrivals.add({ event: data, fingerprint: fingerprint(id), endpoint, node, at: Date.now() })}`;
-        const answer = () =>
-          socket.write(`HTTP/1.1 200 OK\r\nContent-Length: ${receipt.length}\r\n\r\n${receipt}`);
-        if (endpoint % 10 === 0) setTimeout(answer, SLOW_MS);
-        else answer();
-      });
-    });
+    const server = createServer((socket) => serve(socket, node));
     const host = `127.0.1.${node + 1}`;
     // A backlog that resumes opens thousands of connections at once.
     await once(server.listen({ port, host, backlog: 4096 }), "listening");
@@ -43,5 +71,20 @@ export async function startReceivers(nodes: number): Promise<Receivers> {
     dns.answer("receiver.test", [host], { ttl: 60 });
     dnsServers.push(dns.address);
   }
-  return { arrivals, urlOf: (endpoint) => `http://receiver.test:${port}/${endpoint}`, dnsServers };
+  return { arrivals, overlaps, urlOf: (endpoint) => `http://receiver.test:${port}/${endpoint}`, dnsServers };
+}
+
+/** Plays the cues. A receiver that has gone stays gone. */
+function answerer({ roles, cues }: Cast): (endpoint: number, event: number) => number {
+  const left = new Map(cues);
+  const gone = new Set<number>();
+  return (endpoint, event) => {
+    if (gone.has(endpoint)) return ANSWERS.gone;
+    const times = left.get(event);
+    if (!times) return ANSWERS.healthy;
+    left.set(event, times - 1);
+    const kind = roles[endpoint]?.kind ?? "healthy";
+    if (kind === "gone") gone.add(endpoint);
+    return ANSWERS[kind];
+  };
 }

@@ -1,6 +1,7 @@
-import { RULES, type Rule, type Verdict } from "./check.ts";
+import type { Verdict } from "./check.ts";
 import type { Evidence } from "./evidence.ts";
 import type { Load } from "./load.ts";
+import { RULES, type Rule } from "./rules.ts";
 import type { Fault } from "./schedule.ts";
 
 export const figure = (count: number) => count.toLocaleString("en");
@@ -13,7 +14,10 @@ export function summary(
 ): string {
   const kinds = [...new Set(faults.map((fault) => fault.kind))].sort();
   const tally = kinds.map((kind) => `${faults.filter((fault) => fault.kind === kind).length} ${kind}`);
-  const internal = evidence.log.failures.find(({ cause }) => cause === "internal_error")?.count ?? 0;
+  const internal = evidence.log.failures.filter(({ cause }) => cause === "internal_error").length;
+  const failed = [...evidence.log.failed.values()];
+  const closed = failed.filter(({ closure }) => closure !== null).length;
+  const unqueued = evidence.publishes.deliveries.filter((count) => count === 0).length;
   const row = (count: number, what: string) => `${figure(count).padStart(10)}  ${what}`;
   return [
     row(faults.length, `faults${tally.length > 0 ? `: ${tally.join(", ")}` : ""}`),
@@ -27,6 +31,9 @@ export function summary(
     ),
     row(evidence.arrivals.length, "arrivals"),
     row(verdict.excused, "duplicates of attempts that were unrecorded at a fault"),
+    ...[...verdict.caused].map(([kind, count]) => row(count, `failed attempts caused by receivers: ${kind}`)),
+    row(failed.length, `deliveries failed, ${figure(closed)} of them closed unsent`),
+    row(unqueued, "events that made no delivery"),
     row(internal, "attempts logged as internal_error"),
     row(evidence.lapses.length, "leases lost"),
     "",

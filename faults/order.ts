@@ -1,0 +1,56 @@
+// An ordered endpoint has one attempt in flight at a time. If A was acknowledged before B was published,
+// B is not sent until A has succeeded or has finally failed. A repeat of A may still come after B, since
+// delivery is at least once, and like any other repeat it needs a fault to explain it.
+
+import { ANSWERS, type Evidence, eventsOf } from "./evidence.ts";
+import type { Match } from "./match.ts";
+import type { Finding } from "./rules.ts";
+
+export function* checkOrder(evidence: Evidence, match: Match): Generator<Finding> {
+  yield* overtakings(evidence, match);
+
+  for (const [earlier, later] of evidence.overlaps) {
+    const [first, second] = [evidence.arrivals.get(earlier), evidence.arrivals.get(later)];
+    // The request of a node that lost the endpoint can still be open when its successor starts.
+    if (first?.node !== second?.node && !(match.recorded[earlier] && match.recorded[later])) continue;
+    yield ["disordered", `event ${second?.event} was sent while event ${first?.event} was in flight`];
+  }
+}
+
+function* overtakings({ publishes, arrivals, log, roles }: Evidence, { caused }: Match): Generator<Finding> {
+  // Receipts stand for time here, since they are in the order of arrival and never tie.
+  const firstArrival = new Map<number, number>();
+  const firstSuccess = new Map<number, number>();
+  for (const [receipt, { event, endpoint, answer }] of arrivals.entries()) {
+    if (!roles[endpoint]?.ordered) continue;
+    if (!firstArrival.has(event)) firstArrival.set(event, receipt);
+    if (answer === ANSWERS.healthy && !firstSuccess.has(event)) firstSuccess.set(event, receipt);
+  }
+
+  /** The arrival after which the event holds the line no longer. After a 410 nothing may follow. */
+  function releaseOf(event: number): number {
+    const last = caused.get(event)?.at(-1);
+    const isExhausted = last && last.answer !== ANSWERS.gone && log.failed.get(event)?.closure === null;
+    return firstSuccess.get(event) ?? (isExhausted ? last.receipt : Infinity);
+  }
+
+  const sentAt = (event: number) => publishes.sentAt[event] ?? 0;
+  const acknowledgedAt = (event: number) => publishes.acknowledgedAt[event] ?? 0;
+  for (const [endpoint, { ordered }] of roles.entries()) {
+    if (!ordered) continue;
+    const events = eventsOf(endpoint, publishes);
+    const latestFirst = events.toSorted((a, b) => acknowledgedAt(b) - acknowledgedAt(a));
+    // Of the events acknowledged so far, this is the one that held the line longest.
+    let holder = { event: -1, release: -1 };
+    for (const event of events.toSorted((a, b) => sentAt(a) - sentAt(b))) {
+      let earlier = latestFirst.at(-1);
+      for (; earlier !== undefined && acknowledgedAt(earlier) < sentAt(event); earlier = latestFirst.at(-1)) {
+        latestFirst.pop();
+        const release = releaseOf(earlier);
+        if (release > holder.release) holder = { event: earlier, release };
+      }
+      if ((firstArrival.get(event) ?? Infinity) < holder.release)
+        yield ["disordered", `event ${event} overtook event ${holder.event}`];
+    }
+  }
+}
