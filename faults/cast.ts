@@ -5,7 +5,7 @@ import { ENDPOINTS, type Kind, type Role } from "./evidence.ts";
 import { seeded } from "./schedule.ts";
 
 /** A receiver that hangs answers its other requests at once, and on a busy machine must do so within this. */
-export const HANG_TIMEOUT_MS = 3 * SECOND;
+export const HANG_TIMEOUT_MS = 5 * SECOND;
 
 /** The attempts that a delivery gets where the receiver fails or hangs. */
 export const FEW_ATTEMPTS = 4;

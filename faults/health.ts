@@ -6,7 +6,12 @@ import type { Match } from "./match.ts";
 import type { Finding } from "./rules.ts";
 
 export function* checkHealth({ arrivals, log }: Evidence, match: Match): Generator<Finding> {
-  for (const { event, cause } of match.uncaused) yield ["blamed", `an attempt of event ${event}: ${cause}`];
+  for (const { event, cause, startedAt, durationMs } of match.uncaused) {
+    yield [
+      "blamed",
+      `event ${event}: ${cause} after ${durationMs} ms from ${new Date(startedAt).toISOString()}`,
+    ];
+  }
 
   // Any other failure was followed by the success of its retry, which ends the spell.
   const exhausted = [...log.failed].flatMap(([event, { closure }]) => {

@@ -2,18 +2,30 @@
 // B is not sent until A has succeeded or has finally failed. A repeat of A may still come after B, since
 // delivery is at least once, and like any other repeat it needs a fault to explain it.
 
+import { TRANSIT_MS } from "./duplicates.ts";
 import { ANSWERS, type Evidence, eventsOf } from "./evidence.ts";
 import type { Match } from "./match.ts";
 import type { Finding } from "./rules.ts";
 
 export function* checkOrder(evidence: Evidence, match: Match): Generator<Finding> {
   yield* overtakings(evidence, match);
+  yield* crowdings(evidence);
+}
 
-  for (const [earlier, later] of evidence.overlaps) {
-    const [first, second] = [evidence.arrivals.get(earlier), evidence.arrivals.get(later)];
-    // The request of a node that lost the endpoint can still be open when its successor starts.
-    if (first?.node !== second?.node && !(match.recorded[earlier] && match.recorded[later])) continue;
-    yield ["disordered", `event ${second?.event} was sent while event ${first?.event} was in flight`];
+function* crowdings({ overlaps, arrivals, windows }: Evidence): Generator<Finding> {
+  for (const receipts of overlaps) {
+    const [earlier, later] = receipts.map((receipt) => arrivals.get(receipt));
+    if (!earlier || !later) throw new Error(`There are no arrivals ${receipts}`);
+    // A frozen node's request can stay open, or leave as it thaws, while its successor is sending.
+    const spansFreeze = windows.some(
+      ({ kind, node, from, to }) =>
+        kind === "freeze" &&
+        (node === earlier.node || node === later.node) &&
+        later.at >= from &&
+        later.at <= to + TRANSIT_MS,
+    );
+    if (earlier.node === later.node || !spansFreeze)
+      yield ["disordered", `event ${later.event} was sent while event ${earlier.event} was in flight`];
   }
 }
 

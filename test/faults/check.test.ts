@@ -502,14 +502,15 @@ describe("at a receiver that answers 410", () => {
 });
 
 describe("at an ordered endpoint", () => {
-  const leftOpen = (s: Story) => {
-    const open = s.arrive(A, "healthy", 0);
-    s.evidence.overlaps.push([open, open + 1]);
-    return s
-      .suffer(fault("freeze", 0, 100, 118))
-      .wait(17_000)
-      .succeed(A, B, C);
-  };
+  /** An unrecorded request from `node` is still open when node 1 sends, 17 s later. */
+  const leftOpen =
+    (node: number, ...windows: Window[]) =>
+    (s: Story) => {
+      const open = s.arrive(A, "healthy", node);
+      s.evidence.overlaps.push([open, open + 1]);
+      s.evidence.windows.push(...windows);
+      return s.wait(17_000).succeed(A, B, C);
+    };
   stories("healthy", true, [
     ["the order of publishing", [], (s) => s.succeed(A, B, C)],
     ["two events swapped", ["disordered"], (s) => s.succeed(A, C, B)],
@@ -546,16 +547,19 @@ describe("at an ordered endpoint", () => {
       ["disordered"],
       (s) => s.succeed(A, B, C).with(() => s.evidence.overlaps.push([EVENTS - 3, EVENTS - 2])),
     ],
+    ["a request left open by a frozen node", [], leftOpen(0, fault("freeze", 0, 100, 118))],
+    ["a request left open long after a thaw", ["disordered"], leftOpen(0, fault("freeze", 0, 84, 101))],
+    ["a request left open by a killed node", ["disordered"], leftOpen(0, fault("kill", 0, 101, 118))],
     [
-      "two recorded requests in flight from two nodes",
+      "a request left open while a third node is frozen",
       ["disordered"],
-      (s) =>
-        s
-          .with(() => s.log.receipts.fill(s.arrive(A, "healthy", 0), A, A + 1))
-          .succeed(B, C)
-          .with(() => s.evidence.overlaps.push([EVENTS - 3, EVENTS - 2])),
+      leftOpen(0, fault("kill", 0, 101, 102), fault("freeze", 2, 100, 118)),
     ],
-    ["a request left open by a frozen node", [], leftOpen],
+    [
+      "a thawed node that sends beside its own request",
+      ["disordered"],
+      leftOpen(1, fault("freeze", 1, 100, 116)),
+    ],
   ]);
   stories("failing", true, [
     ["a head that holds the line until it succeeds", [], (s) => s.fail(A, 2).succeed(A, B, C)],
@@ -580,17 +584,6 @@ describe("at an ordered endpoint", () => {
   stories("hanging", true, [
     ["a head that holds the line through a timeout", [], (s) => s.hang(A).succeed(A, B, C)],
     ["passing a head that timed out", ["disordered"], (s) => s.hang(A).succeed(B, A, C)],
-    [
-      "a retry while the node's own unrecorded request is open",
-      ["disordered"],
-      (s) =>
-        s
-          .with(() => s.evidence.overlaps.push([s.arrive(A, "hanging"), EVENTS - 2]))
-          .succeed(A)
-          .kill()
-          .hang(B)
-          .succeed(B, C),
-    ],
   ]);
   stories("gone", true, [
     ["a 410 that closes the line", [], (s) => s.succeed(A).refuse(B).close(C)],
