@@ -446,14 +446,14 @@ describe("at a receiver that hangs", () => {
 
 describe("at a receiver that answers 410", () => {
   const gone = (story: Story) => story.refuse(A).close(B).publish(C, 0);
-  const outage = fault("full-disk", undefined, 99, 110);
+  const outage = fault("full-disk", undefined, 99, 140);
   stories("gone", false, [
     ["a refusal, a closure and an event with no delivery", [], gone],
     ["a refusal of what was on the wire", [], (s) => s.refuse(A).refuse(B).publish(C, 1).close(C)],
     [
       "work that goes on while the 410 cannot be recorded",
       [],
-      (s) => s.suffer(outage).refuse(A).wait(9000).refuse(B).publish(C, 1).close(C),
+      (s) => s.suffer(outage).refuse(A).wait(39_000).refuse(B).publish(C, 1).close(C),
     ],
     [
       "a last request from a node that thawed",
@@ -468,11 +468,16 @@ describe("at a receiver that answers 410", () => {
     ["another reason for disabling", ["unheeded"], (s) => gone(s).mark("failing")],
     ["disabling in silence", ["miscounted"], (s) => gone(s).with(() => s.log.notices.clear())],
     ["a retry of the 410", ["unheeded"], (s) => gone(s.refuse(A))],
-    ["a request long after", ["unheeded"], (s) => s.refuse(A).publish(C, 0).wait(6000).refuse(B)],
+    ["a request long after the 410", ["unheeded"], (s) => s.refuse(A).close(C).wait(31_000).refuse(B)],
+    [
+      "a request well after an event made no delivery",
+      ["unheeded"],
+      (s) => s.refuse(A).publish(C, 0).wait(6000).refuse(B),
+    ],
     [
       "a delivery queued long after",
       ["unheeded"],
-      (s) => s.refuse(A).close(B).wait(6000).publish(C, 1).close(C),
+      (s) => s.refuse(A).close(B).wait(31_000).publish(C, 1).close(C),
     ],
     [
       "a delivery queued after an event made none",
