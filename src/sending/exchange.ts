@@ -14,7 +14,7 @@ import { BODY_LIMIT, responseText } from "./response-text.ts";
  */
 const BODY_WAIT = SECOND;
 
-/** A busy event loop is late by milliseconds. Later than this, the answer may be lying unread in our socket. */
+/** A busy event loop is late by milliseconds. Later than this, the receiver may not have had its time. */
 const FROZEN_AFTER = 2 * SECOND;
 
 /** How long an address may take to connect while others are untried: enough to resend one lost SYN. */
@@ -75,9 +75,9 @@ export class Exchange {
     this.#resolve = resolve;
     const deadline = clock.elapsed() + request.timeoutMs;
     this.#cancelDeadline = clock.after(request.timeoutMs, () => {
-      // Timers run before sockets are read, so an answer that came while Relay was frozen gets its turn first.
-      if (clock.elapsed() - deadline > FROZEN_AFTER) setImmediate(() => this.finish(FROZEN));
-      else this.finish(timedOut(this.#phase, request.timeoutMs));
+      const wasFrozen = clock.elapsed() - deadline > FROZEN_AFTER;
+      // Timers run before sockets are read, so an answer that came while Relay was stalled is read first.
+      setImmediate(() => this.finish(wasFrozen ? FROZEN : timedOut(this.#phase, request.timeoutMs)));
     });
   }
 

@@ -264,6 +264,18 @@ describe("a pooled connection that closes as it is reused", () => {
   });
 });
 
+test("an answer that lies unread when a stalled process reaches the deadline still counts", async () => {
+  const { send, clock } = await startSender();
+  const { url } = await serveRaw((socket) => {
+    // From a timer, as the real deadline is, so that the socket is read next.
+    setTimeout(() => {
+      socket.write("HTTP/1.1 200 OK\r\nContent-Length: 0\r\n\r\n");
+      clock.advance(TIMEOUT);
+    });
+  });
+  expect(await send(url)).toMatchObject({ response_status_code: 200, error: null });
+});
+
 describe("our own fault is internal_error", () => {
   test("a process that was frozen past the deadline", async () => {
     const { send, clock } = await startSender();
