@@ -89,7 +89,12 @@ export async function seedHistory(
   }
 }
 
-async function addAccount(db: Db, keyring: Keyring, account: string, now: number): Promise<AccountEndpoints> {
+export async function addAccount(
+  db: Db,
+  keyring: Keyring,
+  account: string,
+  now: number,
+): Promise<AccountEndpoints> {
   const add = async (event_types: string[]) => {
     const credentials = keyring.seal({ secret: generateSecret(), retiring: [] });
     const unset = { description: null, external_id: null, subscriber: { member: null, key: null } };

@@ -17,6 +17,7 @@ import { SettingError } from "./settings/setting-error.ts";
 import type { Settings } from "./settings/settings.ts";
 import { openStore } from "./store/open.ts";
 import { mail } from "./upkeep/mail.ts";
+import { marks } from "./upkeep/marks.ts";
 import { outbox } from "./upkeep/outbox.ts";
 import { purge } from "./upkeep/purge.ts";
 import { replays } from "./upkeep/replays.ts";
@@ -55,6 +56,7 @@ export async function startServer(settings: Settings, options: ServerOptions = {
     purge(core, settings.retentionMs),
     outbox(core, settings.retentionMs),
     rollups(core),
+    marks(core),
     mail(core, mailer),
   ];
   const duties = [replayDuty, scrubDuty, ...upkeep.map((work) => new Duty(work, core))];

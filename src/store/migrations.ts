@@ -1,5 +1,6 @@
 import { sql } from "kysely";
 import type { Db } from "./db.ts";
+import { marksSchema } from "./log/marks-schema.ts";
 
 /** The words in which the two databases' table definitions differ. */
 export interface SchemaWords {
@@ -7,10 +8,12 @@ export interface SchemaWords {
   id: string;
   /** Follows a table of small rows that are best stored in the order of their primary key. */
   clustered: string;
+  /** For triggers, which have little in common. */
+  database: "sqlite" | "postgres";
 }
 
 /** In order. One that has been released is never edited. */
-const MIGRATIONS = [initial, safeDefaults];
+const MIGRATIONS = [initial, safeDefaults, marksSchema];
 
 function initial({ id, clustered }: SchemaWords): string {
   const listed = `position ${id} not null, created_at bigint not null, updated_at bigint not null`;
@@ -195,7 +198,10 @@ export async function migrate(db: Db, words: SchemaWords): Promise<void> {
     throw new Error(`a newer Relay wrote this database (format ${version}); upgrade Relay to use it`);
   }
   for (const migration of MIGRATIONS.slice(version)) {
-    for (const statement of migration(words).split(";")) await sql.raw(statement).execute(db.sql);
+    // A trigger has semicolons inside it, so a migration that makes one gives its statements as a list.
+    const script = migration(words);
+    for (const statement of Array.isArray(script) ? script : script.split(";"))
+      await sql.raw(statement).execute(db.sql);
   }
   const value = String(MIGRATIONS.length);
   await db.sql

@@ -17,6 +17,7 @@ import { deleteProfile, putProfile, readProfiles } from "./config/profiles.ts";
 import { keyCheck, replaceCredentials, sealedWithOtherKeys, setKeyCheck } from "./config/secrets.ts";
 import { findDelivery, listAttempts, listDeliveries } from "./log/deliveries.ts";
 import { findEvent, listEvents, readEvents } from "./log/events.ts";
+import { markHistory, purgeMarks } from "./log/marks-upkeep.ts";
 import {
   eraseDeletedEndpoints,
   purgeDeliveries,
@@ -95,6 +96,8 @@ export const OPERATIONS = {
     purgeReplays,
     purgeRejectedEvents,
     purgeKeyedCalls,
+    purgeMarks,
+    markHistory,
   },
   /** Quick reads, on which deliveries may wait; and the scrub, which needs the writer but no transaction. */
   lookup: {

@@ -45,6 +45,8 @@ export interface Tables {
   arrivals: { id: string; account: string; created_at: number; updated_at: number };
   deliveries: DeliveryRow;
   attempts: AttemptRow;
+  /** Where in the log the rows of each kind are; see log/marks.ts. */
+  log_marks: { account: string; endpoint_id: string; kind: string; prefix: string; writer: number };
   tallies: { id: string; attempts: JSONColumnType<Tally[]> };
   rollups: RollupRow;
 }

@@ -16,6 +16,7 @@ type PurgeStore = Pick<
   | "purgeReplays"
   | "purgeRejectedEvents"
   | "purgeKeyedCalls"
+  | "purgeMarks"
 >;
 
 /** Deletes, a small batch at a time, what is past retention and what deleted endpoints left. */
@@ -34,6 +35,7 @@ export function purge({ store, clock }: { store: PurgeStore; clock: Clock }, ret
         await store.purgeRollups(cutoff, clock.now()),
         await store.purgeRejectedEvents(cutoff),
         await store.purgeKeyedCalls(clock.now()),
+        await store.purgeMarks(cutoff),
       ];
       lastEvent = await store.purgeEvents(cutoff, lastEvent ?? "");
       return more.includes(true) || lastEvent !== undefined;

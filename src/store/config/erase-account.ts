@@ -1,5 +1,6 @@
 import type { Db, ScrubState } from "../db.ts";
 import { deleteEvents } from "../log/events.ts";
+import { eraseMarks } from "../log/marks-upkeep.ts";
 import { deleteBatch, eraseDeletedEndpoints, PURGE_BATCH } from "../log/purge.ts";
 import { foldTallies } from "../stats/rollups.ts";
 import { inAccount } from "../view.ts";
@@ -20,6 +21,7 @@ export async function eraseAccount(db: Db, account: string): Promise<boolean> {
 
   const events = db.sql.selectFrom("events").select("id").where("account", "=", account).limit(PURGE_BATCH);
   if ((await deleteEvents(db, (eb) => eb("id", "in", events))) === PURGE_BATCH) return true;
+  if (await eraseMarks(db, account)) return true;
   for (const table of ["rejected_events", "keyed_calls"] as const) {
     if (await deleteBatch(db, table, inAccount({ account }))) return true;
   }

@@ -35,11 +35,20 @@ export function unindexed(condition: Expression<SqlBool>): Expression<SqlBool> {
   return sql`(${condition}) is true`;
 }
 
+/** The ids between two others. Either side may be open. */
+export interface IdRange {
+  above?: string;
+  below?: string;
+}
+
 type Bounds = (string | undefined)[];
 
 /** Only the tightest bound on each side: given several, SQLite may seek by the loosest. */
-export function idsBetween(lower: Bounds, upper: Bounds): Expression<SqlBool> {
+export function narrowest(lower: Bounds, upper: Bounds): IdRange {
   const given = (bounds: Bounds) => bounds.filter((bound) => bound !== undefined).sort();
-  const [above, below] = [given(lower).at(-1), given(upper).at(0)];
+  return { above: given(lower).at(-1), below: given(upper).at(0) };
+}
+
+export function idsWithin({ above, below }: IdRange): Expression<SqlBool> {
   return sql`${above ? sql`id > ${above}` : sql`true`} and ${below ? sql`id < ${below}` : sql`true`}`;
 }

@@ -1,14 +1,24 @@
 // A delivery is in `queue` while pending and in `deliveries` once it has ended. Each read here asks
-// both in one statement, so that a delivery on the move is seen exactly once.
+// both in one statement, or else the queue first, so that a delivery on the move is seen exactly once.
 
 import { type Expression, type SqlBool, sql } from "kysely";
 import type { Closure } from "../../rules/closures.ts";
 import { firstIdAt } from "../../rules/ids.ts";
+import { reads } from "../../rules/modules.ts";
+import { indexBy } from "../../runtime/collections.ts";
 import type { Db } from "../db.ts";
 import { type Page, type PageRequest, paged, pageOf, updatedWithin } from "../page.ts";
 import type { AttemptRow } from "../tables.ts";
 import { inAccount, type View } from "../view.ts";
-import { idsBetween, inEveryAccount, unindexed, visibleDeliveries } from "./conditions.ts";
+import {
+  type IdRange,
+  idsWithin,
+  inEveryAccount,
+  narrowest,
+  unindexed,
+  visibleDeliveries,
+} from "./conditions.ts";
+import { findMarked, type MarkState } from "./marks.ts";
 
 export type DeliveryStatus = "pending" | "succeeded" | "failed";
 
@@ -58,14 +68,19 @@ export async function listDeliveries(
 ): Promise<Page<StoredDelivery>> {
   const search = { ...filter, among: await fewCandidates(db, view, filter) };
   if (filter.updated_after === undefined || search.among)
-    return pageOf(await readDeliveries(db, view, search), "id", filter);
+    return pageOf(await searchDeliveries(db, view, search), "id", filter);
 
   // An index on every `updated_at` would be dear. Most deliveries change only within moments of being
   // created, so their ids find them; the few that change later have an index of their own.
   const boundary = firstIdAt("dlv", filter.updated_after - LATE_MS);
-  const recent = await readDeliveries(db, view, { ...search, after: boundary });
+  const recent = await searchDeliveries(db, view, { ...search, after: boundary });
   if (recent.length > filter.limit) return pageOf(recent, "id", filter);
+  // That index has all the account's late changes. A search with few older rows does better to ask each of them.
+  const older = { ...filter, cursor: narrowest([], [filter.cursor, boundary]).below };
+  const candidates = await findFinished(db, view, { ...older, updated_after: undefined }, FEW);
+  const hasFew = candidates !== undefined && candidates.length < FEW;
   const among = (table: Table) => {
+    if (table === "deliveries" && hasFew) return undefined;
     const late = db.sql
       .selectFrom(table)
       .select("id")
@@ -75,7 +90,7 @@ export async function listDeliveries(
       .where(updatedWithin(filter));
     return sql<boolean>`id in ${late}`;
   };
-  return pageOf([...recent, ...(await readDeliveries(db, view, { ...filter, among }))], "id", filter);
+  return pageOf([...recent, ...(await searchDeliveries(db, view, { ...older, among }))], "id", filter);
 }
 
 /** An event has few deliveries. So may a type, and no index has it together with the endpoint or the time of a change. */
@@ -95,6 +110,62 @@ async function fewCandidates(db: Db, view: View, filter: DeliveryFilter): Promis
     .execute();
   if (found.length === FEW) return undefined;
   return (table) => (table === "deliveries" ? ofType : undefined);
+}
+
+/** The newest deliveries that match, and one more. It goes by marks where no index fits. */
+async function searchDeliveries(db: Db, view: View, search: Search): Promise<StoredDelivery[]> {
+  if (!needsMarks(view, search)) return readDeliveries(db, view, search);
+  // This takes several statements. The queue is read first, so a delivery that ends meanwhile is seen at least once.
+  const pending = search.status ? [] : await readDeliveries(db, view, { ...search, status: "pending" });
+  const ids = await findFinished(db, view, search, search.limit + 1);
+  if (!ids) return readDeliveries(db, view, search);
+  const finished = await readDeliveries(db, view, { limit: search.limit, among: () => db.oneOf("id", ids) });
+  // Some were erased in between, and a short page would pass for the last.
+  if (finished.length < ids.length) return searchDeliveries(db, view, search);
+  const once = indexBy([...pending, ...finished], (delivery) => delivery.id);
+  return [...once.values()].sort((a, b) => (a.id < b.id ? 1 : -1)).slice(0, search.limit + 1);
+}
+
+/** Whether the best index would still hold any number of finished deliveries that do not match. */
+function needsMarks(view: View, { among, status, endpoint_id, event_type, latest }: Search): boolean {
+  if (among?.("deliveries") || status === "pending") return false;
+  if (!reads(view.modules, "*") || status === "succeeded") return true;
+  return event_type !== undefined && (endpoint_id !== undefined || (status === "failed" && latest === true));
+}
+
+/** The ids of the newest finished deliveries that match. Undefined if an index finds them, or marks cannot. */
+async function findFinished(db: Db, view: View, search: Search, limit: number) {
+  const { status, latest } = search;
+  if (status === "pending" || !needsMarks(view, search)) return undefined;
+  const states: MarkState[] = status
+    ? [status === "failed" && latest ? "unresolved" : status]
+    : ["succeeded", "failed"];
+  return findMarked(db, view, {
+    states,
+    endpointId: search.endpoint_id,
+    type: search.event_type,
+    range: rangeOf(view, search, "deliveries"),
+    matches: () => matching(db, view, search, "deliveries"),
+    limit,
+  });
+}
+
+/** How many failed deliveries have not been resent, counted up to `most`. */
+export async function countUnresolved(db: Db, view: View, endpoint_id: string | undefined, most: number) {
+  const search: Search = { status: "failed", latest: true, endpoint_id, limit: most };
+  const marked = await findFinished(db, view, search, most);
+  if (marked) return marked.length;
+  const unresolved = db.sql
+    .selectFrom("deliveries")
+    .select("id")
+    .where(matching(db, view, search, "deliveries"))
+    .orderBy("id", "desc")
+    .limit(most);
+  const { count } = await db.sql
+    .selectFrom(unresolved.as("unresolved"))
+    .select(sql<number>`count(*)`.as("count"))
+    .executeTakeFirstOrThrow();
+  return count;
 }
 
 export async function findDelivery(db: Db, view: View, id: string): Promise<StoredDelivery | undefined> {
@@ -167,16 +238,12 @@ function finishedDeliveries(db: Db, view: View, search: Search) {
 }
 
 function matching(db: Db, view: View, search: Search, table: Table): Expression<SqlBool> {
-  const { status, endpoint_id, event_type, updated_before } = search;
+  const { status, endpoint_id, event_type } = search;
   const isFinished = table === "deliveries";
   const conditions = [
     visibleDeliveries(db, view, endpoint_id),
     updatedWithin(search),
-    idsBetween(
-      [search.after, isFinished ? firstIdAt("dlv", view.keptSince) : undefined],
-      // What was last updated before a time was also created before it, and that has an index.
-      [search.cursor, updated_before === undefined ? undefined : firstIdAt("dlv", updated_before)],
-    ),
+    idsWithin(rangeOf(view, search, table)),
   ];
   if (event_type !== undefined) {
     const ofType = sql<boolean>`event_type = ${event_type}`;
@@ -190,4 +257,12 @@ function matching(db: Db, view: View, search: Search, table: Table): Expression<
   const all = sql<boolean>`${sql.join(conditions, sql` and `)}`;
   const few = search.among?.(table);
   return few ? sql`${few} and ${unindexed(all)}` : all;
+}
+
+function rangeOf(view: View, { after, cursor, updated_before }: Search, table: Table): IdRange {
+  return narrowest(
+    [after, table === "deliveries" ? firstIdAt("dlv", view.keptSince) : undefined],
+    // What was last updated before a time was also created before it, and that has an index.
+    [cursor, updated_before === undefined ? undefined : firstIdAt("dlv", updated_before)],
+  );
 }

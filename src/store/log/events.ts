@@ -1,11 +1,13 @@
 import { type Expression, type ExpressionBuilder, type SqlBool, sql } from "kysely";
 import { firstIdAt } from "../../rules/ids.ts";
+import { reads } from "../../rules/modules.ts";
 import { idsOf } from "../../runtime/collections.ts";
 import type { Db } from "../db.ts";
 import { type Page, type PageRequest, readFitting, readSizes, updatedWithin } from "../page.ts";
 import type { EventRow, Tables } from "../tables.ts";
 import { inAccount, inModules, type View } from "../view.ts";
-import { idsBetween, inEveryAccount, unindexed } from "./conditions.ts";
+import { idsWithin, inEveryAccount, narrowest, unindexed } from "./conditions.ts";
+import { findMarked } from "./marks.ts";
 
 export type StoredEvent = Omit<EventRow, "idempotency_key">;
 
@@ -66,9 +68,13 @@ export async function listEvents(
   // One from a long transaction can enter much later, and those few have an index of their own.
   const boundary = updated_after === undefined ? undefined : firstIdAt("evt", updated_after - LATE_MS);
   const ceilings = [cursor, updated_before === undefined ? undefined : firstIdAt("evt", updated_before)];
-  const recent = loggedEvents(db)
-    .where(matches)
-    .where(idsBetween([boundary], ceilings));
+  const range = narrowest([boundary], ceilings);
+  const marked = reads(view.modules, "*")
+    ? undefined
+    : await findMarked(db, view, { states: ["event"], type, range, matches, limit: limit + 1 });
+  const recent = marked
+    ? loggedEvents(db).where(db.oneOf("id", marked))
+    : loggedEvents(db).where(matches).where(idsWithin(range));
   const found = await readSizes(db, recent, "id", ["data"], { limit });
   if (boundary !== undefined && found.length <= limit) {
     const arrivedLate = db.sql
@@ -77,7 +83,7 @@ export async function listEvents(
       .where(sql<SqlBool>`updated_at > created_at + ${sql.lit(LATE_MS)}`)
       .where(inAccount(view))
       .where(updatedWithin(request))
-      .where(unindexed(idsBetween([], [boundary, cursor])));
+      .where(unindexed(idsWithin(narrowest([], [boundary, cursor]))));
     const late = loggedEvents(db)
       .where("id", "in", arrivedLate)
       .where((eb) => unindexed(matches(eb)));

@@ -51,6 +51,6 @@ async function prepareSchema(connection: Connection): Promise<void> {
   // Even `if not exists` needs the right to create schemas, which a role that was given one may lack.
   if (schema === null) await connection.query("create schema relay");
   await connection.query("set local search_path = relay");
-  await migrate(connection.db, { id: 'text collate "C"', clustered: "" });
+  await migrate(connection.db, { id: 'text collate "C"', clustered: "", database: "postgres" });
   await connection.query(PUBLISH_FUNCTION);
 }

@@ -42,7 +42,7 @@ function inTurn<T>(work: () => Promise<T>): Promise<T> {
 
 if (!readonly) {
   await transaction(async () => {
-    await migrate(db, { id: "text", clustered: "without rowid" });
+    await migrate(db, { id: "text", clustered: "without rowid", database: "sqlite" });
     // This process holds the data folder's lock, so any node on record is dead.
     await db.sql.deleteFrom("nodes").execute();
   });

@@ -1,8 +1,8 @@
 import { sql } from "kysely";
-import { firstIdAt } from "../../rules/ids.ts";
 import { reads } from "../../rules/modules.ts";
 import type { Db } from "../db.ts";
 import { visibleDeliveries } from "../log/conditions.ts";
+import { countUnresolved } from "../log/deliveries.ts";
 import { inAccount, type View } from "../view.ts";
 
 export interface StatsRequest {
@@ -56,19 +56,8 @@ export async function readStats(
     .limit(mostEndpoints)
     .execute();
 
-  const unresolved = db.sql
-    .selectFrom("deliveries")
-    .select("id")
-    .where(sql<boolean>`status = 'failed' and not resent`)
-    .where("id", ">", firstIdAt("dlv", view.keptSince))
-    .where(visibleDeliveries(db, view, endpointId))
-    .orderBy("id", "desc")
-    .limit(MOST_UNRESOLVED);
-  const { count } = await db.sql
-    .selectFrom(unresolved.as("unresolved"))
-    .select(sql<number>`count(*)`.as("count"))
-    .executeTakeFirstOrThrow();
-  return { series, endpoints, unresolved: count, ...(await readBacklog(db, view, now, endpointId)) };
+  const unresolved = await countUnresolved(db, view, endpointId, MOST_UNRESOLVED);
+  return { series, endpoints, unresolved, ...(await readBacklog(db, view, now, endpointId)) };
 }
 
 /** How many deliveries are pending, and since when the oldest has been due. */

@@ -21,6 +21,9 @@ const VALUE_BYTES = 32;
 /** No node of the old store lives on in the new one. Opening the source empties `nodes` itself. */
 const CLEARED_COLUMNS = new Set(["lanes.owner"]);
 
+/** The target's triggers fill it as the events and deliveries arrive. */
+const REBUILT_TABLE = "log_marks";
+
 type Table = { name: string; rows: number };
 type Target = Pick<Connection, "query">;
 
@@ -68,7 +71,7 @@ function tablesOf(source: Database.Database): Table[] {
     .pluck()
     .all();
   const count = (name: string) => Number(source.prepare(`select count(*) from "${name}"`).pluck().get());
-  return names.map((name) => ({ name, rows: count(name) }));
+  return names.filter((name) => name !== REBUILT_TABLE).map((name) => ({ name, rows: count(name) }));
 }
 
 /** Refuses a database that holds anything but its schema, and keeps others out until the transaction ends. */

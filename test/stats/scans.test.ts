@@ -1,0 +1,97 @@
+// Counts the rows that each search reads. A search that scanned would read thousands of them.
+
+import { join } from "node:path";
+import { sql } from "kysely";
+import { expect, onTestFinished, test } from "vitest";
+import { DAY, HOUR } from "../../src/rules/duration.ts";
+import type { Db } from "../../src/store/db.ts";
+import { listDeliveries } from "../../src/store/log/deliveries.ts";
+import { listEvents } from "../../src/store/log/events.ts";
+import { openDatabase, sqliteDb } from "../../src/store/sqlite/connection.ts";
+import { readStats } from "../../src/store/stats/stats.ts";
+import { databases } from "../support/storage.ts";
+import {
+  deliveryFilters,
+  NOW,
+  TIMES,
+  TYPES,
+  type UnevenLog,
+  unevenLog,
+  VIEWS,
+  viewOf,
+} from "./uneven-log.ts";
+
+const SIZE = 20_000;
+const limit = 5;
+
+type Meter = (read: (db: Db) => Promise<unknown>) => Promise<number>;
+
+test.each(databases)(
+  "on %s, no search reads more than a small part of a long history",
+  async (database) => {
+    const log = await unevenLog(database, SIZE);
+    const rowsRead = database === "sqlite" ? sqliteMeter(log) : postgresMeter(log);
+    const scans: string[] = [];
+    async function check(search: unknown[], most: number, read: (db: Db) => Promise<unknown>) {
+      const rows = await rowsRead(read);
+      if (rows > most) scans.push(`${rows} rows for ${JSON.stringify(search)}`);
+    }
+
+    const everything = (db: Db) =>
+      db.sql.selectFrom("deliveries").select("id").where("size", "=", 0).execute();
+    expect(await rowsRead(everything)).toBeGreaterThan(SIZE);
+
+    for (const view of VIEWS) {
+      for (const filter of deliveryFilters(log)) {
+        await check([view.modules, filter], 800, (db) => listDeliveries(db, view, { ...filter, limit }));
+      }
+      for (const request of TYPES.flatMap((type) => TIMES.map((time) => ({ type, ...time, limit })))) {
+        await check(["events", view.modules, request], 200, (db) => listEvents(db, view, request));
+      }
+      for (const endpointId of [undefined, log.main, log.side]) {
+        const request = { from: NOW - DAY, stepMs: HOUR, endpointId, mostEndpoints: 20, now: NOW };
+        await check(["stats", view.modules, endpointId], 200, (db) => readStats(db, view, request));
+      }
+    }
+    const neverGot = { endpoint_id: log.side, event_type: "order.placed", limit };
+    await check(["operator"], 800, (db) => listDeliveries(db, viewOf(["*"], null), neverGot));
+    expect(scans.join("\n")).toBe("");
+  },
+  120_000,
+);
+
+/** SQLite keeps no count that the driver shows. So each table is hidden behind a view that calls back for each row. */
+function sqliteMeter({ settings }: UnevenLog): Meter {
+  const database = openDatabase(join(settings.dataDir, "relay.db"), false);
+  onTestFinished(() => void database.close());
+  let rows = 0;
+  database.function("visit", (_key) => ++rows);
+  const keys = { events: "id", deliveries: "id", queue: "id", log_marks: "prefix" };
+  for (const [table, key] of Object.entries(keys))
+    database.exec(`create temp view ${table} as select * from main.${table} where visit(${key})`);
+  const db = sqliteDb(database);
+  return async (read) => {
+    rows = 0;
+    await read(db);
+    return rows;
+  };
+}
+
+/** PostgreSQL counts the rows that scans of each table and index return, and resets that only between transactions. */
+function postgresMeter({ db }: UnevenLog): Meter {
+  const count = async () => {
+    const { rows } = await sql<{ total: number }>`
+      select sum(pg_stat_get_xact_tuples_returned(oid)) as total from pg_class
+      where relnamespace = 'relay'::regnamespace`.execute(db.sql);
+    return Number(rows[0]?.total);
+  };
+  return async (read) => {
+    // The rows that parallel workers read would be counted elsewhere.
+    await sql`begin; set local max_parallel_workers_per_gather = 0`.execute(db.sql);
+    const before = await count();
+    await read(db);
+    const rows = (await count()) - before;
+    await sql`commit`.execute(db.sql);
+    return rows;
+  };
+}
