@@ -2,8 +2,9 @@
 
 import { join } from "node:path";
 import { sql } from "kysely";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { DAY, HOUR } from "../../src/rules/duration.ts";
+import { reads } from "../../src/rules/modules.ts";
 import type { Db } from "../../src/store/db.ts";
 import { listDeliveries } from "../../src/store/log/deliveries.ts";
 import { listEvents } from "../../src/store/log/events.ts";
@@ -22,6 +23,8 @@ import {
 } from "./uneven-log.ts";
 
 const SIZE = 20_000;
+/** A search may count up to 500 rows to choose its way. Each common kind in the history has 5,000 or more. */
+const MOST_ROWS = 1000;
 const limit = 5;
 
 type Meter = (read: (db: Db) => Promise<unknown>) => Promise<number>;
@@ -43,32 +46,37 @@ test.each(databases)(
 
     for (const view of VIEWS) {
       for (const filter of deliveryFilters(log)) {
-        await check([view.modules, filter], 800, (db) => listDeliveries(db, view, { ...filter, limit }));
+        await check([view.modules, filter], MOST_ROWS, (db) => listDeliveries(db, view, { ...filter, limit }));
       }
       for (const request of TYPES.flatMap((type) => TIMES.map((time) => ({ type, ...time, limit })))) {
-        await check(["events", view.modules, request], 200, (db) => listEvents(db, view, request));
+        await check(["events", view.modules, request], MOST_ROWS, (db) => listEvents(db, view, request));
       }
       for (const endpointId of [undefined, log.main, log.side]) {
         const request = { from: NOW - DAY, stepMs: HOUR, endpointId, mostEndpoints: 20, now: NOW };
-        await check(["stats", view.modules, endpointId], 200, (db) => readStats(db, view, request));
+        // Unresolved failures are counted up to a thousand, and only these modules have that many.
+        const most = reads(view.modules, "invoice") ? 4000 : 200;
+        await check(["stats", view.modules, endpointId], most, (db) => readStats(db, view, request));
       }
     }
     const neverGot = { endpoint_id: log.side, event_type: "order.placed", limit };
-    await check(["operator"], 800, (db) => listDeliveries(db, viewOf(["*"], null), neverGot));
+    await check(["operator"], MOST_ROWS, (db) => listDeliveries(db, viewOf(["*"], null), neverGot));
     expect(scans.join("\n")).toBe("");
   },
   120_000,
 );
 
-/** SQLite keeps no count that the driver shows. So each table is hidden behind a view that calls back for each row. */
+/** SQLite keeps no count that the driver shows. So each table is read through a subquery that calls back for each row. */
 function sqliteMeter({ settings }: UnevenLog): Meter {
-  const database = openDatabase(join(settings.dataDir, "relay.db"), false);
+  const database = openDatabase(join(settings.dataDir, "relay.db"), true);
   onTestFinished(() => void database.close());
   let rows = 0;
   database.function("visit", (_key) => ++rows);
-  const keys = { events: "id", deliveries: "id", queue: "id", log_marks: "prefix" };
-  for (const [table, key] of Object.entries(keys))
-    database.exec(`create temp view ${table} as select * from main.${table} where visit(${key})`);
+  const prepare = database.prepare.bind(database);
+  const counted = (_: string, table: string, index = "") =>
+    `from (select * from ${table}${index} where visit(${table === "log_marks" ? "prefix" : "id"})) as ${table}`;
+  vi.spyOn(database, "prepare").mockImplementation((text) =>
+    prepare(text.replace(/from "?(events|deliveries|queue|log_marks)\b"?( indexed by \w+)?/g, counted)),
+  );
   const db = sqliteDb(database);
   return async (read) => {
     rows = 0;

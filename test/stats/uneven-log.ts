@@ -96,6 +96,7 @@ export const TYPES = [undefined, "order.placed", "invoice.paid", "audit.exported
 
 export const TIMES = [
   {},
+  { updated_before: NOW - 2 * DAY },
   { updated_after: NOW - 15 * DAY },
   { updated_after: NOW - 11 * DAY + HOUR, updated_before: NOW - 2 * DAY },
 ];

@@ -1,6 +1,7 @@
-// SQLite runs without statistics, so these are written to leave its planner no bad choice of index.
+// SQLite runs without statistics, and PostgreSQL's take any two columns to be unrelated. So these are written to
+// leave neither planner a bad choice of index.
 
-import { type Expression, type SqlBool, sql } from "kysely";
+import { type Expression, type ExpressionBuilder, type SelectQueryBuilder, type SqlBool, sql } from "kysely";
 import { OPERATOR_ACCOUNT } from "../../rules/notices.ts";
 import type { Db } from "../db.ts";
 import { inAccount, inModules, type View } from "../view.ts";
@@ -33,6 +34,31 @@ export function inEveryAccount(db: Db, view: View): Expression<SqlBool> {
 /** The same condition, in a form that neither database will look up in an index. */
 export function unindexed(condition: Expression<SqlBool>): Expression<SqlBool> {
   return sql`(${condition}) is true`;
+}
+
+/**
+ * Makes the database go through the rows of one value of `column`, by an index that starts with that column, and
+ * ask `matches` of each. The caller goes on to order by id, newest first.
+ */
+export function alongIndex<D, T extends keyof D, O>(
+  query: SelectQueryBuilder<D, T, O>,
+  column: string,
+  value: string | Expression<unknown>,
+  matches: (eb: ExpressionBuilder<D, T>) => Expression<SqlBool>,
+): SelectQueryBuilder<D, T, O> {
+  // PostgreSQL drops a column that equals one value from the order, and may then get the order from a wider
+  // index. It does not see through a list of two. Nor does it guess how few rows pass `coalesce`, which could
+  // persuade it to read and sort them all.
+  return query
+    .where(
+      (eb) => sql<SqlBool>`${sql.ref(column)} in (${value}, ${value}) and coalesce(${matches(eb)}, false)`,
+    )
+    .orderBy(sql.ref(column), "desc");
+}
+
+/** For the failures of one type. Between two ids, SQLite rates their index no better than that of all the type's rows. */
+export function failuresByType(db: Db): "deliveries" {
+  return db.indexedBy("deliveries", "failed_by_type");
 }
 
 /** The ids between two others. Either side may be open. */

@@ -11,6 +11,8 @@ import { type Page, type PageRequest, paged, pageOf, updatedWithin } from "../pa
 import type { AttemptRow } from "../tables.ts";
 import { inAccount, type View } from "../view.ts";
 import {
+  alongIndex,
+  failuresByType,
   type IdRange,
   idsWithin,
   inEveryAccount,
@@ -18,7 +20,7 @@ import {
   unindexed,
   visibleDeliveries,
 } from "./conditions.ts";
-import { findMarked, type MarkState } from "./marks.ts";
+import { findMarked } from "./marks.ts";
 
 export type DeliveryStatus = "pending" | "succeeded" | "failed";
 
@@ -38,6 +40,9 @@ const LATE_MS = 60_000;
 
 /** Up to this many are quicker to look up one by one than a long history is to search. */
 const FEW = 500;
+
+/** Smaller, since every poll for changes with a filter pays for counting them. */
+const FEW_OLDER = 100;
 
 type Table = "queue" | "deliveries";
 
@@ -77,8 +82,9 @@ export async function listDeliveries(
   if (recent.length > filter.limit) return pageOf(recent, "id", filter);
   // That index has all the account's late changes. A search with few older rows does better to ask each of them.
   const older = { ...filter, cursor: narrowest([], [filter.cursor, boundary]).below };
-  const candidates = await findFinished(db, view, { ...older, updated_after: undefined }, FEW);
-  const hasFew = candidates !== undefined && candidates.length < FEW;
+  const hasFew =
+    isSelective(view, filter) &&
+    (await countFinished(db, view, { ...older, updated_after: undefined }, FEW_OLDER)) < FEW_OLDER;
   const among = (table: Table) => {
     if (table === "deliveries" && hasFew) return undefined;
     const late = db.sql
@@ -91,6 +97,12 @@ export async function listDeliveries(
     return sql<boolean>`id in ${late}`;
   };
   return pageOf([...recent, ...(await searchDeliveries(db, view, { ...older, among }))], "id", filter);
+}
+
+/** Whether the search may match only a small part of the account's finished deliveries. */
+function isSelective(view: View, { status, endpoint_id, event_type }: DeliveryFilter): boolean {
+  if (status === "pending") return false;
+  return (status ?? endpoint_id ?? event_type) !== undefined || !reads(view.modules, "*");
 }
 
 /** An event has few deliveries. So may a type, and no index has it together with the endpoint or the time of a change. */
@@ -117,7 +129,7 @@ async function searchDeliveries(db: Db, view: View, search: Search): Promise<Sto
   if (!needsMarks(view, search)) return readDeliveries(db, view, search);
   // This takes several statements. The queue is read first, so a delivery that ends meanwhile is seen at least once.
   const pending = search.status ? [] : await readDeliveries(db, view, { ...search, status: "pending" });
-  const ids = await findFinished(db, view, search, search.limit + 1);
+  const ids = await findByMarks(db, view, search, search.limit + 1);
   if (!ids) return readDeliveries(db, view, search);
   const finished = await readDeliveries(db, view, { limit: search.limit, among: () => db.oneOf("id", ids) });
   // Some were erased in between, and a short page would pass for the last.
@@ -133,15 +145,12 @@ function needsMarks(view: View, { among, status, endpoint_id, event_type, latest
   return event_type !== undefined && (endpoint_id !== undefined || (status === "failed" && latest === true));
 }
 
-/** The ids of the newest finished deliveries that match. Undefined if an index finds them, or marks cannot. */
-async function findFinished(db: Db, view: View, search: Search, limit: number) {
+/** The ids of the newest finished deliveries that match. Undefined if marks cannot tell. */
+function findByMarks(db: Db, view: View, search: Search, limit: number) {
   const { status, latest } = search;
-  if (status === "pending" || !needsMarks(view, search)) return undefined;
-  const states: MarkState[] = status
-    ? [status === "failed" && latest ? "unresolved" : status]
-    : ["succeeded", "failed"];
+  const failed = status === "failed" && latest ? "unresolved" : "failed";
   return findMarked(db, view, {
-    states,
+    states: status === undefined ? ["succeeded", failed] : [status === "failed" ? failed : "succeeded"],
     endpointId: search.endpoint_id,
     type: search.event_type,
     range: rangeOf(view, search, "deliveries"),
@@ -150,19 +159,14 @@ async function findFinished(db: Db, view: View, search: Search, limit: number) {
   });
 }
 
-/** How many failed deliveries have not been resent, counted up to `most`. */
-export async function countUnresolved(db: Db, view: View, endpoint_id: string | undefined, most: number) {
-  const search: Search = { status: "failed", latest: true, endpoint_id, limit: most };
-  const marked = await findFinished(db, view, search, most);
+/** How many finished deliveries match, counted up to `most`. */
+export async function countFinished(db: Db, view: View, filter: Omit<DeliveryFilter, "limit">, most: number) {
+  const search = { ...filter, limit: most };
+  const marked = needsMarks(view, search) ? await findByMarks(db, view, search, most) : undefined;
   if (marked) return marked.length;
-  const unresolved = db.sql
-    .selectFrom("deliveries")
-    .select("id")
-    .where(matching(db, view, search, "deliveries"))
-    .orderBy("id", "desc")
-    .limit(most);
+  const newest = byBestIndex(db, view, search).select("id").orderBy("id", "desc").limit(most);
   const { count } = await db.sql
-    .selectFrom(unresolved.as("unresolved"))
+    .selectFrom(newest.as("newest"))
     .select(sql<number>`count(*)`.as("count"))
     .executeTakeFirstOrThrow();
   return count;
@@ -225,20 +229,40 @@ function pendingDeliveries(db: Db, view: View, search: Search) {
 }
 
 function finishedDeliveries(db: Db, view: View, search: Search) {
-  const finished = db.sql
-    .selectFrom("deliveries")
+  const finished = byBestIndex(db, view, search)
     .select(COLUMNS)
     .select([
       sql<DeliveryStatus>`status`.as("status"),
       "closure",
       sql<number | null>`cast(null as bigint)`.as("next_attempt_at"),
-    ])
-    .where(matching(db, view, search, "deliveries"));
+    ]);
   return paged(finished, "id", { limit: search.limit });
 }
 
-function matching(db: Db, view: View, search: Search, table: Table): Expression<SqlBool> {
+/** The finished deliveries that match, by the narrowest index that has them in the order of their ids. */
+function byBestIndex(db: Db, view: View, search: Search) {
   const { status, endpoint_id, event_type } = search;
+  const matches = () => matching(db, view, search, "deliveries");
+  const within = (table: "deliveries" = "deliveries") =>
+    db.sql
+      .selectFrom(table)
+      .where(idsWithin(rangeOf(view, search, "deliveries")))
+      .where(hasEnded(search));
+  if (search.among?.("deliveries") || (view.account === null && endpoint_id === undefined))
+    return db.sql.selectFrom("deliveries").where(matches);
+  if (endpoint_id !== undefined) return alongIndex(within(), "endpoint_id", endpoint_id, matches);
+  if (event_type === undefined) return alongIndex(within(), "account", sql.val(view.account), matches);
+  const ofStatus = status === "failed" ? within(failuresByType(db)) : within();
+  return alongIndex(ofStatus, "event_type", event_type, matches).where(inAccount(view));
+}
+
+function hasEnded({ status, latest }: Search): Expression<SqlBool> {
+  // Written out, because a parameter would hide from the planner that a partial index applies.
+  return sql`${status ? sql`status = ${sql.lit(status)}` : sql`true`} and ${latest ? sql`not resent` : sql`true`}`;
+}
+
+function matching(db: Db, view: View, search: Search, table: Table): Expression<SqlBool> {
+  const { endpoint_id, event_type } = search;
   const isFinished = table === "deliveries";
   const conditions = [
     visibleDeliveries(db, view, endpoint_id),
@@ -250,9 +274,7 @@ function matching(db: Db, view: View, search: Search, table: Table): Expression<
     const leads = isFinished && endpoint_id === undefined;
     conditions.push(leads ? sql`${ofType} and ${inEveryAccount(db, view)}` : unindexed(ofType));
   }
-  // Written out, because a parameter would hide from the planner that a partial index applies.
-  if (isFinished && status) conditions.push(sql`status = ${sql.lit(status)}`);
-  if (isFinished && search.latest) conditions.push(sql`not resent`);
+  if (isFinished) conditions.push(hasEnded(search));
 
   const all = sql<boolean>`${sql.join(conditions, sql` and `)}`;
   const few = search.among?.(table);

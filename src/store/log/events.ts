@@ -6,7 +6,7 @@ import type { Db } from "../db.ts";
 import { type Page, type PageRequest, readFitting, readSizes, updatedWithin } from "../page.ts";
 import type { EventRow, Tables } from "../tables.ts";
 import { inAccount, inModules, type View } from "../view.ts";
-import { idsWithin, inEveryAccount, narrowest, unindexed } from "./conditions.ts";
+import { alongIndex, idsWithin, inEveryAccount, narrowest, unindexed } from "./conditions.ts";
 import { findMarked } from "./marks.ts";
 
 export type StoredEvent = Omit<EventRow, "idempotency_key">;
@@ -74,8 +74,10 @@ export async function listEvents(
     : await findMarked(db, view, { states: ["event"], type, range, matches, limit: limit + 1 });
   const recent = marked
     ? loggedEvents(db).where(db.oneOf("id", marked))
-    : loggedEvents(db).where(matches).where(idsWithin(range));
+    : byBestIndex(db, view, type, matches).where(idsWithin(range));
   const found = await readSizes(db, recent, "id", ["data"], { limit });
+  // Some were deleted in between, and a short page would pass for the last.
+  if (marked && found.length < marked.length) return listEvents(db, view, request);
   if (boundary !== undefined && found.length <= limit) {
     const arrivedLate = db.sql
       .selectFrom("arrivals")
@@ -90,6 +92,17 @@ export async function listEvents(
     found.push(...(await readSizes(db, late, "id", ["data"], { limit })));
   }
   return readFitting(db, loggedEvents(db), "id", found, request);
+}
+
+function byBestIndex(
+  db: Db,
+  { account }: View,
+  type: string | undefined,
+  matches: (eb: ExpressionBuilder<Tables, "events">) => Expression<SqlBool>,
+) {
+  if (account === null) return loggedEvents(db).where(matches);
+  if (type === undefined) return alongIndex(loggedEvents(db), "account", account, matches);
+  return alongIndex(loggedEvents(db), "type", type, matches).where("account", "=", account);
 }
 
 /** Deletes events, with the record of their arrival. Returns how many that was. */

@@ -15,7 +15,7 @@ import { distinct } from "../../runtime/collections.ts";
 import type { Db } from "../db.ts";
 import type { Tables } from "../tables.ts";
 import type { View } from "../view.ts";
-import { type IdRange, narrowest, unindexed } from "./conditions.ts";
+import { alongIndex, failuresByType, type IdRange, narrowest } from "./conditions.ts";
 import { type MarkedTable, unmarkedName, WIDTHS } from "./marks-schema.ts";
 
 export type MarkState = "event" | "succeeded" | "failed" | "unresolved";
@@ -59,9 +59,9 @@ export async function findMarked(db: Db, view: View, search: MarkedSearch): Prom
 
   // One stretch often fills the page, so the search starts with one, and takes more each time that is not enough.
   const found: string[] = [];
-  const most = Math.floor(MOST_AT_ONCE / kinds.length);
+  const most = Math.min(search.limit, Math.floor(MOST_AT_ONCE / kinds.length));
   let { below } = search.range;
-  for (let count = 1; found.length < search.limit; count = Math.min(count * 8, most)) {
+  for (let count = 1; found.length < search.limit; count = Math.min(count * 4, most)) {
     const stretches = await newestStretches(db, owner, kinds, { ...search.range, below }, search, count);
     if (stretches.length === 0) break;
     found.push(
@@ -156,28 +156,16 @@ async function newestStretches(
 async function readStretches(db: Db, owner: Owner, stretches: Stretch[], search: MarkedSearch) {
   const { states, range, matches, limit } = search;
   const table = tableOf(search);
+  const column = owner.endpoint_id ? "endpoint_id" : table === "events" ? "type" : "event_type";
+  const onlyFailures = states.every((state) => state === "failed" || state === "unresolved");
   const rowsOfTable = db.sql
-    .selectFrom(table)
-    .select("id as value")
-    .where((eb) => unindexed(matches(eb)));
-  if (states.includes("unresolved")) {
-    const ids = stretches.map((stretch) => stretch.prefix);
-    const rows = await rowsOfTable.where(db.oneOf("id", ids)).execute();
-    return newestOf(
-      rows.map((row) => row.value),
-      limit,
-    );
-  }
-
-  // PostgreSQL sees through an order by a column that equals one value, and may then prefer the primary key.
-  // A list of two hides that, and leaves only the index that starts with this column to give the order.
-  const lead = sql.ref(owner.endpoint_id ? "endpoint_id" : table === "events" ? "type" : "event_type");
-  const newest = rowsOfTable
-    .where(sql<SqlBool>`${lead} in (lead_value, lead_value)`)
+    .selectFrom(onlyFailures && !owner.endpoint_id ? failuresByType(db) : table)
+    .select("id as value");
+  const newest = alongIndex(rowsOfTable, column, sql<string>`indexed`, matches)
     .$if(!owner.endpoint_id, (rows) => rows.where("account", "=", owner.account))
-    .$if(states.join() === "failed", (rows) => rows.where(sql<SqlBool>`status = 'failed'`))
-    .where(sql<SqlBool>`id > above and id < below`)
-    .orderBy(lead, "desc")
+    .$if(onlyFailures, (rows) => rows.where(sql<SqlBool>`status = 'failed'`))
+    // PostgreSQL would take a plain pair of bounds for so few rows that any index will do.
+    .where(sql<SqlBool>`(id, 0) >= (above, 0) and id < below`)
     .orderBy("id", "desc")
     .limit(limit);
   const bounds = stretches.map(({ prefix, type }) => {
@@ -185,7 +173,7 @@ async function readStretches(db: Db, owner: Owner, stretches: Stretch[], search:
     return [owner.endpoint_id || type, above, below];
   });
   const { rows } = await sql<{ ids: string | null }>`
-    with stretches (lead_value, above, below) as (${valuesOf(bounds)})
+    with stretches (indexed, above, below) as (${valuesOf(bounds)})
     select ${joined(newest)} as ids from stretches`.execute(db.sql);
   return newestOf(
     rows.flatMap((row) => row.ids?.split(" ") ?? []),

@@ -17,6 +17,8 @@ export function postgresDb(connection: Pick<Connection, "query" | "send">): Db {
 
     oneOf: (column, values) => sql`${sql.ref(column)} = any(${values})`,
 
+    indexedBy: (table) => table,
+
     bytesIn: (column) => sql`octet_length(${sql.ref(column)}::text)`,
 
     async insertAll(table, rows, onConflict = "") {

@@ -57,6 +57,9 @@ export function sqliteDb(database: Database.Database, scrubber?: Scrubber): Db {
     oneOf: (column, values) =>
       sql`${sql.ref(column)} in (select value from json_each(${JSON.stringify(values)}))`,
 
+    // The subquery has the table's name and columns, which is all that the builder's types ask of it.
+    indexedBy: (table, index) => sql.raw(`(select * from ${table} indexed by ${index})`).as(table) as never,
+
     bytesIn: (column) => sql`octet_length(${sql.ref(column)})`,
 
     async insertAll(table, rows: Row[], onConflict = "") {

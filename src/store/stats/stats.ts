@@ -2,7 +2,7 @@ import { sql } from "kysely";
 import { reads } from "../../rules/modules.ts";
 import type { Db } from "../db.ts";
 import { visibleDeliveries } from "../log/conditions.ts";
-import { countUnresolved } from "../log/deliveries.ts";
+import { countFinished } from "../log/deliveries.ts";
 import { inAccount, type View } from "../view.ts";
 
 export interface StatsRequest {
@@ -56,7 +56,8 @@ export async function readStats(
     .limit(mostEndpoints)
     .execute();
 
-  const unresolved = await countUnresolved(db, view, endpointId, MOST_UNRESOLVED);
+  const notResent = { status: "failed", latest: true, endpoint_id: endpointId } as const;
+  const unresolved = await countFinished(db, view, notResent, MOST_UNRESOLVED);
   return { series, endpoints, unresolved, ...(await readBacklog(db, view, now, endpointId)) };
 }
 
