@@ -14,6 +14,7 @@ import type { Page } from "../../src/store/page.ts";
 import type { DeliveryRow, QueueRow } from "../../src/store/tables.ts";
 import type { View } from "../../src/store/view.ts";
 import { count, emptied } from "../durability/rows.ts";
+import { loadSample } from "../formats/load.ts";
 import { startRelay } from "../support/relay.ts";
 import { databases } from "../support/storage.ts";
 import {
@@ -135,6 +136,16 @@ describe.each(databases)("on %s", (database) => {
     }
     expect(steps).toBeGreaterThan(4);
     expect(await marksIn(log.db)).toEqual(marks);
+  });
+
+  test("the migration leaves every row of a released store to be marked", async () => {
+    const { storage, migrate } = await loadSample("1", database);
+    await migrate();
+    for (const table of ["events", "deliveries"]) {
+      const unmarked = `${table} where id < (select value from meta where name = 'unmarked_${table}')`;
+      expect(await count(storage, unmarked)).toBe(await count(storage, table));
+      expect(await count(storage, table)).toBeGreaterThan(0);
+    }
   });
 
   test("a node marks old history by itself, and erasing an account erases its marks alone", async () => {

@@ -46,7 +46,9 @@ test.each(databases)(
 
     for (const view of VIEWS) {
       for (const filter of deliveryFilters(log)) {
-        await check([view.modules, filter], MOST_ROWS, (db) => listDeliveries(db, view, { ...filter, limit }));
+        await check([view.modules, filter], MOST_ROWS, (db) =>
+          listDeliveries(db, view, { ...filter, limit }),
+        );
       }
       for (const request of TYPES.flatMap((type) => TIMES.map((time) => ({ type, ...time, limit })))) {
         await check(["events", view.modules, request], MOST_ROWS, (db) => listEvents(db, view, request));
