@@ -32,10 +32,13 @@ async function contents(storage: Storage, source: Storage) {
     "select name from sqlite_schema where type = 'table'",
   )) {
     const columns = await source.query<{ name: string; type: string }>(`pragma table_info(${name})`);
-    const values = columns.map(
-      ({ name, type }) =>
-        `cast(${type === "boolean" ? `cast(${name} as integer)` : name} as text) as ${name}`,
-    );
+    // The target writes its own marks, which differ only in the server process that they name.
+    const values = columns
+      .filter((column) => column.name !== "writer")
+      .map(
+        ({ name, type }) =>
+          `cast(${type === "boolean" ? `cast(${name} as integer)` : name} as text) as ${name}`,
+      );
     const rows = await storage.query(`select ${values} from ${name}`);
     tables[name] = rows.map((row) => JSON.stringify(row)).sort();
   }
