@@ -18,6 +18,7 @@ import { SettingError } from "./settings/setting-error.ts";
 import type { Settings } from "./settings/settings.ts";
 import { ClockCheck } from "./upkeep/clock-check.ts";
 import { mail } from "./upkeep/mail.ts";
+import { marks } from "./upkeep/marks.ts";
 import { drainOutbox } from "./upkeep/outbox.ts";
 import { purges } from "./upkeep/purge.ts";
 import { replays } from "./upkeep/replays.ts";
@@ -60,6 +61,7 @@ export async function startServer(settings: Settings, options: ServerOptions = {
   const periodic = [
     ...purges(core, settings.retentionMs),
     drainOutbox(core, publisher.outbox),
+    marks(core),
     rollups(core),
     mail(core, mailer),
   ];

@@ -1,6 +1,7 @@
 import { deleteAccount, lockAccount } from "../store/config/accounts.ts";
 import { endpointIdsAfter, removeEndpoints } from "../store/config/endpoints.ts";
 import type { Db, ScrubState } from "../store/db.ts";
+import { eraseMarks } from "../store/log/marks-upkeep.ts";
 import { type AccountTable, eraseDeletedEndpoints, eraseSlice } from "../store/log/purge.ts";
 import { endpointIds, lockLanes } from "../store/queue/lanes.ts";
 import { foldTallies } from "../store/stats/rollups.ts";
@@ -30,6 +31,7 @@ export async function eraseAccount(db: Db, account: string): Promise<boolean> {
   if (await erase("api_keys", "members", "rollups")) return true;
   if (await eraseDeletedEndpoints(db, account)) return true;
   if (await erase("events", "rejected_events", "keyed_calls")) return true;
+  if (await eraseMarks(db, account)) return true;
   // Folding drops the tallies of endpoints that no longer exist.
   if (await foldTallies(db)) return true;
   if (await erase("mail", "outbox", "outbox_keys", "leaked_secrets")) return true;

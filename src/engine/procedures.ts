@@ -19,6 +19,7 @@ import {
 import type { Db } from "../store/db.ts";
 import { findDelivery, listAttempts, listDeliveries } from "../store/log/deliveries.ts";
 import { findEvent, listEvents, readEvents } from "../store/log/events.ts";
+import { markHistory } from "../store/log/marks-upkeep.ts";
 import { eraseDeletedEndpoints, purgeDeliveries, purgeEvents, purgeRecords } from "../store/log/purge.ts";
 import { findRejectedEvent, listRejectedEvents } from "../store/log/rejected.ts";
 import { oldestTransactionSeconds } from "../store/postgres/activity.ts";
@@ -94,6 +95,7 @@ export const PROCEDURES = {
     postponeMail,
     deleteMail,
     foldTallies,
+    markHistory,
     cancelReplay,
     advanceReplay,
   },

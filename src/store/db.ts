@@ -22,6 +22,16 @@ export function wakeupOf({ endpoint_id, account, version, owner }: Wakeup): Wake
   return { endpoint_id, account, version, owner };
 }
 
+/** The words in which the two databases' table definitions differ. */
+export interface SchemaWords {
+  /** Text that sorts by its bytes. */
+  id: string;
+  /** Follows a table of small rows that are best stored in the order of their primary key. */
+  clustered: string;
+  /** For what has little in common, such as triggers. */
+  database: "sqlite" | "postgres";
+}
+
 export type RowLock = "key share" | "no key update" | "update";
 
 /** Asks for the first `limit` deliveries in a lane's queue. */
@@ -64,6 +74,8 @@ export interface Db {
 
   /** `column in (...)` with a single parameter, however long the list. */
   oneOf(column: string, values: readonly string[]): Expression<SqlBool>;
+  /** A table to select from. SQLite is made to use the index; PostgreSQL has statistics, and chooses for itself. */
+  indexedBy<T extends keyof Tables>(table: T, index: string): T;
   /** The size of a text or JSON column, which the database can tell without sending the value. */
   bytesIn(column: string): Expression<number | null>;
   /**

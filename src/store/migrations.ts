@@ -1,18 +1,9 @@
 import { sql } from "kysely";
-import type { Db } from "./db.ts";
-
-/** The words in which the two databases' table definitions differ. */
-export interface SchemaWords {
-  /** Text that sorts by its bytes. */
-  id: string;
-  /** Follows a table of small rows that are best stored in the order of their primary key. */
-  clustered: string;
-  /** Its changes may be published to subscribers, which takes a primary key on every table. */
-  isReplicable: boolean;
-}
+import type { Db, SchemaWords } from "./db.ts";
+import { marksSchema } from "./log/marks-schema.ts";
 
 /** In order. One that has been released is never edited. */
-const MIGRATIONS = [initial, safeDefaults, turnsByAccount];
+const MIGRATIONS = [initial, safeDefaults, turnsByAccount, marksSchema];
 
 function initial({ id, clustered }: SchemaWords): string {
   const listed = `position ${id} not null, created_at bigint not null, updated_at bigint not null`;
@@ -185,9 +176,10 @@ function safeDefaults({ id, clustered }: SchemaWords): string {
 }
 
 /** Format 3 lets accounts take turns at the outbox and at replays. Both tables hold little, so it is quick. */
-function turnsByAccount({ id, isReplicable }: SchemaWords): string {
+function turnsByAccount({ id, database }: SchemaWords): string {
+  // PostgreSQL refuses to delete from a table that is published to subscribers, unless it has a key.
   return `
-    ${isReplicable ? "alter table outbox add primary key (id); drop index outbox_by_id;" : ""}
+    ${database === "postgres" ? "alter table outbox add primary key (id); drop index outbox_by_id;" : ""}
     create index outbox_by_account on outbox (account, id);
     create index running_replays on replays (account, updated_at) where state = 'running';
     create table unordered_lanes (endpoint_id ${id} primary key)`;
@@ -206,7 +198,10 @@ export async function migrate(db: Db, words: SchemaWords): Promise<void> {
     throw new Error(`a newer Relay wrote this database (format ${version}); upgrade Relay to use it`);
   }
   for (const migration of MIGRATIONS.slice(version)) {
-    for (const statement of migration(words).split(";")) await sql.raw(statement).execute(db.sql);
+    // A trigger has semicolons inside it, so a migration that makes one gives its statements as a list.
+    const script = migration(words);
+    for (const statement of Array.isArray(script) ? script : script.split(";"))
+      await sql.raw(statement).execute(db.sql);
   }
   const value = String(MIGRATIONS.length);
   await db.sql

@@ -5,6 +5,7 @@ import { Pool } from "../../src/store/postgres/pool.ts";
 import { ACCOUNTS } from "../access/harness.ts";
 import { edit, eventIdOf, pendingFallsTo } from "../delivery/harness.ts";
 import { count, emptied } from "../durability/rows.ts";
+import { loadSample } from "../formats/load.ts";
 import { connect, drained, publishText, setUp } from "../options/transaction-harness.ts";
 import { hasPgBouncer, startPgBouncer } from "../support/pgbouncer.ts";
 import { ACCOUNT, databases, startRelay } from "../support/relay.ts";
@@ -68,19 +69,18 @@ describe.runIf(databases.includes("postgres"))("in PostgreSQL", () => {
   });
 
   test("an upgrade that waits for an open transaction lets the application's others go on", async () => {
-    const { relay, app, storage, receiver } = await setUp();
-    await relay.stop();
-    await storage.query(`alter table outbox drop constraint outbox_pkey; create index outbox_by_id on outbox (id);
-      drop index outbox_by_account, running_replays; drop table unordered_lanes; update meta set value = '2' where name = 'version'`);
+    const { storage, start } = await loadSample("1", "postgres");
+    const url = "RELAY_DATABASE_URL" in storage.env ? storage.env.RELAY_DATABASE_URL : "";
+    const [app, other] = [await connect(url), await connect(url)];
     await app.query("begin");
-    await publishText(app, ACCOUNT, "a", "1");
+    await publishText(app, "newcomer", "a", "1");
 
-    const starting = startRelay({ storage });
+    const starting = start();
     await waitFor("the upgrade to wait", () => count(storage, `${SESSIONS} and wait_event_type = 'Lock'`));
-    await publishText(await connect(storage.url), ACCOUNT, "a", "2");
+    await publishText(other, "newcomer", "a", "2");
     await app.query("commit");
-    await drained(await starting);
-    expect(receiver.requests).toHaveLength(2);
+    await starting;
+    await expect.poll(() => count(storage, "events where account = 'newcomer'")).toBe(2);
   });
 
   test.each(["directly", ...(hasPgBouncer() ? ["through PgBouncer"] : [])])(

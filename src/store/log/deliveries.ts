@@ -1,14 +1,26 @@
 // A delivery is in `queue` while pending and in `deliveries` once it has ended. Each read here asks
-// both in one statement, so that a delivery on the move is seen exactly once.
+// both in one statement, or else the queue first, so that a delivery on the move is seen exactly once.
 
 import { type Expression, type SqlBool, sql } from "kysely";
 import type { Closure } from "../../rules/closures.ts";
 import { firstIdAt } from "../../rules/ids.ts";
+import { reads } from "../../rules/modules.ts";
+import { indexBy } from "../../runtime/collections.ts";
 import type { Db } from "../db.ts";
 import { type Page, type PageRequest, paged, pageOf, updatedWithin } from "../page.ts";
 import type { AttemptRow } from "../tables.ts";
 import { inAccount, type View } from "../view.ts";
-import { idsBetween, inEveryAccount, unindexed, visibleDeliveries } from "./conditions.ts";
+import {
+  alongIndex,
+  failuresByType,
+  type IdRange,
+  idsWithin,
+  inEveryAccount,
+  narrowest,
+  unindexed,
+  visibleDeliveries,
+} from "./conditions.ts";
+import { findMarked } from "./marks.ts";
 
 export type DeliveryStatus = "pending" | "succeeded" | "failed";
 
@@ -28,6 +40,9 @@ const LATE_MS = 60_000;
 
 /** Up to this many are quicker to look up one by one than a long history is to search. */
 const FEW = 500;
+
+/** Smaller, since every poll for changes with a filter pays for counting them. */
+const FEW_OLDER = 100;
 
 type Table = "queue" | "deliveries";
 
@@ -58,14 +73,20 @@ export async function listDeliveries(
 ): Promise<Page<StoredDelivery>> {
   const search = { ...filter, among: await fewCandidates(db, view, filter) };
   if (filter.updated_after === undefined || search.among)
-    return pageOf(await readDeliveries(db, view, search), "id", filter);
+    return pageOf(await searchDeliveries(db, view, search), "id", filter);
 
   // An index on every `updated_at` would be dear. Most deliveries change only within moments of being
   // created, so their ids find them; the few that change later have an index of their own.
   const boundary = firstIdAt("dlv", filter.updated_after - LATE_MS);
-  const recent = await readDeliveries(db, view, { ...search, after: boundary });
+  const recent = await searchDeliveries(db, view, { ...search, after: boundary });
   if (recent.length > filter.limit) return pageOf(recent, "id", filter);
+  // That index has all the account's late changes. A search with few older rows does better to ask each of them.
+  const older = { ...filter, cursor: narrowest([], [filter.cursor, boundary]).below };
+  const hasFew =
+    isSelective(view, filter) &&
+    (await countFinished(db, view, { ...older, updated_after: undefined }, FEW_OLDER)) < FEW_OLDER;
   const among = (table: Table) => {
+    if (table === "deliveries" && hasFew) return undefined;
     const late = db.sql
       .selectFrom(table)
       .select("id")
@@ -75,7 +96,13 @@ export async function listDeliveries(
       .where(updatedWithin(filter));
     return sql<boolean>`id in ${late}`;
   };
-  return pageOf([...recent, ...(await readDeliveries(db, view, { ...filter, among }))], "id", filter);
+  return pageOf([...recent, ...(await searchDeliveries(db, view, { ...older, among }))], "id", filter);
+}
+
+/** Whether the search may match only a small part of the account's finished deliveries. */
+function isSelective(view: View, { status, endpoint_id, event_type }: DeliveryFilter): boolean {
+  if (status === "pending") return false;
+  return (status ?? endpoint_id ?? event_type) !== undefined || !reads(view.modules, "*");
 }
 
 /** An event has few deliveries. So may a type, and no index has it together with the endpoint or the time of a change. */
@@ -95,6 +122,54 @@ async function fewCandidates(db: Db, view: View, filter: DeliveryFilter): Promis
     .execute();
   if (found.length === FEW) return undefined;
   return (table) => (table === "deliveries" ? ofType : undefined);
+}
+
+/** The newest deliveries that match, and one more. It goes by marks where no index fits. */
+async function searchDeliveries(db: Db, view: View, search: Search): Promise<StoredDelivery[]> {
+  if (!needsMarks(view, search)) return readDeliveries(db, view, search);
+  // This takes several statements. The queue is read first, so a delivery that ends meanwhile is seen at least once.
+  const pending = search.status ? [] : await readDeliveries(db, view, { ...search, status: "pending" });
+  const ids = await findByMarks(db, view, search, search.limit + 1);
+  if (!ids) return readDeliveries(db, view, search);
+  const finished = await readDeliveries(db, view, { limit: search.limit, among: () => db.oneOf("id", ids) });
+  // Some were erased in between, and a short page would pass for the last.
+  if (finished.length < ids.length) return searchDeliveries(db, view, search);
+  const once = indexBy([...pending, ...finished], (delivery) => delivery.id);
+  return [...once.values()].sort((a, b) => (a.id < b.id ? 1 : -1)).slice(0, search.limit + 1);
+}
+
+/** Whether the best index would still hold any number of finished deliveries that do not match. */
+function needsMarks(view: View, { among, status, endpoint_id, event_type, latest }: Search): boolean {
+  if (among?.("deliveries") || status === "pending") return false;
+  if (!reads(view.modules, "*") || status === "succeeded") return true;
+  return event_type !== undefined && (endpoint_id !== undefined || (status === "failed" && latest === true));
+}
+
+/** The ids of the newest finished deliveries that match. Undefined if marks cannot tell. */
+function findByMarks(db: Db, view: View, search: Search, limit: number) {
+  const { status, latest } = search;
+  const failed = status === "failed" && latest ? "unresolved" : "failed";
+  return findMarked(db, view, {
+    states: status === undefined ? ["succeeded", failed] : [status === "failed" ? failed : "succeeded"],
+    endpointId: search.endpoint_id,
+    type: search.event_type,
+    range: rangeOf(view, search, "deliveries"),
+    matches: () => matching(db, view, search, "deliveries"),
+    limit,
+  });
+}
+
+/** How many finished deliveries match, counted up to `most`. */
+export async function countFinished(db: Db, view: View, filter: Omit<DeliveryFilter, "limit">, most: number) {
+  const search = { ...filter, limit: most };
+  const marked = needsMarks(view, search) ? await findByMarks(db, view, search, most) : undefined;
+  if (marked) return marked.length;
+  const newest = byBestIndex(db, view, search).select("id").orderBy("id", "desc").limit(most);
+  const { count } = await db.sql
+    .selectFrom(newest.as("newest"))
+    .select(sql<number>`count(*)`.as("count"))
+    .executeTakeFirstOrThrow();
+  return count;
 }
 
 export async function findDelivery(db: Db, view: View, id: string): Promise<StoredDelivery | undefined> {
@@ -154,40 +229,62 @@ function pendingDeliveries(db: Db, view: View, search: Search) {
 }
 
 function finishedDeliveries(db: Db, view: View, search: Search) {
-  const finished = db.sql
-    .selectFrom("deliveries")
+  const finished = byBestIndex(db, view, search)
     .select(COLUMNS)
     .select([
       sql<DeliveryStatus>`status`.as("status"),
       "closure",
       sql<number | null>`cast(null as bigint)`.as("next_attempt_at"),
-    ])
-    .where(matching(db, view, search, "deliveries"));
+    ]);
   return paged(finished, "id", { limit: search.limit });
 }
 
+/** The finished deliveries that match, by the narrowest index that has them in the order of their ids. */
+function byBestIndex(db: Db, view: View, search: Search) {
+  const { status, endpoint_id, event_type } = search;
+  const matches = () => matching(db, view, search, "deliveries");
+  const within = (table: "deliveries" = "deliveries") =>
+    db.sql
+      .selectFrom(table)
+      .where(idsWithin(rangeOf(view, search, "deliveries")))
+      .where(hasEnded(search));
+  if (search.among?.("deliveries") || (view.account === null && endpoint_id === undefined))
+    return db.sql.selectFrom("deliveries").where(matches);
+  if (endpoint_id !== undefined) return alongIndex(within(), "endpoint_id", endpoint_id, matches);
+  if (event_type === undefined) return alongIndex(within(), "account", sql.val(view.account), matches);
+  const ofStatus = status === "failed" ? within(failuresByType(db)) : within();
+  return alongIndex(ofStatus, "event_type", event_type, matches).where(inAccount(view));
+}
+
+function hasEnded({ status, latest }: Search): Expression<SqlBool> {
+  // Written out, because a parameter would hide from the planner that a partial index applies.
+  return sql`${status ? sql`status = ${sql.lit(status)}` : sql`true`} and ${latest ? sql`not resent` : sql`true`}`;
+}
+
 function matching(db: Db, view: View, search: Search, table: Table): Expression<SqlBool> {
-  const { status, endpoint_id, event_type, updated_before } = search;
+  const { endpoint_id, event_type } = search;
   const isFinished = table === "deliveries";
   const conditions = [
     visibleDeliveries(db, view, endpoint_id),
     updatedWithin(search),
-    idsBetween(
-      [search.after, isFinished ? firstIdAt("dlv", view.keptSince) : undefined],
-      // What was last updated before a time was also created before it, and that has an index.
-      [search.cursor, updated_before === undefined ? undefined : firstIdAt("dlv", updated_before)],
-    ),
+    idsWithin(rangeOf(view, search, table)),
   ];
   if (event_type !== undefined) {
     const ofType = sql<boolean>`event_type = ${event_type}`;
     const leads = isFinished && endpoint_id === undefined;
     conditions.push(leads ? sql`${ofType} and ${inEveryAccount(db, view)}` : unindexed(ofType));
   }
-  // Written out, because a parameter would hide from the planner that a partial index applies.
-  if (isFinished && status) conditions.push(sql`status = ${sql.lit(status)}`);
-  if (isFinished && search.latest) conditions.push(sql`not resent`);
+  if (isFinished) conditions.push(hasEnded(search));
 
   const all = sql<boolean>`${sql.join(conditions, sql` and `)}`;
   const few = search.among?.(table);
   return few ? sql`${few} and ${unindexed(all)}` : all;
+}
+
+function rangeOf(view: View, { after, cursor, updated_before }: Search, table: Table): IdRange {
+  return narrowest(
+    [after, table === "deliveries" ? firstIdAt("dlv", view.keptSince) : undefined],
+    // What was last updated before a time was also created before it, and that has an index.
+    [cursor, updated_before === undefined ? undefined : firstIdAt("dlv", updated_before)],
+  );
 }

@@ -9,6 +9,7 @@ import type { Db } from "../db.ts";
 import { SPANS } from "../stats/spans.ts";
 import { inAccount } from "../view.ts";
 import { deleteEvents, hasPendingDelivery } from "./events.ts";
+import { purgeMarks } from "./marks-upkeep.ts";
 
 /** Small enough that a publish behind it waits only a few milliseconds. */
 export const SLICE_ROWS = 250;
@@ -64,6 +65,7 @@ export async function purgeRecords(db: Db, cutoff: number, now: number): Promise
     await deleteSlice(db, "keyed_calls", sql`expires_at <= ${now}`),
     await deleteSlice(db, "replays", sql`state in ('done', 'cancelled') and updated_at < ${cutoff}`),
     await deleteDataSlice(db, "rejected_events", sql`rejected_at < ${cutoff}`),
+    await purgeMarks(db, cutoff),
   ];
   for (const { stepMs, rangeMs } of SPANS) {
     const before = Math.max(cutoff, now - rangeMs) - stepMs;

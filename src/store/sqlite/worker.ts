@@ -42,7 +42,7 @@ export async function openSqliteWriter(file: string, perform: Perform): Promise<
   }
 
   await transaction(async () => {
-    await migrate(db, { id: "text", clustered: "without rowid", isReplicable: false });
+    await migrate(db, { id: "text", clustered: "without rowid", database: "sqlite" });
     // This process holds the data folder's lock, so any node on record is dead.
     await db.sql.deleteFrom("nodes").execute();
   });
