@@ -1,7 +1,8 @@
 // Schemas come from many tools, and Ajv is stricter than most of them. This sets Ajv up to read a schema
 // as its author meant it.
 
-import { _, Ajv, type KeywordDefinition, Name, type Options, type ValidateFunction } from "ajv";
+import { slicesOf } from "../runtime/collections.ts";
+import { _, Ajv, type CodeKeywordDefinition, type KeywordDefinition, Name, type Options, type ValidateFunction } from "ajv";
 import { Ajv2019 } from "ajv/dist/2019.js";
 import { Ajv2020 } from "ajv/dist/2020.js";
 import draft04 from "ajv-draft-04";
@@ -39,7 +40,7 @@ export function compileAsMeant(schema: Schema): ValidateFunction {
   typeNullables(schema);
 
   const ajv = new (Draft ?? Ajv2020)(OPTIONS);
-  for (const definition of [MULTIPLE_OF, NULLABLE, ...oneOfByFormat()])
+  for (const definition of [MULTIPLE_OF, NULLABLE, propertiesInSlices(ajv), ...oneOfByFormat()])
     ajv.removeKeyword(String(definition.keyword)).addKeyword(definition);
   return ajv.compile(schema);
 }
@@ -75,6 +76,26 @@ const NULLABLE: KeywordDefinition = {
     if (context.schema) context.ok(_`${context.data} !== null`);
   },
 };
+
+/**
+ * Ajv nests the check of each property inside the last one's. With thousands, that takes many seconds to
+ * compile and then overflows the stack. This closes the nesting after every few.
+ */
+function propertiesInSlices(ajv: Pick<Ajv, "getKeyword">): KeywordDefinition {
+  const builtIn = ajv.getKeyword("properties") as CodeKeywordDefinition;
+  return {
+    ...builtIn,
+    before: "patternProperties",
+    trackErrors: true,
+    code(context) {
+      for (const slice of slicesOf(Object.entries(context.schema), 50)) {
+        const part = Object.create(context, { schema: { value: Object.fromEntries(slice) } });
+        context.gen.block(() => builtIn.code(part));
+        context.ok(_`${context.errsCount} === errors`);
+      }
+    },
+  };
+}
 
 const HOLD_DATA = new Set(["const", "enum", "default", "example", "examples"]);
 const HOLD_NAMED_SCHEMAS = /^(properties|patternProperties|definitions|\$defs|dependentSchemas|schemas)$/;

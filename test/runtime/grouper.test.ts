@@ -52,6 +52,7 @@ test("an account that runs into a lock waits for it alone, and its later calls w
   const { call, unlock, groups } = shouter(100);
   const blocked = call("b#");
   expect(await Promise.all(["a1", "c1", "d1"].map(call))).toEqual(["A1", "C1", "D1"]);
+  await new Promise(setImmediate);
   const behind = call("b2");
   expect(await call("a2")).toBe("A2");
   expect(groups.flat()).not.toContain("b2");
