@@ -16,6 +16,13 @@ groups:
         annotations:
           summary: "{{ $labels.instance }} cannot reach its database, and refuses publishes."
 
+      - alert: RelayStorageNotWritable
+        expr: relay_storage_writable == 0
+        for: 1m
+        labels: { severity: critical }
+        annotations:
+          summary: "{{ $labels.instance }} refuses publishes: its disk is full, or its database is read-only."
+
       - alert: RelayInternalErrors
         expr: sum(increase(relay_attempts_total{outcome="internal_error"}[10m])) > 0
         labels: { severity: critical }

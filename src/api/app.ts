@@ -9,6 +9,11 @@ import { serveMetrics } from "./metrics.ts";
 import { openApiDocument } from "./openapi.ts";
 import { registerRoutes } from "./routing.ts";
 
+const NOT_WRITABLE = {
+  full: "The disk that holds Relay's data is full. Free some space, or shorten the retention.",
+  read_only: "The database is read-only. Relay needs one that takes writes, not a standby.",
+};
+
 export function buildApp(services: Services, isStopping: () => boolean): FastifyInstance {
   const handleError = errorHandler(services.log);
   const app = Fastify({
@@ -41,7 +46,8 @@ export function buildApp(services: Services, isStopping: () => boolean): Fastify
   app.get("/healthz", () => ({ status: "ok" }));
   app.get("/readyz", async () => {
     if (isStopping()) throw new Refusal("unavailable", "This node is stopping.");
-    await services.store.ping();
+    const writability = await services.store.ping();
+    if (writability !== "writable") throw new Refusal("unavailable", NOT_WRITABLE[writability]);
     return { status: "ok" };
   });
   let document: object | undefined;

@@ -32,7 +32,7 @@ const METRICS = {
 export function openApiDocument(): object {
   const paths: Record<string, Record<string, object>> = {
     "/healthz": probe("Check that the process runs"),
-    "/readyz": probe("Check that the database answers, and that the node is not stopping"),
+    "/readyz": probe("Check that the database takes writes, and that the node is not stopping"),
     "/metrics": { get: METRICS },
   };
   for (const [key, route] of Object.entries<Route>(ROUTES)) {

@@ -26,20 +26,29 @@ interface Sources {
 
 /** Gives the function that writes the page. What storage does not tell in time is left out, never stale or zero. */
 export function scraper({ activity, store, clock, settings }: Sources): () => Promise<string> {
-  const isUp = probe(() => store.ping().then(() => true));
+  const ping = probe(() => store.ping());
   const readBacklog = probe(() => store.readBacklog(EVERYTHING, clock.now()));
   const readTransactionAge = probe(async () =>
     settings.databaseUrl === undefined ? undefined : store.oldestTransactionSeconds(),
   );
 
   return async () => {
-    const [up, backlog, transactionAge] = await Promise.all([isUp(), readBacklog(), readTransactionAge()]);
+    const [writability, backlog, transactionAge] = await Promise.all([
+      ping(),
+      readBacklog(),
+      readTransactionAge(),
+    ]);
     const now = clock.now();
     const storage = new Registry();
     const gauge = (name: string, help: string, value: number | undefined) => {
       if (value !== undefined) new Gauge({ name, help, registers: [storage] }).set(value);
     };
-    gauge("relay_storage_up", "1 if the database answers, else 0.", up ? 1 : 0);
+    gauge("relay_storage_up", "1 if the database answers, else 0.", writability ? 1 : 0);
+    gauge(
+      "relay_storage_writable",
+      "0 if SQLite's disk is full or PostgreSQL is read-only, else 1.",
+      writability && Number(writability === "writable"),
+    );
     gauge("relay_backlog_deliveries", "Pending deliveries, due or waiting for a retry.", backlog?.pending);
     gauge(
       "relay_oldest_due_age_seconds",

@@ -41,6 +41,9 @@ export const WINDOW_COLUMNS = [
 
 export type WindowRow = Pick<QueueRow, (typeof WINDOW_COLUMNS)[number]>;
 
+/** Whether a database that answers also takes new events, and if not, why. */
+export type Writability = "writable" | "full" | "read_only";
+
 export type ScrubState = "idle" | "working" | "blocked";
 
 /** Clears what has been erased out of the database's files. */
@@ -81,6 +84,7 @@ export interface Db {
   ): SelectQueryBuilder<D, T, O>;
   /** Each lane's first rows, by epoch, turn and due time. */
   readWindows(requests: WindowRequest[]): Promise<WindowRow[]>;
+  writability(): Promise<Writability>;
   /** Only SQLite's writer has one. PostgreSQL's files are the server's own. */
   readonly scrubber?: Scrubber;
 }

@@ -38,7 +38,11 @@ test("no leftover escapes although pages change places between steps, and no row
 
   scrubber.request();
   let steps = 0;
-  while (scrubber.step() !== "idle") database.exec(`delete from rows where id % 10 = ${steps++ % 9}`);
+  while (scrubber.step() !== "idle") {
+    database.exec(`delete from rows where id % 10 = ${steps++ % 9}`);
+    // As happens between steps when the disk is nearly full.
+    if (steps % 2 === 0) scrubber.checkpoint(true);
+  }
   expect(steps).toBeGreaterThan(5);
   expect(kept()).toEqual(before);
   expect(database.pragma("integrity_check", { simple: true })).toBe("ok");

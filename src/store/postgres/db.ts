@@ -40,5 +40,13 @@ export function postgresDb(connection: Pick<Connection, "query" | "send">): Db {
          ) as head`,
         [requests.map((request) => request.endpoint_id), requests.map((request) => request.limit)],
       ) as Promise<WindowRow[]>,
+
+    async writability() {
+      // This is on for a standby, and wherever `default_transaction_read_only` is set.
+      const [row] = await connection.query("show transaction_read_only");
+      return (row as { transaction_read_only: string }).transaction_read_only === "on"
+        ? "read_only"
+        : "writable";
+    },
   };
 }

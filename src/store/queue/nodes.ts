@@ -1,7 +1,7 @@
 // A node holds one lease, which covers all its lanes: renewing each lane would rewrite thousands of rows.
 
 import { sql } from "kysely";
-import { type Db, wakeupOf } from "../db.ts";
+import { type Db, type Writability, wakeupOf } from "../db.ts";
 import { endpointIds, lockLanes } from "./lanes.ts";
 
 const expiry = (db: Db, leaseMs: number) => sql<number>`${db.time} + ${leaseMs}`;
@@ -70,6 +70,7 @@ export async function freeOrphanedLanes(db: Db): Promise<void> {
   db.wakeups.push(wakeupOf({ ...orphans[0], owner: null }));
 }
 
-export async function ping(db: Db): Promise<void> {
+export async function ping(db: Db): Promise<Writability> {
   await db.sql.selectFrom("meta").select("name").limit(1).execute();
+  return db.writability();
 }

@@ -1,6 +1,7 @@
 import Database from "better-sqlite3";
 import { SqliteAdapter, SqliteIntrospector, SqliteQueryCompiler, sql } from "kysely";
 import { type Db, queryBuilder, type Scrubber, WINDOW_COLUMNS, type WindowRow } from "../db.ts";
+import type { DiskSpace } from "./space.ts";
 
 type Row = Record<string, unknown>;
 type Statement = (parameters: readonly unknown[]) => Row[];
@@ -32,7 +33,7 @@ export function openDatabase(file: string, readonly: boolean): Database.Database
   return database;
 }
 
-export function sqliteDb(database: Database.Database, scrubber?: Scrubber): Db {
+export function sqliteDb(database: Database.Database, scrubber?: Scrubber, space?: DiskSpace): Db {
   const statements = new Map<string, Statement>();
   function prepared(text: string): Statement {
     if (statements.size > MOST_STATEMENTS) statements.clear();
@@ -69,6 +70,8 @@ export function sqliteDb(database: Database.Database, scrubber?: Scrubber): Db {
     },
 
     lock: (query) => query,
+
+    writability: async () => space?.writability() ?? "read_only",
 
     async readWindows(requests) {
       const read = prepared(

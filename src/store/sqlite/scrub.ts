@@ -57,10 +57,8 @@ export class SqliteScrubber implements Scrubber {
     const pass = this.#pass;
     if (!pass) return "idle";
 
-    const usualWait = this.#setting("busy_timeout");
-    database.pragma(`busy_timeout = ${READER_WAIT_MS}`);
     try {
-      if (!this.#lockWithEmptyLog(pass)) return "blocked";
+      if (!this.#lockWithEmptyLog()) return "blocked";
       if (this.#scrubSlice(pass)) return "working";
       database.prepare("delete from meta where name = 'scrubs' and value = ?").run(pass.requests);
       database.exec(`commit; pragma wal_autocheckpoint = ${CHECKPOINT_PAGES}`);
@@ -68,6 +66,24 @@ export class SqliteScrubber implements Scrubber {
       return "working";
     } finally {
       if (database.inTransaction) database.exec("rollback");
+    }
+  }
+
+  /**
+   * Copies the log into the database file, so that the next write starts the log afresh. False if a reader still
+   * needs it. Any other way to checkpoint would hide from a pass which pages were written.
+   */
+  checkpoint(truncate: boolean): boolean {
+    const database = this.#database;
+    const usualWait = this.#setting("busy_timeout");
+    database.pragma(`busy_timeout = ${READER_WAIT_MS}`);
+    try {
+      const [copied] = database.pragma("wal_checkpoint(restart)") as [{ busy: number; log: number }];
+      if (this.#pass) this.#noteWritten(this.#pass, copied.log);
+      if (copied.busy) return false;
+      if (truncate) database.pragma("wal_checkpoint(truncate)");
+      return true;
+    } finally {
       database.pragma(`busy_timeout = ${usualWait}`);
     }
   }
@@ -79,30 +95,29 @@ export class SqliteScrubber implements Scrubber {
   #begin(): Pass | undefined {
     const requests = this.#database.prepare("select value from meta where name = 'scrubs'").pluck().get();
     if (requests === undefined) return undefined;
-    // Until the pass ends only its own steps empty the log, so that they learn of every page written.
+    // Until the pass ends only `checkpoint` empties the log, so that the pass learns of every page written.
     this.#database.pragma("wal_autocheckpoint = 0");
     return { requests, next: 1, written: new Set() };
   }
 
   /** False if a reader, such as a backup, still needs the log. */
-  #lockWithEmptyLog({ next, written }: Pass): boolean {
-    const database = this.#database;
-    const logFile = `${database.name}-wal`;
-    const [copied] = database.pragma("wal_checkpoint(full)") as [{ log: number; checkpointed: number }];
-    if (copied.checkpointed < copied.log) return false;
+  #lockWithEmptyLog(): boolean {
+    if (!this.checkpoint(true)) return false;
+    this.#database.exec("begin immediate");
+    return fs.statSync(`${this.#database.name}-wal`).size === 0;
+  }
 
+  #noteWritten({ next, written }: Pass, frames: number): void {
     const frameBytes = FRAME_HEADER_BYTES + this.#setting("page_size");
-    const [log, number] = [fs.openSync(logFile, "r"), Buffer.alloc(4)];
+    const [log, number] = [fs.openSync(`${this.#database.name}-wal`, "r"), Buffer.alloc(4)];
     try {
-      for (let frame = 0; frame < copied.log; frame++) {
+      for (let frame = 0; frame < frames; frame++) {
         fs.readSync(log, number, 0, 4, LOG_HEADER_BYTES + frame * frameBytes);
         if (number.readUInt32BE() < next) written.add(number.readUInt32BE());
       }
     } finally {
       fs.closeSync(log);
     }
-    database.exec("pragma wal_checkpoint(truncate); begin immediate");
-    return fs.statSync(logFile).size === 0;
   }
 
   /** False once it has reached the end of the file. */
