@@ -106,11 +106,16 @@ describe.runIf(canMount())("on a full SQLite disk", () => {
     const first = await spawnRelay({ storage: disk.storage });
     const accepted = await publishLarge(first, 30);
     await reserveHasGrown(disk, 4 * MIB);
+    // Frozen, it cannot checkpoint before the signal comes.
+    void first.kill("SIGSTOP");
     disk.fill();
-    await first.kill(signal);
+    void first.kill(signal);
+    await first.kill("SIGCONT");
     disk.fill();
 
     const second = await spawnRelay({ storage: disk.storage });
+    // It records its address just after it says that it is listening.
+    await expect.poll(() => readFileSync(disk.path("server.json"), "utf8")).toContain(second.url);
     await fillForGood(disk, second, 3 * MIB);
     expect(await health(second)).toEqual(FULL);
     expect(await storedIds(disk)).toEqual(accepted.sort());
@@ -124,12 +129,15 @@ describe.runIf(canMount())("on a full SQLite disk", () => {
     const relay = await startRelay({ storage: disk.storage });
     await publishLarge(relay, 20);
     await reserveHasGrown(disk, 3 * MIB);
-    disk.fill();
+    await fillForGood(disk, relay, 3 * MIB);
 
-    const body = { schema: { type: "object", description: "x".repeat(50_000) } };
-    let status = 200;
-    for (let type = 0; status < 300 && type < 640; type++)
+    const body = { schema: { type: "object", description: "x".repeat(100_000) } };
+    let status = 0;
+    for (let type = 0; type < 50; type++) {
+      // The other program goes on writing, and takes whatever Relay lets go of.
+      disk.fill();
       ({ status } = await relay.request("PUT", `/admin/v1/event_types/large.type_${type}`, { body }));
+    }
     expect(status).toBe(503);
     expect((await relay.request("DELETE", `/admin/v1/accounts/${ACCOUNT}`)).status).toBe(204);
   });

@@ -30,7 +30,17 @@ export class Reserve {
   /** Grows in the background, a slice at a time so that writes get in between, and as far as the disk allows. */
   growTo(bytes: number): void {
     this.#wanted = bytes;
-    if (this.size() < bytes) this.#nextSlice ??= setImmediate(() => this.#addSlice());
+    if (this.size() >= bytes) return;
+    this.#nextSlice ??= setImmediate(() => {
+      this.#nextSlice = undefined;
+      if (this.#addSlice()) this.growTo(this.#wanted);
+    });
+  }
+
+  /** For space that has just come free, which another program could take if this waited. */
+  growAtOnceTo(bytes: number): void {
+    this.#wanted = bytes;
+    while (this.#addSlice());
   }
 
   /** It does not grow again until it is asked to. */
@@ -44,16 +54,17 @@ export class Reserve {
     fs.closeSync(this.#file);
   }
 
-  #addSlice(): void {
-    this.#nextSlice = undefined;
+  /** False if no more is wanted, or there is no room for it. */
+  #addSlice(): boolean {
     try {
       // The last slice of the disk is left for small files.
-      if (this.size() >= this.#wanted || this.freeOnDisk() < 2 * SLICE_BYTES) return;
+      if (this.size() >= this.#wanted || this.freeOnDisk() < 2 * SLICE_BYTES) return false;
       // Zeros would hold no place on a file system that compresses.
       fs.writeSync(this.#file, randomBytes(SLICE_BYTES));
-      this.growTo(this.#wanted);
+      return true;
     } catch {
       // The database's own writes report a disk that fails, and the next of them asks for this slice again.
+      return false;
     }
   }
 }

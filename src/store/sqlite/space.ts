@@ -93,7 +93,7 @@ export class DiskSpace {
 
   async #write<T>(isVital: boolean, work: () => Promise<T>): Promise<T> {
     const { size, room, forDeletes, wanted, isTight } = this.#measure();
-    if (isTight || this.#isLogHeld) this.#tidyLog(size);
+    if (isTight || this.#isLogHeld) this.#tidyLog(size, wanted);
     // A new page takes space three times: in the log, in the database file and in the reserve.
     const mostPages = Math.floor((size + Math.max(0, room - forDeletes) / 3) / this.#pageBytes);
     this.#database.pragma(
@@ -122,11 +122,15 @@ export class DiskSpace {
   }
 
   /** Moves new pages into the database file before the log can take the space that they need. */
-  #tidyLog(size: number): void {
+  #tidyLog(size: number, wanted: number): void {
     const { name } = this.#database;
-    const isLong = fs.statSync(`${name}-wal`).size > KEPT_LOG_BYTES;
+    const logBytes = fs.statSync(`${name}-wal`).size;
+    const isLong = logBytes > KEPT_LOG_BYTES;
     if (!isLong && !this.#isLogHeld && fs.statSync(name).size >= size) return;
-    if (this.#checkpoint(isLong)) this.#isLogHeld = false;
+    if (!this.#checkpoint(isLong)) return;
+    this.#isLogHeld = false;
+    // The reserve takes over the log's space, which is no more to write than the checkpoint was.
+    if (isLong) this.#reserve.growAtOnceTo(Math.min(wanted, this.#reserve.size() + logBytes));
   }
 
   /** False if another try would be in vain. `kept` is how much of the reserve this write must leave. */
