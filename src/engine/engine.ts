@@ -5,15 +5,7 @@ import { SettingError } from "../settings/setting-error.ts";
 import type { Backend, CallKind, News } from "../store/backend.ts";
 import type { Db } from "../store/db.ts";
 import { type Location, openBackend } from "../store/open.ts";
-import { PROCEDURES } from "./procedures.ts";
-
-type ByKind = typeof PROCEDURES;
-
-type AllOf<Union> = (Union extends unknown ? (each: Union) => void : never) extends (all: infer All) => void
-  ? All
-  : never;
-
-type Procedures = AllOf<ByKind[CallKind]>;
+import { ON_FULL_DISK, PROCEDURES, type Procedures } from "./procedures.ts";
 
 type WithoutDb<F> = F extends (db: Db, ...args: infer A) => infer R ? (...args: A) => R : never;
 
@@ -55,7 +47,14 @@ function engineOn(backend: Backend, hasOneWriter: boolean): Engine {
     for (const name of Object.keys(PROCEDURES[kind])) {
       engine[name] = async function (this: { party?: string } | undefined, ...args: unknown[]) {
         // No account's id has a space, so no account can share a procedure's turn.
-        const { result, wakeups } = await backend.run({ kind, name, args, party: this?.party ?? ` ${name}` });
+        const party = this?.party ?? ` ${name}`;
+        const { result, wakeups } = await backend.run({
+          kind,
+          name,
+          args,
+          party,
+          onFullDisk: ON_FULL_DISK[name],
+        });
         if (wakeups.length > 0) tell({ wakeups });
         return result;
       };

@@ -4,7 +4,7 @@ import { findApiKey, knownSecrets, listApiKeys } from "../store/access/api-keys.
 import { findKeyedCall } from "../store/access/keyed-calls.ts";
 import { findMember, listMembers } from "../store/access/members.ts";
 import { endSignIn, redeemLink } from "../store/access/sign-ins.ts";
-import type { CallKind, Perform } from "../store/backend.ts";
+import type { Call, CallKind, Perform } from "../store/backend.ts";
 import { findAccount, listAccounts } from "../store/config/accounts.ts";
 import { catalogModules, deleteEventType, listEventTypes, putEventType } from "../store/config/catalog.ts";
 import { findEndpoint, listEndpoints } from "../store/config/endpoints.ts";
@@ -147,6 +147,29 @@ export const PROCEDURES = {
   plan: { planQuickly },
   slowPlan: { plan, checkSchema, screenEvents },
 } satisfies Record<CallKind, Record<string, Procedure>>;
+
+type AllOf<Union> = (Union extends unknown ? (each: Union) => void : never) extends (all: infer All) => void
+  ? All
+  : never;
+
+export type Procedures = AllOf<(typeof PROCEDURES)[CallKind]>;
+
+/** The vital ones free space, or a node cannot start without them. */
+export const ON_FULL_DISK: Partial<Record<string, Call["onFullDisk"]>> = {
+  publish: "refused",
+  publishApart: "refused",
+  purgeEvents: "vital",
+  purgeDeliveries: "vital",
+  purgeRecords: "vital",
+  deleteEndpoint: "vital",
+  eraseDeletedEndpoints: "vital",
+  eraseAccount: "vital",
+  scrubFiles: "vital",
+  keyCheck: "vital",
+  joinNodes: "vital",
+  renewLease: "vital",
+  freeOrphanedLanes: "vital",
+} satisfies Partial<Record<keyof Procedures, Call["onFullDisk"]>>;
 
 export const perform: Perform = async (db, { kind, name, args }) => {
   const procedures: Record<string, Procedure> = PROCEDURES[kind];

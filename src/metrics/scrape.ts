@@ -27,20 +27,29 @@ interface Sources {
 
 /** Gives the function that writes the page. What storage does not tell in time is left out, never stale or zero. */
 export function scraper({ activity, engine, clock, clockCheck, settings }: Sources): () => Promise<string> {
-  const isUp = probe(() => engine.ping().then(() => true as const));
+  const ping = probe(() => engine.ping());
   const readBacklog = probe(() => engine.readBacklog(EVERYTHING, clock.now()));
   const readTransactionAge = probe(async () =>
     settings.databaseUrl === undefined ? undefined : engine.oldestTransactionSeconds(),
   );
 
   return async () => {
-    const [up, backlog, transactionAge] = await Promise.all([isUp(), readBacklog(), readTransactionAge()]);
+    const [writability, backlog, transactionAge] = await Promise.all([
+      ping(),
+      readBacklog(),
+      readTransactionAge(),
+    ]);
     const now = clock.now();
     const storage = new Registry();
     const gauge = (name: string, help: string, value: number | undefined) => {
       if (value !== undefined) new Gauge({ name, help, registers: [storage] }).set(value);
     };
-    gauge("relay_storage_up", "1 if the database answers, else 0.", up ? 1 : 0);
+    gauge("relay_storage_up", "1 if the database answers, else 0.", writability ? 1 : 0);
+    gauge(
+      "relay_storage_writable",
+      "0 if SQLite's disk is full or PostgreSQL is read-only, else 1.",
+      writability && Number(writability === "writable"),
+    );
     gauge("relay_backlog_deliveries", "Pending deliveries, due or waiting for a retry.", backlog?.pending);
     gauge(
       "relay_oldest_due_age_seconds",
@@ -55,7 +64,7 @@ export function scraper({ activity, engine, clock, clockCheck, settings }: Sourc
     gauge(
       "relay_clock_skew_seconds",
       "How far this node's clock is ahead of the database's.",
-      up && clockCheck.skewMs / SECOND,
+      writability && clockCheck.skewMs / SECOND,
     );
     return Registry.merge([activity.registry, storage, processMetrics]).metrics();
   };

@@ -1,13 +1,21 @@
 // Schemas come from many tools, and Ajv is stricter than most of them. This sets Ajv up to read a schema
 // as its author meant it.
 
-import { slicesOf } from "../runtime/collections.ts";
-import { _, Ajv, type CodeKeywordDefinition, type KeywordDefinition, Name, type Options, type ValidateFunction } from "ajv";
+import {
+  _,
+  Ajv,
+  type CodeKeywordDefinition,
+  type KeywordDefinition,
+  Name,
+  type Options,
+  type ValidateFunction,
+} from "ajv";
 import { Ajv2019 } from "ajv/dist/2019.js";
 import { Ajv2020 } from "ajv/dist/2020.js";
 import draft04 from "ajv-draft-04";
 import formats from "ajv-formats";
 import { LRUCache } from "lru-cache";
+import { slicesOf } from "../runtime/collections.ts";
 import { Decimal } from "./exact-json.ts";
 
 type Schema = Record<string, unknown>;

@@ -25,6 +25,8 @@ export interface Call {
   args: unknown[];
   /** On whose behalf it is made. Parties take turns where connections are scarce. */
   party: string;
+  /** When SQLite's disk fills, `refused` calls stop first, and only `vital` ones may use the last of its reserve. */
+  onFullDisk: "refused" | "vital" | undefined;
 }
 
 export interface Answer {

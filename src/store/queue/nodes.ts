@@ -1,7 +1,7 @@
 // A node holds one lease, which covers all its lanes: renewing each lane would rewrite thousands of rows.
 
 import { sql } from "kysely";
-import type { Db } from "../db.ts";
+import type { Db, Writability } from "../db.ts";
 
 const expiry = (db: Db, leaseMs: number) => sql<number>`${db.time} + ${leaseMs}`;
 
@@ -77,6 +77,7 @@ export async function databaseTime(db: Db): Promise<number> {
   return (await db.sql.selectNoFrom(db.time.as("time")).executeTakeFirstOrThrow()).time;
 }
 
-export async function ping(db: Db): Promise<void> {
+export async function ping(db: Db): Promise<Writability> {
   await db.sql.selectFrom("meta").select("name").limit(1).execute();
+  return db.writability();
 }

@@ -2,6 +2,7 @@ import Database from "better-sqlite3";
 import { SqliteAdapter, SqliteIntrospector, SqliteQueryCompiler, sql } from "kysely";
 import { LRUCache } from "lru-cache";
 import { type Db, type Queued, queryBuilder, type Scrubber, WINDOW_COLUMNS } from "../db.ts";
+import type { DiskSpace } from "./space.ts";
 
 type Row = Record<string, unknown>;
 type Statement = (parameters: readonly unknown[]) => Row[];
@@ -33,7 +34,7 @@ export function openDatabase(file: string, readonly: boolean): Database.Database
   return database;
 }
 
-export function sqliteDb(database: Database.Database, scrubber?: Scrubber): Db {
+export function sqliteDb(database: Database.Database, scrubber?: Scrubber, space?: DiskSpace): Db {
   const statements = new LRUCache<string, Statement>({
     max: MOST_STATEMENTS,
     memoMethod: (text) => prepare(database, text),
@@ -83,6 +84,8 @@ export function sqliteDb(database: Database.Database, scrubber?: Scrubber): Db {
     },
 
     lock: (query) => query,
+
+    writability: async () => space?.writability() ?? "read_only",
 
     async readWindows(requests) {
       const read = prepared(

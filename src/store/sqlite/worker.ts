@@ -1,11 +1,14 @@
 // What runs in a thread that holds one SQLite connection.
 
+import { dirname, join } from "node:path";
 import Database from "better-sqlite3";
 import { storageUnavailable } from "../../rules/refusal.ts";
 import { type Backend, isTransaction, type Perform } from "../backend.ts";
 import { migrate } from "../migrations.ts";
 import { openDatabase, sqliteDb } from "./connection.ts";
+import { Reserve } from "./reserve.ts";
 import { SqliteScrubber } from "./scrub.ts";
+import { DiskSpace } from "./space.ts";
 
 const STORAGE_FAULT = /^SQLITE_(FULL|IOERR|BUSY|CANTOPEN|READONLY|NOMEM)/;
 
@@ -16,9 +19,12 @@ function rethrow(error: unknown): never {
 
 /** Runs one call at a time, and brings the schema up to date first. */
 export async function openSqliteWriter(file: string, perform: Perform): Promise<Backend> {
+  // The reserve comes first, because on a full disk it makes the room to open the database.
+  const reserve = new Reserve(join(dirname(file), "relay.reserve"));
   const database = openDatabase(file, false);
   const scrubber = new SqliteScrubber(database);
-  const db = sqliteDb(database, scrubber);
+  const space = new DiskSpace(database, reserve, scrubber);
+  const db = sqliteDb(database, scrubber, space);
   const begin = database.prepare("begin immediate");
   const commit = database.prepare("commit");
 
@@ -41,19 +47,24 @@ export async function openSqliteWriter(file: string, perform: Perform): Promise<
     return result;
   }
 
-  await transaction(async () => {
-    await migrate(db, { id: "text", clustered: "without rowid", database: "sqlite" });
-    // This process holds the data folder's lock, so any node on record is dead.
-    await db.sql.deleteFrom("nodes").execute();
-  });
+  await space.start(() =>
+    transaction(async () => {
+      await migrate(db, { id: "text", clustered: "without rowid", database: "sqlite" });
+      // This process holds the data folder's lock, so any node on record is dead.
+      await db.sql.deleteFrom("nodes").execute();
+    }),
+  );
 
   return {
-    run: (call) =>
-      inTurn(() => (isTransaction(call) ? transaction(() => perform(db, call)) : perform(db, call))),
+    run(call) {
+      const work = () => (isTransaction(call) ? transaction(() => perform(db, call)) : perform(db, call));
+      return inTurn(() => space.run(call, work));
+    },
     close: () =>
       inTurn(async () => {
         database.close();
         scrubber.close();
+        reserve.close();
       }),
   };
 }
