@@ -1,3 +1,5 @@
+import { randomUUID } from "node:crypto";
+
 export const DATA_BYTES = 1024;
 
 /** Room for any run's count. Sequences are padded so that every event has the same size. */
@@ -32,10 +34,22 @@ const placeholder = "#".repeat(SEQUENCE_DIGITS);
 const memo = "".padEnd(DATA_BYTES - data(placeholder, "").length, "Thank you for your business. ");
 export const [beforeSequence, afterSequence] = data(placeholder, memo).split(placeholder);
 
+export function dataOf(sequence: number): string {
+  return beforeSequence + `${sequence}`.padStart(SEQUENCE_DIGITS, "0") + afterSequence;
+}
+
 /** The body that publishes the event with this number. */
 export function event(account: string, sequence: number): string {
-  const json = beforeSequence + `${sequence}`.padStart(SEQUENCE_DIGITS, "0") + afterSequence;
-  return `{"account":"${account}","type":"invoice.paid","data":${json}}`;
+  return eventWith(account, dataOf(sequence));
+}
+
+/** The idempotency key is random, because keys that rise in order would be cheaper to index than real ones. */
+export function eventWith(account: string, json: string, type = "invoice.paid"): string {
+  return `{"account":"${account}","type":"${type}","idempotency_key":"${randomUUID()}","data":${json}}`;
+}
+
+export function batchOf(events: string[]): string {
+  return `{"events":[${events}]}`;
 }
 
 export function sequenceOf(webhookBody: string): number | undefined {

@@ -14,9 +14,16 @@ export interface Webhook {
   body: string;
 }
 
+export interface Job {
+  /** The same whenever the event's idempotency key and the endpoint are, so that a queue can drop a repeat. */
+  key: string;
+  webhook: Webhook;
+}
+
 interface NewEvent {
   account: string;
   type: string;
+  idempotency_key: string;
   data: unknown;
 }
 
@@ -43,21 +50,23 @@ export function concurrency(usual: number): number {
 }
 
 /** A publish is answered once `accept` has finished. */
-export async function serve(maxSockets: number, accept: (webhooks: Webhook[]) => unknown): Promise<void> {
+export async function serve(maxSockets: number, accept: (jobs: Job[]) => unknown): Promise<void> {
   const pooling = { keepAlive: true, maxSockets, maxFreeSockets: maxSockets };
   const plain = { client: http, agent: new http.Agent(pooling) };
   const secure = { client: https, agent: new https.Agent(pooling) };
   const byAccount = new Map<unknown, number[]>();
 
   async function publish(events: NewEvent[]): Promise<{ id: string }[]> {
-    const webhooks: Webhook[] = [];
-    const receipts = events.map(({ account, type, data }) => {
+    const jobs: Job[] = [];
+    const receipts = events.map(({ account, type, idempotency_key, data }) => {
       const id = `evt_${randomUUID()}`;
       const body = JSON.stringify({ id, type, timestamp: new Date(), data });
-      for (const endpoint of byAccount.get(account) ?? []) webhooks.push({ endpoint, id, body });
+      for (const endpoint of byAccount.get(account) ?? []) {
+        jobs.push({ key: `${idempotency_key}-${endpoint}`, webhook: { endpoint, id, body } });
+      }
       return { id };
     });
-    await accept(webhooks);
+    await accept(jobs);
     return receipts;
   }
 

@@ -1,5 +1,6 @@
 import { connect, type Socket } from "node:net";
 import type { System } from "./contenders.ts";
+import { batchOf } from "./events.ts";
 import { onMessage } from "./raw-http.ts";
 
 /** Far beyond any honest wait for a 202. */
@@ -23,7 +24,7 @@ export class Publisher {
 
   /** Several events go as a batch. They must be ASCII. */
   publish(events: string[]): Promise<void> {
-    const [path, body] = events.length === 1 ? ["", `${events}`] : ["/batch", `{"events":[${events}]}`];
+    const [path, body] = events.length === 1 ? ["", `${events}`] : ["/batch", batchOf(events)];
     const head = `POST /admin/v1/events${path} HTTP/1.1\r\n${this.#headers}\r\nContent-Length: ${body.length}`;
     const connection = this.#idle.pop() ?? this.#open();
     return new Promise((resolve, reject) => {

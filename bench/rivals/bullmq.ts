@@ -21,8 +21,10 @@ const worker = new Worker<Webhook>("webhooks", (job) => deliver(job.data), {
 });
 await Promise.all([queue.waitUntilReady(), worker.waitUntilReady()]);
 
-await serve(CONCURRENCY, (webhooks) => {
-  const [only] = webhooks;
-  if (only && webhooks.length === 1) return queue.add("deliver", only);
-  return queue.addBulk(webhooks.map((data) => ({ name: "deliver", data })));
+await serve(CONCURRENCY, (jobs) => {
+  const [only] = jobs;
+  if (only && jobs.length === 1) return queue.add("deliver", only.webhook, { jobId: only.key });
+  return queue.addBulk(
+    jobs.map(({ key, webhook }) => ({ name: "deliver", data: webhook, opts: { jobId: key } })),
+  );
 });

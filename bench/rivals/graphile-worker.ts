@@ -31,6 +31,13 @@ await run({
 });
 const utils = await makeWorkerUtils({ connectionString, logger, maxPoolSize: PUBLISHING_CONNECTIONS });
 
-await serve(CONCURRENCY, (webhooks) =>
-  utils.addJobs(webhooks.map((payload) => ({ identifier: "deliver", payload, maxAttempts: ATTEMPTS }))),
+await serve(CONCURRENCY, (jobs) =>
+  utils.addJobs(
+    jobs.map(({ key, webhook }) => ({
+      identifier: "deliver",
+      payload: webhook,
+      jobKey: key,
+      maxAttempts: ATTEMPTS,
+    })),
+  ),
 );
