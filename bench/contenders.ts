@@ -14,6 +14,7 @@ export interface System {
   key: string;
   /** The most that its Node process has had resident. NaN anywhere but on Linux. */
   peakMegabytes(): number;
+  hasExited(): boolean;
   /** Gracefully. Otherwise it is killed when the run ends. */
   stop(): Promise<void>;
 }
@@ -61,6 +62,7 @@ async function startNode({ bench, defer }: Run, args: string[], env: NodeJS.Proc
   return {
     url,
     key,
+    hasExited: () => child.process.exitCode !== null || child.process.signalCode !== null,
     stop: () => child.stop("SIGTERM"),
     peakMegabytes() {
       if (process.platform !== "linux") return Number.NaN;

@@ -14,6 +14,8 @@ export interface Database {
   /** The setting that points a contender at it. */
   env: NodeJS.ProcessEnv;
   query<Row>(sql: string): Promise<Row[]>;
+  /** What it takes on disk. PostgreSQL's write-ahead log belongs to the whole cluster, and is not counted. */
+  bytes(): Promise<number>;
   /** Runs a bulk load, and leaves no work behind for a measurement to pay for. */
   load(statements: string[]): Promise<void>;
   /** Nothing may be using the original. */
@@ -56,6 +58,11 @@ function sqlite(folder: string): Database {
     env: { RELAY_DATA_DIR: folder },
     query: <Row>(sql: string) => connected((connection) => connection.prepare<[], Row>(sql).all()),
 
+    async bytes() {
+      const sizes = fs.readdirSync(folder).map((name) => fs.statSync(join(folder, name)).size);
+      return sizes.reduce((sum, size) => sum + size, 0);
+    },
+
     load: (statements) =>
       connected((connection) => {
         // A write-ahead log would write every page twice. Relay turns it on again as it starts.
@@ -84,6 +91,14 @@ async function postgres(cluster: string, template: string, defer: Defer): Promis
   return {
     env: { RELAY_DATABASE_URL: url },
     query: (sql) => queryPostgres(url, sql),
+
+    async bytes() {
+      const [row] = await queryPostgres<{ bytes: number }>(
+        url,
+        `select pg_database_size('${name}') as bytes`,
+      );
+      return Number(row?.bytes);
+    },
 
     async load(statements) {
       await queryPostgres(url, statements.join(";"));

@@ -11,18 +11,19 @@ export function accountsNamed(prefix: string, count: number): string[] {
 /** The accounts of every scenario that names no others. */
 export const ACCOUNTS = accountsNamed("account", 100);
 
-/** Gives each account `each` endpoints under `receiverUrl`, subscribed to everything. */
+/** Gives each account `each` endpoints under `receiverUrl`, subscribed to everything, with any further fields. */
 export async function createEndpoints(
   { url, key }: System,
   receiverUrl: string,
   accounts: string[],
   each = 1,
+  fieldsOf: (index: number) => object = () => ({}),
 ) {
   const api = new Api(url);
   const wanted = accounts.flatMap((account) => Array<string>(each).fill(account)).entries();
   const createRest = async () => {
     for (const [index, account] of wanted) {
-      const body = { url: `${receiverUrl}/${account}/${index}`, event_types: ["*"] };
+      const body = { url: `${receiverUrl}/${account}/${index}`, event_types: ["*"], ...fieldsOf(index) };
       const answer = await api.request("POST", "/public/v1/webhook_endpoints", { key, account, body });
       if (answer.status !== 201) throw new Error(`An endpoint was refused: ${answer.text}`);
     }

@@ -1,5 +1,7 @@
 import { setTimeout as pause } from "node:timers/promises";
-import { type System, startEmpty } from "./contenders.ts";
+import type { Bench } from "./bench.ts";
+import { type System, startEmpty, startRelay } from "./contenders.ts";
+import type { Database, DatabaseName } from "./databases.ts";
 import { ACCOUNTS, createEndpoints } from "./endpoints.ts";
 import { event } from "./events.ts";
 import { Publisher } from "./publisher.ts";
@@ -21,6 +23,11 @@ interface Shape {
   endpointsEach?: number;
   batch?: number;
   connections?: number;
+}
+
+/** For `sustain`: enough batches under way that Relay is never idle, even with its database far away. */
+export function sustained(bench: Bench): Shape {
+  return { batch: 100, connections: bench.scaled(32) };
 }
 
 /** Numbered events, published to a system and awaited at its receiver. */
@@ -52,6 +59,19 @@ export class Load {
     return Load.warm(run, system, receiver, options);
   }
 
+  /** On Relay, started on an empty database that the scenario has placed or wants to watch. */
+  static async over(
+    run: Run<DatabaseName>,
+    database: Database,
+    options: Pick<Shape, "batch" | "connections"> & { env?: NodeJS.ProcessEnv; ordered?: boolean },
+  ) {
+    const { env, ordered = false, ...shape } = options;
+    const receiver = await startReceiver(run.defer);
+    const relay = await startRelay(run, database, env);
+    await createEndpoints(relay, receiver.url, ACCOUNTS, 1, () => ({ ordered }));
+    return Load.warm(run, relay, receiver, shape);
+  }
+
   /**
    * Publishes as fast as the system answers, for a time or up to a count. Returns deliveries a second,
    * from the first publish to the last arrival.
@@ -68,6 +88,29 @@ export class Load {
     await Promise.all(Array.from({ length: connections }, keepPublishing));
     const times = await this.#receiver.arrivals(from, this.#published, endpointsEach);
     return (times.length * endpointsEach * 1000) / (percentile(times, 100) - start);
+  }
+
+  /**
+   * Publishes as fast as the system delivers, for as long as `watch` runs. Each connection waits for its
+   * events to arrive, because batches are accepted faster than they are sent and a backlog would only grow.
+   */
+  async sustain<Seen>(watch: () => Promise<Seen>): Promise<{ rate: number; seen: Seen }> {
+    const { accounts, batch, connections, endpointsEach } = this.#shape;
+    const [before, start] = [this.#published, performance.now()];
+    let isWatched = true;
+    const keepPublishing = async () => {
+      while (isWatched) {
+        const from = this.#published;
+        await this.#publisher.publish(Array.from({ length: batch }, () => this.#next(accounts)));
+        await this.#receiver.arrivals(from, from + batch, endpointsEach);
+        this.#receiver.forgetBetween(from, from + batch);
+      }
+    };
+    const watching = watch().finally(() => {
+      isWatched = false;
+    });
+    const [seen] = await Promise.all([watching, ...Array.from({ length: connections }, keepPublishing)]);
+    return { rate: ((this.#published - before) * endpointsEach * 1000) / (performance.now() - start), seen };
   }
 
   /**

@@ -5,13 +5,15 @@ import { preamble, rounded, scenarioTable, targetsTable } from "./report.ts";
 import { Results } from "./results.ts";
 import { hasRedis } from "./rival-setup.ts";
 import type { Scenario } from "./scenario.ts";
-import { SCENARIOS, type ScenarioName } from "./scenarios.ts";
+import { ISOLATION_NAMES, SCENARIOS, type ScenarioName, USUAL_NAMES } from "./scenarios.ts";
 import { scoped } from "./scope.ts";
 
 // /tmp is often in memory, where flushing would cost nothing.
 process.env.TMPDIR ??= "/var/tmp";
 // Exiting, unlike dying of the signal, stops the servers and removes their data.
 for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, () => process.exit(1));
+// Each seed waits for the exit to remove its folder, and there are more seeds than Node expects listeners.
+process.setMaxListeners(100);
 
 function count(text: string): number {
   if (!/^[1-9]\d*$/.test(text)) throw new InvalidArgumentError("Give a whole number above zero.");
@@ -24,17 +26,21 @@ function fraction(text: string): number {
   return value;
 }
 
-const names = Object.keys(SCENARIOS);
+const names = [...Object.keys(SCENARIOS), "isolation"];
 const options = new Command("npm run bench --")
   .description("Measures Relay beside its alternatives. Data goes under TMPDIR, by default /var/tmp.")
-  .addOption(new Option("--scenarios <names...>", "what to measure").choices(names).default(names, "all"))
+  .addOption(
+    new Option("--scenarios <names...>", "what to measure")
+      .choices(names)
+      .default(USUAL_NAMES, "all but disk"),
+  )
   .addOption(new Option("--contenders <names...>", "who takes part, wherever able").choices(CONTENDERS))
   .option("--rounds <count>", "runs of each contender in each scenario", count, 3)
   .option("--scale <fraction>", "shrink sizes and times, for a smoke run", fraction, 1)
   .option("--cpu-profile <folder>", "write a .cpuprofile for each of Relay's threads; slows it")
   .parse()
   .opts<{
-    scenarios: ScenarioName[];
+    scenarios: (ScenarioName | "isolation")[];
     contenders?: ContenderName[];
     rounds: number;
     scale: number;
@@ -51,7 +57,8 @@ if (wanted.has("bullmq") && !hasRedis()) {
 const results = new Results();
 await scoped(async (defer) => {
   const bench = new Bench(options, defer);
-  for (const name of new Set(options.scenarios)) await runScenario(bench, name);
+  const chosen = options.scenarios.flatMap((name) => (name === "isolation" ? ISOLATION_NAMES : name));
+  for (const name of new Set(chosen)) await runScenario(bench, name);
   console.log(targetsTable(results, options));
 });
 
@@ -71,7 +78,9 @@ async function runScenario(bench: Bench, name: ScenarioName): Promise<void> {
         },
       );
       results.add(name, contender, figures);
-      const shown = Object.entries(figures).map(([figure, value]) => `${figure} ${rounded(value)}`);
+      const shown = Object.entries(figures).map(
+        ([figure, value]) => `${figure} ${rounded(value, scenario.endless)}`,
+      );
       console.error(`${Math.round(process.uptime())} s: ${turn}: ${shown.join(", ")}`);
     }
   }

@@ -1,12 +1,10 @@
-import { fork } from "node:child_process";
-import { once } from "node:events";
 import { HOUR } from "../src/rules/duration.ts";
 import type { Bench } from "./bench.ts";
 import { startRelay } from "./contenders.ts";
 import type { DatabaseName } from "./databases.ts";
 import { createEndpoints } from "./endpoints.ts";
 import { Load } from "./load.ts";
-import { pathTo } from "./processes.ts";
+import { forkServer } from "./processes.ts";
 import type { Run } from "./scenario.ts";
 import { scoped } from "./scope.ts";
 import { backlog, seeded } from "./seeds.ts";
@@ -50,14 +48,6 @@ export function besideNoise({ bench, contender, round }: Run<DatabaseName>, size
 }
 
 async function startHanging(bench: Bench) {
-  const child = fork(pathTo("hanging-receiver.ts"));
-  bench.defer(() => child.kill());
-  const answer = async () => Number((await once(child, "message"))[0]);
-  return {
-    url: `http://127.0.0.1:${await answer()}`,
-    abandoned() {
-      child.send("count");
-      return answer();
-    },
-  };
+  const { port, ask } = await forkServer(bench.defer, "hanging-receiver.ts");
+  return { url: `http://127.0.0.1:${port}`, abandoned: () => ask("count") };
 }

@@ -1,7 +1,8 @@
-import { type ChildProcess, spawn } from "node:child_process";
+import { type ChildProcess, fork, spawn } from "node:child_process";
 import { once } from "node:events";
 import { createInterface } from "node:readline";
 import { fileURLToPath } from "node:url";
+import type { Defer } from "./scope.ts";
 
 export interface Child {
   process: ChildProcess;
@@ -29,6 +30,21 @@ export function startChild(command: string, args: string[], env: NodeJS.ProcessE
       child.kill(signal);
       await exited;
       process.off("exit", abandon);
+    },
+  };
+}
+
+/** Starts a server of this folder that tells its parent its port, and then answers each message with a number. */
+export async function forkServer(defer: Defer, file: string, args: string[] = []) {
+  const child = fork(pathTo(file), args);
+  defer(() => child.kill());
+  const exited = once(child, "exit").then(() => Promise.reject(new Error(`${file} has exited`)));
+  const answer = async () => Number((await Promise.race([once(child, "message"), exited]))[0]);
+  return {
+    port: await answer(),
+    ask(question: string): Promise<number> {
+      child.send(question);
+      return answer();
     },
   };
 }

@@ -25,6 +25,7 @@ export interface ReceiverOptions {
 /** Answers 200 to everything, and counts each event once for each endpoint. */
 export async function startReceiver(defer: Defer, { delayMs, certificate }: ReceiverOptions = {}) {
   const arrived = new Map<number, { paths: Set<string>; at: number }>();
+  const awaited = new Map<number, () => void>();
   let lastNews = 0;
 
   function note(head: string, body: string): void {
@@ -35,6 +36,8 @@ export async function startReceiver(defer: Defer, { delayMs, certificate }: Rece
     if (paths.has(path)) return;
     lastNews = performance.now();
     arrived.set(sequence, { paths: paths.add(path), at: lastNews });
+    awaited.get(sequence)?.();
+    awaited.delete(sequence);
   }
 
   function accept(socket: net.Socket): void {
@@ -53,7 +56,19 @@ export async function startReceiver(defer: Defer, { delayMs, certificate }: Rece
 
   return {
     url: certificate ? `https://localhost:${port}` : `http://127.0.0.1:${port}`,
-    forget: () => arrived.clear(),
+
+    forget(): void {
+      arrived.clear();
+      awaited.clear();
+    },
+
+    /** Keeps a long run from filling the memory with events that are accounted for. */
+    forgetBetween(from: number, to: number): void {
+      for (let sequence = from; sequence < to; sequence++) arrived.delete(sequence);
+    },
+
+    /** Resolves as the event next arrives, however long that takes. */
+    expect: (sequence: number) => new Promise<void>((resolve) => awaited.set(sequence, resolve)),
 
     /** When each event from `from` up to `to` reached the last of its endpoints. Throws if one never does. */
     async arrivals(from: number, to: number, endpointsEach = 1): Promise<number[]> {

@@ -2,6 +2,7 @@ import os from "node:os";
 import type { ContenderName } from "./contenders.ts";
 import { DATABASES } from "./databases.ts";
 import type { Results } from "./results.ts";
+import type { Scenario } from "./scenario.ts";
 import { SCENARIOS, type ScenarioName } from "./scenarios.ts";
 import { median } from "./statistics.ts";
 import { TARGETS } from "./targets.ts";
@@ -23,22 +24,24 @@ export function preamble({ rounds, scale }: { rounds: number; scale: number }): 
 }
 
 export function scenarioTable(name: ScenarioName, contenders: ContenderName[], results: Results): string {
-  const { title, columns } = SCENARIOS[name];
+  const { title, columns, endless }: Scenario = SCENARIOS[name];
+  const shown = (value: number) => rounded(value, endless);
   const rows = contenders.map((contender) => [
     NAMES[contender],
     ...Object.keys(columns).map((figure) => {
       const values = results.values(name, figure, contender);
-      return `${rounded(median(values))} (${values.map(rounded).join(" / ")})`;
+      return `${shown(median(values))} (${values.map(shown).join(" / ")})`;
     }),
   ]);
   return section(title, ["Contender", ...Object.values(columns)], rows);
 }
 
 export function targetsTable(results: Results, { scale }: { scale: number }): string {
-  const rows = TARGETS.map(({ measure, goal, judge }) => [
+  const rows = TARGETS.map(({ measure, goal, only, judge }) => [
     measure,
     goal,
     ...DATABASES.map((database) => {
+      if (only && only !== database) return "does not apply";
       const verdict = judge(results, database);
       if (!verdict) return "not measured";
       return scale === 1 ? `${verdict.figure}, ${verdict.met ? "met" : "**missed**"}` : verdict.figure;
@@ -47,7 +50,8 @@ export function targetsTable(results: Results, { scale }: { scale: number }): st
   return section("Targets", ["Measure", "Target", ...DATABASES.map((database) => NAMES[database])], rows);
 }
 
-export function rounded(value: number): string {
+export function rounded(value: number, endless?: string): string {
+  if (endless && value === Infinity) return endless;
   return value.toLocaleString("en-US", { maximumFractionDigits: value < 100 ? 1 : 0 });
 }
 

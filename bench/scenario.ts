@@ -19,6 +19,8 @@ export interface Scenario<Figure extends string = string, Contender extends Cont
   contenders: readonly Contender[];
   /** Those that do unless others are asked for. All of them, if left out. */
   usual?: readonly Contender[];
+  /** How a figure of Infinity reads, if the scenario can give one. */
+  endless?: string;
   measure(run: Run<Contender>): Promise<Record<Figure, number>>;
 }
 

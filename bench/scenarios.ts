@@ -1,14 +1,43 @@
 import { batch } from "./scenarios/batch.ts";
+import { crowd } from "./scenarios/crowd.ts";
+import { disk } from "./scenarios/disk.ts";
+import { distant } from "./scenarios/distant.ts";
 import { drain } from "./scenarios/drain.ts";
 import { fanOut } from "./scenarios/fan-out.ts";
 import { https } from "./scenarios/https.ts";
+import { largestBatch } from "./scenarios/isolation/batch.ts";
+import { erasure } from "./scenarios/isolation/erase.ts";
+import { failing, gone } from "./scenarios/isolation/failures.ts";
+import { filteredBatch, filteredOutbox } from "./scenarios/isolation/filters.ts";
+import { orderedFanOut } from "./scenarios/isolation/ordered.ts";
+import { replays } from "./scenarios/isolation/replays.ts";
+import { largeSchema } from "./scenarios/isolation/schema.ts";
+import { searches } from "./scenarios/isolation/searches.ts";
+import { unordering } from "./scenarios/isolation/unorder.ts";
 import { latency } from "./scenarios/latency.ts";
 import { memory } from "./scenarios/memory.ts";
 import { neighbour } from "./scenarios/neighbour.ts";
+import { ordered } from "./scenarios/ordered.ts";
+import { distantPurge, purge } from "./scenarios/purge.ts";
 import { single } from "./scenarios/single.ts";
 import { slow } from "./scenarios/slow.ts";
 import { stored } from "./scenarios/stored.ts";
 import { wide } from "./scenarios/wide.ts";
+
+/** Each is a costly use by one account, beside a bystander. */
+const ISOLATION = {
+  "isolation-filters": filteredBatch,
+  "isolation-outbox": filteredOutbox,
+  "isolation-gone": gone,
+  "isolation-failing": failing,
+  "isolation-ordered": orderedFanOut,
+  "isolation-unorder": unordering,
+  "isolation-erase": erasure,
+  "isolation-batch": largestBatch,
+  "isolation-schema": largeSchema,
+  "isolation-searches": searches,
+  "isolation-replays": replays,
+};
 
 /** In running order: those that are compared with `single` follow it closely. */
 export const SCENARIOS = {
@@ -19,11 +48,24 @@ export const SCENARIOS = {
   "fan-out": fanOut,
   https,
   slow,
+  distant,
+  ordered,
   drain,
   neighbour,
   memory,
   stored,
+  ...ISOLATION,
+  purge,
+  "purge-distant": distantPurge,
+  crowd,
+  disk,
 };
 
 export type ScenarioName = keyof typeof SCENARIOS;
 export type FigureOf<Name extends ScenarioName> = keyof (typeof SCENARIOS)[Name]["columns"] & string;
+export type IsolationName = keyof typeof ISOLATION;
+
+export const ISOLATION_NAMES = Object.keys(ISOLATION) as IsolationName[];
+
+/** Each run of `disk` takes ten minutes, so it has to be asked for. */
+export const USUAL_NAMES = Object.keys(SCENARIOS).filter((name) => name !== "disk");

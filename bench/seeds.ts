@@ -49,20 +49,32 @@ export function backlog(rows: Rows): string[] {
     `insert into queue (${DELIVERY_COLUMNS}, attempts, epoch, due_at)
      select ${deliveryValues(DATA_BYTES)}, 0, 0, at from seed`,
     `update lanes set due_at = ${rows.since} where account like '${rows.accounts}'`,
+    UNSTAGE,
   ];
 }
 
-/** Deliveries that succeeded at the first attempt. Their data is tiny, to keep the copies quick. */
-export function delivered(rows: Rows): string[] {
-  const data = '{"amount":4200}';
+/** Deliveries that failed once, and wait until `dueAt` for their retry. */
+export function retrying(rows: Rows, dueAt: number): string[] {
   return [
     stage(rows),
-    events(`'${data}'`),
+    events(`'${TINY_DATA}'`),
+    `insert into queue (${DELIVERY_COLUMNS}, attempts, epoch, due_at)
+     select ${deliveryValues(TINY_DATA.length)}, 1, 0, ${dueAt} from seed`,
+    firstAttempts(500),
+    `update lanes set due_at = ${dueAt} where account like '${rows.accounts}'`,
+    UNSTAGE,
+  ];
+}
+
+/** Deliveries that succeeded at the first attempt. */
+export function delivered(rows: Rows): string[] {
+  return [
+    stage(rows),
+    events(`'${TINY_DATA}'`),
     `insert into deliveries (${DELIVERY_COLUMNS}, attempts, status, resent)
-     select ${deliveryValues(data.length)}, 1, 'succeeded', false from seed`,
-    `insert into attempts (delivery_id, number, started_at, url, response_status_code, response_body,
-       duration_ms, dns_ms, connect_ms, tls_ms, wait_ms)
-     select id, 1, created_at, 'http://127.0.0.1/webhooks', 200, '', 20, 0, 0, 0, 20 from deliveries`,
+     select ${deliveryValues(TINY_DATA.length)}, 1, 'succeeded', false from seed`,
+    firstAttempts(200),
+    UNSTAGE,
   ];
 }
 
@@ -77,6 +89,12 @@ const TIME_DIGITS = 8;
 const NUMBER_DIGITS = 14;
 const DIGITS = Array.from({ length: 62 }, (_, digit) => base62(digit, 1)).join("");
 
+/** For events that are not going to be sent, to keep the copies quick. */
+const TINY_DATA = '{"amount":4200}';
+
+/** Lets one seed hold several sets of rows. */
+const UNSTAGE = "drop table seed";
+
 const DELIVERY_COLUMNS =
   "id, account, endpoint_id, event_id, event_type, module, size, retry_number, created_at, updated_at";
 
@@ -87,6 +105,12 @@ function deliveryValues(size: number): string {
 function events(data: string): string {
   return `insert into events (id, account, type, module, created_at, data)
           select 'evt_' || id, account, 'invoice.paid', 'invoice', at, ${data} from seed`;
+}
+
+function firstAttempts(status: number): string {
+  return `insert into attempts (delivery_id, number, started_at, url, response_status_code, response_body,
+            duration_ms, dns_ms, connect_ms, tls_ms, wait_ms)
+          select 'dlv_' || id, 1, at, 'http://127.0.0.1/webhooks', ${status}, '', 20, 0, 0, 0, 20 from seed`;
 }
 
 /** Makes the table `seed`: a row for each event, in order, with its id less the prefix. */

@@ -1,10 +1,14 @@
 import type { ContenderName } from "./contenders.ts";
 import type { DatabaseName } from "./databases.ts";
 import type { Results } from "./results.ts";
+import { ISOLATION_NAMES, type IsolationName } from "./scenarios.ts";
+import { STALLED } from "./timetable.ts";
 
 export interface Target {
   measure: string;
   goal: string;
+  /** The one database that it is set for, if it is not for both. */
+  only?: DatabaseName;
   /** Undefined if a figure that it needs was not measured. */
   judge(results: Results, database: DatabaseName): { figure: string; met: boolean } | undefined;
 }
@@ -18,7 +22,8 @@ function bounded(bound: "at least" | "at most", limit: number, measure: string, 
     judge(results, database) {
       const ratio = ratioOf(results, database);
       if (Number.isNaN(ratio)) return undefined;
-      return { figure: `${ratio.toFixed(2)} ×`, met: bound === "at least" ? ratio >= limit : ratio <= limit };
+      const figure = ratio === Infinity ? "never finished" : `${ratio.toFixed(2)} ×`;
+      return { figure, met: bound === "at least" ? ratio >= limit : ratio <= limit };
     },
   };
 }
@@ -33,9 +38,71 @@ const againstSingle =
   (results, database) =>
     results.median(scenario, "rate", database) / results.median("single", "rate", database);
 
+/** How much longer than when quiet a bystander may wait. */
+const MARGIN_MS = 50;
+/** SQLite has one writer, which an all-or-nothing batch of the largest size may hold for this long. */
+const SQLITE_BATCH_MS = 500;
+
+function aboveQuiet(quiet: number, busy: number, marginMs = MARGIN_MS) {
+  if (Number.isNaN(busy)) return undefined;
+  const figure = busy === Infinity ? STALLED : `${busy < quiet ? "" : "+"}${(busy - quiet).toFixed(1)} ms`;
+  return { figure, met: busy !== Infinity && busy <= quiet + marginMs };
+}
+
+/** For what must never happen, every round counts: a median would hide one that went wrong. */
+function total(values: number[]): number {
+  return values.reduce((sum, value) => sum + value, 0);
+}
+
+function bystander(name: IsolationName): Target {
+  const isBatch = name === "isolation-batch";
+  return {
+    measure: `The bystander's p99 in \`${name}\`, against quiet`,
+    goal: `at most ${MARGIN_MS} ms above${isBatch ? ` (${SQLITE_BATCH_MS} on SQLite)` : ""}, and no 503`,
+    only: name === "isolation-outbox" ? "postgres" : undefined,
+    judge(results, database) {
+      const wait = aboveQuiet(
+        results.median(name, "quiet", database),
+        results.median(name, "p99", database),
+        isBatch && database === "sqlite" ? SQLITE_BATCH_MS : MARGIN_MS,
+      );
+      if (!wait) return undefined;
+      const refused = total(results.values(name, "unavailable", database));
+      const faults = [
+        ...(refused > 0 ? [`${refused} × 503`] : []),
+        ...(results.values(name, "took", database).includes(Infinity) ? [`the use took ${STALLED}`] : []),
+      ];
+      return { figure: [wait.figure, ...faults].join(", "), met: wait.met && faults.length === 0 };
+    },
+  };
+}
+
+/** For what the bystander does in one scenario apart from publishing over HTTP. */
+function bystanderAlso(
+  name: "isolation-outbox" | "isolation-searches" | "isolation-replays",
+  what: string,
+): Target {
+  return {
+    measure: `The bystander's ${what} in \`${name}\`, against quiet`,
+    goal: `at most ${MARGIN_MS} ms above`,
+    judge: (results, database) =>
+      aboveQuiet(results.median(name, "otherQuiet", database), results.median(name, "other", database)),
+  };
+}
+
+/** A purge that keeps up has a pace of 1. The rest allows for how seldom its progress is sampled. */
+function purgeKeepsUp(name: "purge" | "purge-distant", measure: string): Target {
+  return bounded(
+    "at least",
+    0.95,
+    measure,
+    (results, database) => results.median(name, "pace", database) / 100,
+  );
+}
+
 export const TARGETS: Target[] = [
-  bounded("at least", 0.6, "Single publishes, against the forwarder", singleAgainst("forwarder")),
-  bounded("at least", 1.2, "Single publishes, against BullMQ", singleAgainst("bullmq")),
+  bounded("at least", 0.75, "Single publishes, against the forwarder", singleAgainst("forwarder")),
+  bounded("at least", 1.5, "Single publishes, against BullMQ", singleAgainst("bullmq")),
   bounded("at least", 4, "Single publishes, against graphile-worker", singleAgainst("graphile-worker")),
   bounded("at least", 1.5, "Batches of 100, against single publishes", againstSingle("batch")),
   bounded("at least", 0.5, "10,000 endpoints, against 100", againstSingle("wide")),
@@ -79,5 +146,51 @@ export const TARGETS: Target[] = [
     "3 million stored and purging, against 300,000",
     (results, database) =>
       results.median("stored", "large", database) / results.median("stored", "small", database),
+  ),
+  {
+    ...bounded(
+      "at least",
+      0.8,
+      "PostgreSQL 10 ms away, against beside it",
+      (results, database) =>
+        results.median("distant", "far", database) / results.median("distant", "near", database),
+    ),
+    only: "postgres",
+  },
+  {
+    ...bounded(
+      "at least",
+      0.7,
+      "Ordered endpoints, against unordered, PostgreSQL 2 ms away",
+      (results, database) =>
+        results.median("ordered", "ordered", database) / results.median("ordered", "unordered", database),
+    ),
+    only: "postgres",
+  },
+  ...ISOLATION_NAMES.map(bystander),
+  { ...bystanderAlso("isolation-outbox", "p99 by `relay.publish()`"), only: "postgres" },
+  bystanderAlso("isolation-searches", "p99 for lists"),
+  bystanderAlso("isolation-replays", "own replay"),
+  {
+    measure: "Scrapes that lack a gauge in `isolation-searches`",
+    goal: "none",
+    judge(results, database) {
+      const rounds = results.values("isolation-searches", "blind", database);
+      return rounds.length === 0 ? undefined : { figure: `${total(rounds)}`, met: total(rounds) === 0 };
+    },
+  },
+  purgeKeepsUp("purge", "The purge's pace, against batches at full rate"),
+  { ...purgeKeepsUp("purge-distant", "The purge's pace, PostgreSQL 10 ms away"), only: "postgres" },
+  bounded("at most", 12, "Draining 100,000 endpoints, against 10,000", (results, database) => {
+    const times = (figure: "tenth" | "full") => results.values("crowd", figure, database);
+    if ([...times("tenth"), ...times("full")].includes(Infinity)) return Infinity;
+    return results.median("crowd", "full", database) / results.median("crowd", "tenth", database);
+  }),
+  bounded(
+    "at most",
+    1.1,
+    "The disk after ten minutes, against after five",
+    (results, database) =>
+      results.median("disk", "end", database) / results.median("disk", "middle", database),
   ),
 ];
