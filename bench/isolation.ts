@@ -23,8 +23,6 @@ const WARMED_AT_ONCE = 10;
 const QUIET_MS = 2000;
 /** Watched after the costly use has ended, for the work that it left behind. Longer would dilute the p99. */
 const AFTERMATH_MS = 500;
-/** A wait that nothing but the costly use explains. */
-const HELD_UP_MS = 1000;
 
 /** The part of a scenario's definition that all of them have. */
 export const ISOLATED = {
@@ -77,12 +75,14 @@ export async function setStage(run: Run<DatabaseName>, setting: Setting) {
   await costlyReceiver.ask("forget");
 
   let published = 0;
+  let arrived = 0;
   /** Publishes the bystander's next event in the given way, and ends when it arrives. */
   async function send(publish: (sequence: number) => Promise<unknown>): Promise<void> {
     const sequence = published++;
     const arrival = receiver.expect(sequence);
     // A webhook can arrive before its publish is answered, and then the wait is already over.
     await Promise.race([arrival, publish(sequence).then(() => arrival)]);
+    arrived++;
   }
   const sendOverHttp = () => send((sequence) => bystander.publish(event(BYSTANDER, sequence)));
 
@@ -106,12 +106,13 @@ export async function setStage(run: Run<DatabaseName>, setting: Setting) {
     const using = timed(() => working);
     const [waits, meanwhile] = await during(using.then(() => pause(AFTERMATH_MS)));
     const [took, longest] = [await using, percentile(waits, 100)];
-    // A use that brings Relay to a stand cannot be seen to end, and then the bystander's wait is the proof of it.
-    // One that is only slow gets as long again to show that it was real.
-    if (took === Infinity && longest < HELD_UP_MS && (await timed(() => working)) === Infinity) {
-      throw new Error("The costly use never ended and held nobody up, so it may not have happened");
-    }
     const { unavailable } = bystander;
+    // A use that brings Relay to a stand cannot be seen to end, and then the stand is the proof of it.
+    // One that is only slow gets as long again to show that it was real.
+    const isAtAStand = arrived < published || unavailable + costly.unavailable > 0;
+    if (took === Infinity && !isAtAStand && (await timed(() => working)) === Infinity) {
+      throw new Error("The costly use never ended and stalled nothing, so it may not have happened");
+    }
     const figures = {
       quiet: percentile(quietWaits, 99),
       p99: percentile(waits, 99),
