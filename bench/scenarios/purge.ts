@@ -5,7 +5,7 @@ import { Load, sustained } from "../load.ts";
 import { type Run, scenario } from "../scenario.ts";
 
 const RETENTION = "1s";
-/** The purge trails retention by 5 s and looks every 5 s, so by now it is at work. Never scaled, since those are not. */
+/** The purge trails retention by 5 s, so by now it is at work. Never scaled, since those are not. */
 const LEAD_IN_MS = 11_000;
 /** Holds a whole turn of the purge, and with it the moment at which it has caught up, if it ever does. */
 const LOOK_MS = 6000;

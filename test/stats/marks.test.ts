@@ -1,5 +1,6 @@
 // A search that goes by marks must find exactly what a look at every row would, whatever state the marks are in.
 
+import { whileTimePasses } from "../notices/harness.ts";
 import { type KyselyPlugin, sql } from "kysely";
 import pg from "pg";
 import { describe, expect, onTestFinished, test } from "vitest";
@@ -176,12 +177,10 @@ describe.each(databases)("on %s", (database) => {
     while (await purgeMarks(db, cutoff));
     expect(await listEvents(db, view, { limit: 50 })).toEqual(listed);
 
-    await startRelay({ storage: log.storage, env: { RELAY_RETENTION: "1d" } });
-    await emptied(log.storage, `log_marks where prefix < '${firstIdAt("dlv", NOW - 2 * DAY)}'`);
-    await emptied(
-      log.storage,
-      `log_marks where kind like 'event %' and prefix < '${firstIdAt("evt", NOW - 18 * DAY)}'`,
-    );
+    const relay = await startRelay({ storage: log.storage, env: { RELAY_RETENTION: "1d" } });
+    const old = `log_marks where prefix < '${firstIdAt("dlv", NOW - 2 * DAY)}'
+      or kind like 'event %' and prefix < '${firstIdAt("evt", NOW - 18 * DAY)}'`;
+    await whileTimePasses(relay, "the purge", async () => (await count(relay, old)) === 0);
   });
 });
 

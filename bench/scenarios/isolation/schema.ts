@@ -3,21 +3,10 @@ import { COSTLY, ISOLATED, setStage } from "../../isolation.ts";
 import { scenario } from "../../scenario.ts";
 
 const TYPE = "report.filed";
-/** The properties are in sections, because Relay refuses an object that has thousands side by side. */
-const FIELDS_PER_SECTION = 100;
 
-function objectOf(count: number, prefix: string, schemaOf: (index: number) => object) {
-  const properties = Array.from({ length: count }, (_, index) => [`${prefix}_${index}`, schemaOf(index)]);
-  return { type: "object", properties: Object.fromEntries(properties) };
-}
-
-/** Distinct patterns are what is dear to compile. With one for every property, the schema would be refused. */
-function field(section: number, index: number) {
-  return {
-    type: "string",
-    maxLength: 100,
-    ...(index % 2 === 1 && { pattern: `^${section}-${index}-[a-z]+$` }),
-  };
+/** Distinct patterns are what is dear to compile. */
+function field(index: number) {
+  return { type: "string", maxLength: 100, ...(index % 2 === 1 && { pattern: `^${index}-[a-z]+$` }) };
 }
 
 export const largeSchema = scenario({
@@ -25,13 +14,11 @@ export const largeSchema = scenario({
   title: "Beside the saving of an enforced schema of 7,200 properties",
   async measure(run) {
     const { costly, costlyArrivals, measure } = await setStage(run, { name: "one endpoint", endpoints: 1 });
-    const sections = run.bench.scaled(7200 / FIELDS_PER_SECTION);
-    const schema = objectOf(sections, "section", (section) =>
-      objectOf(FIELDS_PER_SECTION, "field", (index) => field(section, index)),
-    );
+    const fields = Array.from({ length: run.bench.scaled(7200) }, (_, index) => [`field_${index}`, field(index)]);
+    const schema = { type: "object", properties: Object.fromEntries(fields) };
     const body = JSON.stringify({ enforce_schema: true, schema });
     const holding = (value: unknown) =>
-      eventWith(COSTLY, JSON.stringify({ [`section_${sections - 1}`]: { field_0: value } }), TYPE);
+      eventWith(COSTLY, JSON.stringify({ field_0: value }), TYPE);
 
     return measure(async () => {
       await costly.call(200, "PUT", `/admin/v1/event_types/${TYPE}`, { body });

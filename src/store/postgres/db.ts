@@ -2,7 +2,7 @@ import { PostgresAdapter, PostgresIntrospector, PostgresQueryCompiler, sql } fro
 import { type Db, type Queued, queryBuilder, WINDOW_COLUMNS } from "../db.ts";
 import type { Connection } from "./connection.ts";
 
-export function postgresDb(connection: Pick<Connection, "query" | "send">): Db {
+export function postgresDb(connection: Pick<Connection, "query" | "send"> & { broken?: boolean }): Db {
   return {
     sql: queryBuilder(
       {
@@ -61,9 +61,10 @@ export function postgresDb(connection: Pick<Connection, "query" | "send">): Db {
     async writability() {
       // This is on for a standby, and wherever `default_transaction_read_only` is set.
       const [row] = await connection.query("show transaction_read_only");
-      return (row as { transaction_read_only: string }).transaction_read_only === "on"
-        ? "read_only"
-        : "writable";
+      if ((row as { transaction_read_only: string }).transaction_read_only === "off") return "writable";
+      // A session keeps the setting and the server that it began with, so the next look needs a new one.
+      connection.broken = true;
+      return "read_only";
     },
   };
 }
