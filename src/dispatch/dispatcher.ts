@@ -86,6 +86,8 @@ export class Dispatcher {
       for (const lane of lanes) lane.drain();
       await this.#pass(lanes, null).catch(() => {});
     }
+    const restMs = [...this.#lanes.values()].reduce((most, lane) => Math.max(most, this.#restOf(lane)), 0);
+    if (restMs > 0) await sleep(restMs);
     await this.#lease.stop();
   }
 
@@ -202,12 +204,19 @@ export class Dispatcher {
 
   /** Passes on those of the leaving lanes that have drained. Returns the others. */
   async #pass(leaving: Lane[], to: string | null): Promise<Lane[]> {
-    const [drained, busy] = [leaving.filter((lane) => lane.isIdle), leaving.filter((lane) => !lane.isIdle)];
+    const drained: Lane[] = [];
+    const busy: Lane[] = [];
+    for (const lane of leaving) (lane.isIdle && this.#restOf(lane) <= 0 ? drained : busy).push(lane);
     // First, since the write may commit even if it seems to fail. A review takes back what did not go.
     for (const lane of drained) this.#scheduler.forget(lane);
     const ids = drained.map((lane) => lane.endpointId);
     if (ids.length > 0) await this.#services.engine.passLanes(this.#lease.node, ids, to);
     return busy;
+  }
+
+  /** What is left of the wait that the lane's rate limit asks for. A next owner would not know of it. */
+  #restOf(lane: Lane): number {
+    return lane.pace.nextStartAt - this.#services.clock.elapsed();
   }
 
   #lookAt(lane: Lane, version = 0): void {
