@@ -57,7 +57,7 @@ export class Lane {
   hadWork = true;
   /** How many reviews in a row have found it busy. */
   busyReviews = 0;
-  /** How many times it has been paused since an outcome was last recorded. */
+  /** How many times it has been paused since an outcome was last recorded. Outages do not count. */
   pauses = 0;
 
   #state: LaneState = "sending";
@@ -123,7 +123,6 @@ export class Lane {
     if (this.#state !== "sending") return false;
     this.#state = "paused";
     this.#dropWaiting();
-    this.pauses++;
     return true;
   }
 

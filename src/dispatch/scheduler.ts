@@ -205,7 +205,7 @@ export class Scheduler {
     if (!lane.pause()) return;
     const pauseMs = isOutage(err)
       ? STORAGE_RETRY_MS
-      : Math.min(STORAGE_RETRY_MS * 2 ** lane.pauses, LONGEST_PAUSE_MS);
+      : Math.min(STORAGE_RETRY_MS * 2 ** ++lane.pauses, LONGEST_PAUSE_MS);
     // By real time, like everything that waits for storage.
     setTimeout(() => {
       lane.resume();
