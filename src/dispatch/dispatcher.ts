@@ -43,6 +43,7 @@ export class Dispatcher {
   readonly #reviews: Duty;
   readonly #balancing: Duty;
   #stopping = false;
+  #wasCutOff = false;
 
   constructor(services: DispatchServices, leaseMs?: number) {
     this.#services = services;
@@ -141,15 +142,14 @@ export class Dispatcher {
   }
 
   async #review(): Promise<void> {
-    const { engine, clock } = this.#services;
     // A claim can commit and its answer be lost, so storage has the last word on what this node owns.
-    for (const owned of await engine.ownedLanes(this.#lease.node)) {
+    for (const owned of await this.#ownedLanes()) {
       const lane = this.#lanes.get(owned.endpoint_id);
       if (lane?.isOwned) lane.noteVersion(owned.version);
       else this.#lookAt(this.#lane(owned));
     }
 
-    const now = clock.now();
+    const now = this.#services.clock.now();
     const horizon = now + 2 * POLL_MS;
     const resting: Lane[] = [];
     for (const lane of this.#lanes.values()) {
@@ -161,6 +161,19 @@ export class Dispatcher {
       }
     }
     while (resting.length > 0) await this.#release(resting.splice(0, LANES_PER_RELEASE), horizon);
+  }
+
+  /** An outage may have been a failover, after which a version that a lane knows can stand for other settings. */
+  async #ownedLanes() {
+    try {
+      const owned = await this.#services.engine.ownedLanes(this.#lease.node);
+      if (this.#wasCutOff) for (const lane of this.#lanes.values()) lane.doubtTarget();
+      this.#wasCutOff = false;
+      return owned;
+    } catch (error) {
+      this.#wasCutOff = true;
+      throw error;
+    }
   }
 
   async #release(lanes: Lane[], horizon: number): Promise<void> {

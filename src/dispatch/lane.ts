@@ -148,6 +148,11 @@ export class Lane {
     if (this.#read) this.#read.newestVersion = Math.max(this.#read.newestVersion, version);
   }
 
+  /** Has the settings read again, whatever their version. No stored version is below zero. */
+  doubtTarget(): void {
+    if (this.#target) this.#target = { ...this.#target, version: -1 };
+  }
+
   /** A review has found the lane in use. */
   review(): void {
     this.hadWork = false;
