@@ -182,8 +182,9 @@ export class Dispatcher {
     for (const lane of lanes) {
       if (kept.has(lane.endpointId)) {
         this.#lookAt(lane);
-      } else if (lane.isIdle && !lane.hadWork) {
-        // One that is busy again has been claimed again.
+      } else if (lane.isIdle && !lane.hadWork && !lane.isLeaving) {
+        // One that is busy again has been claimed again. One that is leaving is kept until its move is over,
+        // or a new claim would start it afresh, and it would be passed on with attempts on the wire.
         this.#scheduler.forget(lane);
         this.#lanes.delete(lane.endpointId);
       }
@@ -194,12 +195,13 @@ export class Dispatcher {
 
   /** Publishers claim lanes, and busy lanes are never released, so a node that gets no publishes must be given some. */
   async #balance(): Promise<void> {
-    const movable = [...this.#lanes.values()].filter((lane) => lane.isMovable);
-    if (movable.length === 0) return;
+    const movable = () => [...this.#lanes.values()].filter((lane) => lane.isMovable);
+    if (movable().length === 0) return;
     const surplus = surplusOf(this.#lease.node, await this.#lease.loads());
     if (!surplus) return;
 
-    let leaving = movable.slice(0, Math.min(surplus.count, LANES_PER_CLAIM));
+    // Some may have been released while the loads were read.
+    let leaving = movable().slice(0, Math.min(surplus.count, LANES_PER_CLAIM));
     const chosen = leaving;
     for (const lane of leaving) lane.drain();
     try {

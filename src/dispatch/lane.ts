@@ -86,6 +86,10 @@ export class Lane {
     return this.#state !== "lost" && this.#state !== "passed";
   }
 
+  get isLeaving(): boolean {
+    return this.#state === "draining" || this.#state === "passed";
+  }
+
   get isIdle(): boolean {
     return this.#held.size === 0 && !this.#read;
   }
@@ -112,7 +116,7 @@ export class Lane {
 
   /** Another node may have the lane now, or the endpoint is deleted. */
   disown(): void {
-    this.#state = this.#state === "draining" || this.#state === "passed" ? "passed" : "lost";
+    this.#state = this.isLeaving ? "passed" : "lost";
     this.#dropWaiting();
     this.#target = undefined;
     this.dueAt = Infinity;
