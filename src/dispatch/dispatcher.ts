@@ -178,7 +178,12 @@ export class Dispatcher {
 
   async #release(lanes: Lane[], horizon: number): Promise<void> {
     const ids = lanes.map((lane) => lane.endpointId);
-    const kept = new Set(await this.#services.engine.releaseLanes(this.#lease.node, ids, horizon));
+    // A whole delivery can overtake the release, and the next owner would not know to wait after it.
+    const limited = lanes.filter((lane) => lane.target?.rate_limit && lane.pause());
+    const release = this.#services.engine.releaseLanes(this.#lease.node, ids, horizon).finally(() => {
+      for (const lane of limited) lane.resume();
+    });
+    const kept = new Set(await release);
     for (const lane of lanes) {
       if (kept.has(lane.endpointId)) {
         this.#lookAt(lane);
@@ -187,6 +192,8 @@ export class Dispatcher {
         // or a new claim would start it afresh, and it would be passed on with attempts on the wire.
         this.#scheduler.forget(lane);
         this.#lanes.delete(lane.endpointId);
+      } else {
+        this.#scheduler.advance(lane);
       }
     }
     // A slow release may free lanes that the last claim would have taken.
