@@ -153,7 +153,7 @@ export class Dispatcher {
     const horizon = now + 2 * POLL_MS;
     const resting: Lane[] = [];
     for (const lane of this.#lanes.values()) {
-      if (lane.isIdle && !lane.hadWork && (lane.dueAt > horizon || !lane.isOwned)) {
+      if (this.#isAtRest(lane) && !lane.hadWork && (lane.dueAt > horizon || !lane.isOwned)) {
         resting.push(lane);
       } else {
         lane.review();
@@ -179,7 +179,7 @@ export class Dispatcher {
   async #release(lanes: Lane[], horizon: number): Promise<void> {
     const ids = lanes.map((lane) => lane.endpointId);
     // A whole delivery can overtake the release, and the next owner would not know to wait after it.
-    const limited = lanes.filter((lane) => lane.target?.rate_limit && lane.pause());
+    const limited = lanes.filter((lane) => lane.target?.rate_limit !== null && lane.pause());
     const release = this.#services.engine.releaseLanes(this.#lease.node, ids, horizon).finally(() => {
       for (const lane of limited) lane.resume();
     });
@@ -228,12 +228,17 @@ export class Dispatcher {
   async #pass(leaving: Lane[], to: string | null): Promise<Lane[]> {
     const drained: Lane[] = [];
     const busy: Lane[] = [];
-    for (const lane of leaving) (lane.isIdle && this.#restOf(lane) <= 0 ? drained : busy).push(lane);
+    for (const lane of leaving) (this.#isAtRest(lane) ? drained : busy).push(lane);
     // First, since the write may commit even if it seems to fail. A review takes back what did not go.
     for (const lane of drained) this.#scheduler.forget(lane);
     const ids = drained.map((lane) => lane.endpointId);
     if (ids.length > 0) await this.#services.engine.passLanes(this.#lease.node, ids, to);
     return busy;
+  }
+
+  /** Another node could take it over now, and break no limit. */
+  #isAtRest(lane: Lane): boolean {
+    return lane.isIdle && this.#restOf(lane) <= 0;
   }
 
   /** What is left of the wait that the lane's rate limit asks for. A next owner would not know of it. */

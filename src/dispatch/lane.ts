@@ -7,7 +7,7 @@
 //                       paused      (pause, resume; it can also be disowned or drained)
 //
 // - sending:  it reads its queue and starts attempts. No other state does either.
-// - paused:   storage failed it, and it waits before trying again; or it has a rate limit, and is being released.
+// - paused:   storage failed it, and it waits before trying again; or it may have a rate limit, and is being released.
 // - draining: it is about to go to another node, and only finishes what is on the wire.
 // - passed:   that move is being written. News that the node owns it is out of date, and is ignored.
 // - lost:     as far as this node knows, it is not the owner.
