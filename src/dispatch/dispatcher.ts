@@ -43,6 +43,7 @@ export class Dispatcher {
   readonly #reviews: Duty;
   readonly #balancing: Duty;
   #stopping = false;
+  #wasCutOff = false;
 
   constructor(services: DispatchServices, leaseMs?: number) {
     this.#services = services;
@@ -86,6 +87,8 @@ export class Dispatcher {
       for (const lane of lanes) lane.drain();
       await this.#pass(lanes, null).catch(() => {});
     }
+    const restMs = [...this.#lanes.values()].reduce((most, lane) => Math.max(most, this.#restOf(lane)), 0);
+    if (restMs > 0) await sleep(restMs);
     await this.#lease.stop();
   }
 
@@ -139,19 +142,18 @@ export class Dispatcher {
   }
 
   async #review(): Promise<void> {
-    const { engine, clock } = this.#services;
     // A claim can commit and its answer be lost, so storage has the last word on what this node owns.
-    for (const owned of await engine.ownedLanes(this.#lease.node)) {
+    for (const owned of await this.#ownedLanes()) {
       const lane = this.#lanes.get(owned.endpoint_id);
       if (lane?.isOwned) lane.noteVersion(owned.version);
       else this.#lookAt(this.#lane(owned));
     }
 
-    const now = clock.now();
+    const now = this.#services.clock.now();
     const horizon = now + 2 * POLL_MS;
     const resting: Lane[] = [];
     for (const lane of this.#lanes.values()) {
-      if (lane.isIdle && !lane.hadWork && (lane.dueAt > horizon || !lane.isOwned)) {
+      if (this.#isAtRest(lane) && !lane.hadWork && (lane.dueAt > horizon || !lane.isOwned)) {
         resting.push(lane);
       } else {
         lane.review();
@@ -161,16 +163,37 @@ export class Dispatcher {
     while (resting.length > 0) await this.#release(resting.splice(0, LANES_PER_RELEASE), horizon);
   }
 
+  /** An outage may have been a failover, after which a version that a lane knows can stand for other settings. */
+  async #ownedLanes() {
+    try {
+      const owned = await this.#services.engine.ownedLanes(this.#lease.node);
+      if (this.#wasCutOff) for (const lane of this.#lanes.values()) lane.doubtTarget();
+      this.#wasCutOff = false;
+      return owned;
+    } catch (error) {
+      this.#wasCutOff = true;
+      throw error;
+    }
+  }
+
   async #release(lanes: Lane[], horizon: number): Promise<void> {
     const ids = lanes.map((lane) => lane.endpointId);
-    const kept = new Set(await this.#services.engine.releaseLanes(this.#lease.node, ids, horizon));
+    // A whole delivery can overtake the release, and the next owner would not know to wait after it.
+    const limited = lanes.filter((lane) => lane.target?.rate_limit !== null && lane.pause());
+    const release = this.#services.engine.releaseLanes(this.#lease.node, ids, horizon).finally(() => {
+      for (const lane of limited) lane.resume();
+    });
+    const kept = new Set(await release);
     for (const lane of lanes) {
       if (kept.has(lane.endpointId)) {
         this.#lookAt(lane);
-      } else if (lane.isIdle && !lane.hadWork) {
-        // One that is busy again has been claimed again.
+      } else if (lane.isIdle && !lane.hadWork && !lane.isLeaving) {
+        // One that is busy again has been claimed again. One that is leaving is kept until its move is over,
+        // or a new claim would start it afresh, and it would be passed on with attempts on the wire.
         this.#scheduler.forget(lane);
         this.#lanes.delete(lane.endpointId);
+      } else {
+        this.#scheduler.advance(lane);
       }
     }
     // A slow release may free lanes that the last claim would have taken.
@@ -179,12 +202,13 @@ export class Dispatcher {
 
   /** Publishers claim lanes, and busy lanes are never released, so a node that gets no publishes must be given some. */
   async #balance(): Promise<void> {
-    const movable = [...this.#lanes.values()].filter((lane) => lane.isMovable);
-    if (movable.length === 0) return;
+    const movable = () => [...this.#lanes.values()].filter((lane) => lane.isMovable);
+    if (movable().length === 0) return;
     const surplus = surplusOf(this.#lease.node, await this.#lease.loads());
     if (!surplus) return;
 
-    let leaving = movable.slice(0, Math.min(surplus.count, LANES_PER_CLAIM));
+    // Some may have been released while the loads were read.
+    let leaving = movable().slice(0, Math.min(surplus.count, LANES_PER_CLAIM));
     const chosen = leaving;
     for (const lane of leaving) lane.drain();
     try {
@@ -202,12 +226,24 @@ export class Dispatcher {
 
   /** Passes on those of the leaving lanes that have drained. Returns the others. */
   async #pass(leaving: Lane[], to: string | null): Promise<Lane[]> {
-    const [drained, busy] = [leaving.filter((lane) => lane.isIdle), leaving.filter((lane) => !lane.isIdle)];
+    const drained: Lane[] = [];
+    const busy: Lane[] = [];
+    for (const lane of leaving) (this.#isAtRest(lane) ? drained : busy).push(lane);
     // First, since the write may commit even if it seems to fail. A review takes back what did not go.
     for (const lane of drained) this.#scheduler.forget(lane);
     const ids = drained.map((lane) => lane.endpointId);
     if (ids.length > 0) await this.#services.engine.passLanes(this.#lease.node, ids, to);
     return busy;
+  }
+
+  /** Another node could take it over now, and break no limit. */
+  #isAtRest(lane: Lane): boolean {
+    return lane.isIdle && this.#restOf(lane) <= 0;
+  }
+
+  /** What is left of the wait that the lane's rate limit asks for. A next owner would not know of it. */
+  #restOf(lane: Lane): number {
+    return lane.pace.nextStartAt - this.#services.clock.elapsed();
   }
 
   #lookAt(lane: Lane, version = 0): void {

@@ -7,7 +7,7 @@
 //                       paused      (pause, resume; it can also be disowned or drained)
 //
 // - sending:  it reads its queue and starts attempts. No other state does either.
-// - paused:   storage failed it, and it waits before trying again.
+// - paused:   storage failed it, and it waits before trying again; or it may have a rate limit, and is being released.
 // - draining: it is about to go to another node, and only finishes what is on the wire.
 // - passed:   that move is being written. News that the node owns it is out of date, and is ignored.
 // - lost:     as far as this node knows, it is not the owner.
@@ -57,7 +57,7 @@ export class Lane {
   hadWork = true;
   /** How many reviews in a row have found it busy. */
   busyReviews = 0;
-  /** How many times it has been paused since an outcome was last recorded. */
+  /** How many times it has been paused since an outcome was last recorded. Outages do not count. */
   pauses = 0;
 
   #state: LaneState = "sending";
@@ -86,6 +86,10 @@ export class Lane {
     return this.#state !== "lost" && this.#state !== "passed";
   }
 
+  get isLeaving(): boolean {
+    return this.#state === "draining" || this.#state === "passed";
+  }
+
   get isIdle(): boolean {
     return this.#held.size === 0 && !this.#read;
   }
@@ -112,7 +116,7 @@ export class Lane {
 
   /** Another node may have the lane now, or the endpoint is deleted. */
   disown(): void {
-    this.#state = this.#state === "draining" || this.#state === "passed" ? "passed" : "lost";
+    this.#state = this.isLeaving ? "passed" : "lost";
     this.#dropWaiting();
     this.#target = undefined;
     this.dueAt = Infinity;
@@ -123,7 +127,6 @@ export class Lane {
     if (this.#state !== "sending") return false;
     this.#state = "paused";
     this.#dropWaiting();
-    this.pauses++;
     return true;
   }
 
@@ -147,6 +150,11 @@ export class Lane {
   noteVersion(version: number): void {
     this.#version = Math.max(this.#version, version);
     if (this.#read) this.#read.newestVersion = Math.max(this.#read.newestVersion, version);
+  }
+
+  /** Has the settings read again, whatever their version. No stored version is below zero. */
+  doubtTarget(): void {
+    if (this.#target) this.#target = { ...this.#target, version: -1 };
   }
 
   /** A review has found the lane in use. */
