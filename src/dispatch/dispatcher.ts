@@ -246,7 +246,7 @@ export class Dispatcher {
     return lane.pace.nextStartAt - this.#services.clock.elapsed();
   }
 
-  #lookAt(lane: Lane, version = 0): void {
+  #lookAt(lane: Lane, version?: number): void {
     lane.hear(version, 0);
     this.#scheduler.advance(lane);
   }

@@ -107,8 +107,8 @@ export class Lane {
   // Changes of state
 
   /** Notes news from storage: that the node owns the lane, at this version, with work due at this time. */
-  hear(version: number, dueAt = Infinity): void {
-    this.noteVersion(version);
+  hear(version: number | undefined, dueAt = Infinity): void {
+    if (version !== undefined) this.noteVersion(version);
     this.dueAt = Math.min(this.dueAt, dueAt);
     this.hadWork = true;
     if (this.#state === "lost") this.#state = "sending";
@@ -148,6 +148,8 @@ export class Lane {
   // Taking deliveries in
 
   noteVersion(version: number): void {
+    // This is old news, or a failover has taken the version back. Only a read can tell.
+    if (version < (this.#target?.version ?? 0)) this.doubtTarget();
     this.#version = Math.max(this.#version, version);
     if (this.#read) this.#read.newestVersion = Math.max(this.#read.newestVersion, version);
   }

@@ -91,13 +91,19 @@ export async function publish(
     catalogEntries(db, distinct(all.map((event) => event.type))),
   ]);
 
+  // Events without filters share their list of endpoints, so a wide batch looks each of them up only once.
+  const lanesByList = new Map<string[], ReceivingLane[]>();
+  function lanesOf(plan: EventPlan): ReceivingLane[] {
+    const ids = recipientsOf(plan);
+    const lanes = lanesByList.get(ids) ?? ids.flatMap((id) => plannedLanes.get(id) ?? []);
+    lanesByList.set(ids, lanes);
+    return lanes;
+  }
+
   function route({ events, plans }: PublishRequest): Routed[] | undefined {
     const routed = events.map((event, index): Routed => {
       const plan = plans?.[index];
-      const lanes = plan
-        ? recipientsOf(plan).flatMap((id) => plannedLanes.get(id) ?? [])
-        : subscribedLanes(event);
-      return { event, lanes, violation: plan?.violation };
+      return { event, lanes: plan ? lanesOf(plan) : subscribedLanes(event), violation: plan?.violation };
     });
     const isPlain = ({ event, lanes }: Routed) =>
       !(followsCatalog(event) && catalog.get(event.type)?.enforce_schema) &&
@@ -149,11 +155,8 @@ export async function publish(
 }
 
 function plannedRecipients(requests: PublishRequest[]): string[] {
-  const ids = new Set<string>();
-  for (const plan of requests.flatMap((request) => request.plans ?? [])) {
-    for (const id of recipientsOf(plan)) ids.add(id);
-  }
-  return [...ids];
+  const lists = distinct(requests.flatMap((request) => request.plans ?? []).map(recipientsOf));
+  return distinct(lists.flat());
 }
 
 function deliveriesOf(routed: Routed[]): number {

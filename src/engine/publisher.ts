@@ -169,10 +169,11 @@ export class Publisher {
     return plans;
   }
 
-  /** An account's own bytes count twice, so that one whose publishes are stuck leaves room for the others. */
+  /** An account with little waiting is let in past the limit, so that one whose publishes are stuck shuts nobody out. */
   #startWaiting(events: NewEvent[]): () => void {
     const [waiting, account] = [this.#waitingBytes, accountOf(events)];
-    if (waiting.total + (waiting.byAccount.get(account) ?? 0) > WAITING_BYTES) {
+    const hasLittle = (waiting.byAccount.get(account) ?? 0) < WAITING_BYTES / 64;
+    if (waiting.total > WAITING_BYTES * (hasLittle ? 1.25 : 1)) {
       throw new Refusal("unavailable", "Storage is not keeping up with publishing. Try again shortly.");
     }
     const count = (bytes: number) => {

@@ -49,7 +49,9 @@ describe.each(samples)("stored format $format on $database", ({ format, database
     expect(lostRows(lasting(before), await readTables(storage))).toEqual([]);
 
     await start();
-    for (const table of ["outbox", "tallies", "deleted_endpoints"]) await emptied(storage, table);
+    for (const table of ["outbox", "deleted_endpoints"]) await emptied(storage, table);
+    // Deliveries that go out now make new ones.
+    for (const { id } of before.tallies ?? []) await emptied(storage, `tallies where id = '${id}'`);
     expect(lostRows(resting(lasting(before)), await readTables(storage))).toEqual([]);
   });
 

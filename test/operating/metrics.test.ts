@@ -78,9 +78,15 @@ test.each(databases)("metrics follow what happens on %s", async (database) => {
 test("scrapes do not wait for storage that hangs, nor pile reads on it", async () => {
   let reads = 0;
   const hang = () => new Promise<never>(() => reads++);
-  const store = { ping: hang, readBacklog: hang, oldestTransactionSeconds: hang };
+  const engine = { ping: hang, readBacklog: hang, oldestTransactionSeconds: hang };
   const settings = { databaseUrl: undefined };
-  const page = scraper({ activity: new Activity(), store, clock: systemClock, settings });
+  const page = scraper({
+    activity: new Activity(),
+    engine,
+    clock: systemClock,
+    clockCheck: { skewMs: 0 },
+    settings,
+  });
   for (const text of await Promise.all([page(), page()])) expect(samplesIn(text).relay_storage_up).toBe(0);
   expect(reads).toBe(2);
 });

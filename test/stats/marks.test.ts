@@ -1,6 +1,5 @@
 // A search that goes by marks must find exactly what a look at every row would, whatever state the marks are in.
 
-import { whileTimePasses } from "../notices/harness.ts";
 import { type KyselyPlugin, sql } from "kysely";
 import pg from "pg";
 import { describe, expect, onTestFinished, test } from "vitest";
@@ -16,6 +15,7 @@ import type { DeliveryRow, QueueRow } from "../../src/store/tables.ts";
 import type { View } from "../../src/store/view.ts";
 import { count, emptied } from "../durability/rows.ts";
 import { loadSample } from "../formats/load.ts";
+import { whileTimePasses } from "../notices/harness.ts";
 import { startRelay } from "../support/relay.ts";
 import { databases } from "../support/storage.ts";
 import {

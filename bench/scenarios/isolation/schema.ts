@@ -14,11 +14,13 @@ export const largeSchema = scenario({
   title: "Beside the saving of an enforced schema of 7,200 properties",
   async measure(run) {
     const { costly, costlyArrivals, measure } = await setStage(run, { name: "one endpoint", endpoints: 1 });
-    const fields = Array.from({ length: run.bench.scaled(7200) }, (_, index) => [`field_${index}`, field(index)]);
+    const fields = Array.from({ length: run.bench.scaled(7200) }, (_, index) => [
+      `field_${index}`,
+      field(index),
+    ]);
     const schema = { type: "object", properties: Object.fromEntries(fields) };
     const body = JSON.stringify({ enforce_schema: true, schema });
-    const holding = (value: unknown) =>
-      eventWith(COSTLY, JSON.stringify({ field_0: value }), TYPE);
+    const holding = (value: unknown) => eventWith(COSTLY, JSON.stringify({ field_0: value }), TYPE);
 
     return measure(async () => {
       await costly.call(200, "PUT", `/admin/v1/event_types/${TYPE}`, { body });

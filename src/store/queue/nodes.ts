@@ -65,7 +65,7 @@ export async function freeOrphanedLanes(db: Db): Promise<void> {
     .orderBy("endpoint_id");
   const [freed] = await db.sql
     .updateTable("lanes")
-    .set({ owner: null })
+    .set({ owner: null, due_at: 0 })
     .where("endpoint_id", "in", db.lock(orphans, "lanes", "update"))
     .returning(["endpoint_id", "account", "version", "owner"])
     .execute();

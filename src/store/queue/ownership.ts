@@ -83,7 +83,7 @@ export async function passLanes(db: Db, node: string, ids: string[], to: string 
   const lanes = await lockLanesWhere(db, sql`${db.oneOf("endpoint_id", ids)} and owner = ${node}`);
   await db.sql
     .updateTable("lanes")
-    .set({ owner: to })
+    .set({ owner: to, due_at: 0 })
     .where(db.oneOf("endpoint_id", endpointIds(lanes)))
     .execute();
   for (const lane of lanes) db.wakeups.push(wakeupOf({ ...lane, owner: to }));
