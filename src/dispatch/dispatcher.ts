@@ -5,7 +5,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { getHeapStatistics } from "node:v8";
 import type { Claimant, Handoff } from "../engine/enqueue.ts";
-import { SECOND } from "../rules/duration.ts";
+import { MINUTE, SECOND } from "../rules/duration.ts";
 import { Duty } from "../runtime/duty.ts";
 import type { Wakeup } from "../store/db.ts";
 import type { OwnedLane } from "../store/queue/ownership.ts";
@@ -31,6 +31,9 @@ const DRAIN_POLL_MS = 50;
 const MOST_LANES = Math.min(getHeapStatistics().heap_size_limit / (40 * 1024), 50_000);
 const MOST_CLAIMED = MOST_LANES * 0.75;
 
+const NO_ROOM =
+  "This node has been busy with as many endpoints as its memory allows for a minute, and takes up no other's retries. Add a node, or raise --max-old-space-size";
+
 const CANNOT_LISTEN =
   "The database's pooler does not keep sessions, so this node hears of other nodes' work by polling, up to a second late. RELAY_DATABASE_LISTEN_URL can name a direct connection";
 
@@ -44,6 +47,7 @@ export class Dispatcher {
   readonly #balancing: Duty;
   #stopping = false;
   #wasCutOff = false;
+  #stuckAt = Infinity;
 
   constructor(services: DispatchServices, leaseMs?: number) {
     this.#services = services;
@@ -99,16 +103,18 @@ export class Dispatcher {
   ): Promise<T> {
     const { node } = this.#lease;
     const { expected, payloads } = this.#scheduler;
-    for (const event of events) expected.add(event.id);
+    for (const event of events) expected.set(event.id, []);
+    let handoffs: Handoff[] = [];
     try {
       const claim = this.#mayClaim && this.#scheduler.slots.hasRoom && this.#lanes.size < MOST_LANES;
       const result = await publish({ node, claim });
       if (node !== this.#lease.node || result.handoffs.length === 0) return result;
       for (const event of events) payloads.remember(event);
-      this.#handOver(result.handoffs);
+      handoffs = result.handoffs;
+      this.#handOver(handoffs);
       return result;
     } finally {
-      for (const event of events) expected.delete(event.id);
+      for (const event of events) this.#stopExpecting(event.id, handoffs);
     }
   }
 
@@ -126,6 +132,16 @@ export class Dispatcher {
     }
   }
 
+  /** Another node may have published the event from the outbox first. Lanes that waited for it then read again. */
+  #stopExpecting(eventId: string, handoffs: Handoff[]): void {
+    const lanes = this.#scheduler.expected.get(eventId) ?? [];
+    this.#scheduler.expected.delete(eventId);
+    for (const lane of lanes) {
+      const offered = handoffs.find((handoff) => handoff.endpoint_id === lane.endpointId)?.deliveries;
+      if (lane.isOwned && !offered?.some((delivery) => delivery.event_id === eventId)) this.#lookAt(lane);
+    }
+  }
+
   #wake(wakeups: Wakeup[]): void {
     for (const wakeup of wakeups) {
       if (wakeup.owner === this.#lease.node) this.#lookAt(this.#lane(wakeup), wakeup.version);
@@ -134,11 +150,21 @@ export class Dispatcher {
   }
 
   async #claim(): Promise<boolean> {
-    if (!this.#mayClaim || this.#lanes.size >= MOST_CLAIMED) return false;
+    if (!this.#mayClaim || this.#isFull()) return false;
     const { engine, clock } = this.#services;
     const claimed = await engine.claimLanes(this.#lease.node, clock.now() + POLL_MS, LANES_PER_CLAIM);
     for (const owned of claimed) this.#lookAt(this.#lane(owned));
     return claimed.length === LANES_PER_CLAIM;
+  }
+
+  /** In a drain, lanes come and go. If none does for long, the retries of endpoints without an owner are late. */
+  #isFull(): boolean {
+    const now = performance.now();
+    const isFull = this.#lanes.size >= MOST_CLAIMED;
+    const isStuck = isFull && now > this.#stuckAt;
+    if (isStuck) this.#services.log.warn({ endpoints: this.#lanes.size }, NO_ROOM);
+    if (isStuck || !isFull) this.#stuckAt = now + MINUTE;
+    return isFull;
   }
 
   async #review(): Promise<void> {

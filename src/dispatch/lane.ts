@@ -22,7 +22,7 @@ import { type Outcome, succeeded } from "../rules/outcome.ts";
 import type { Queued } from "../store/db.ts";
 import { Pace } from "./pace.ts";
 
-export type LaneState = "sending" | "paused" | "draining" | "passed" | "lost";
+type LaneState = "sending" | "paused" | "draining" | "passed" | "lost";
 
 export type OpenTarget = Target & {
   /** Undefined if this node lacks the encryption key. */
@@ -57,8 +57,8 @@ export class Lane {
   hadWork = true;
   /** How many reviews in a row have found it busy. */
   busyReviews = 0;
-  /** How many times it has been paused since an outcome was last recorded. Outages do not count. */
-  pauses = 0;
+  /** How many faults have paused it in close succession, and when the last pause ends, by real time. */
+  faults = { count: 0, pausedUntil: -Infinity };
 
   #state: LaneState = "sending";
   #target: OpenTarget | undefined;
@@ -76,10 +76,6 @@ export class Lane {
   constructor(endpointId: string, account: string) {
     this.endpointId = endpointId;
     this.account = account;
-  }
-
-  get state(): LaneState {
-    return this.#state;
   }
 
   get isOwned(): boolean {

@@ -9,7 +9,7 @@ const TICK_MS = 8;
 /**
  * Spreads out each account's attempts at endpoints that are not known to answer. Thousands that started
  * together would also time out together, and stall the event loop for everyone both times. An answer
- * gives its turn back, so endpoints that work are not slowed. This is about the CPU, so it runs on real time.
+ * gives its admission back, so endpoints that work are not slowed. This is about the CPU, so it runs on real time.
  */
 export class Ramp<Lane extends { account: string }> {
   readonly #accounts = new Map<string, { used: number; waiting: Set<Lane> }>();
@@ -20,7 +20,7 @@ export class Ramp<Lane extends { account: string }> {
     this.#wake = wake;
   }
 
-  /** If false, the lane is woken when its turn has come. */
+  /** If false, the lane is woken when there is room. */
   admit(lane: Lane): boolean {
     const account = this.#accounts.get(lane.account) ?? { used: 0, waiting: new Set() };
     this.#accounts.set(lane.account, account);
@@ -34,10 +34,10 @@ export class Ramp<Lane extends { account: string }> {
   }
 
   /** An attempt that was admitted has been answered, or was not made. */
-  giveBack(account: string, turns = 1): void {
+  giveBack(account: string, admissions = 1): void {
     const state = this.#accounts.get(account);
     if (!state) return;
-    state.used = Math.max(0, state.used - turns);
+    state.used = Math.max(0, state.used - admissions);
     let room = Math.floor(BURST - state.used);
     for (const lane of state.waiting) {
       if (room-- === 0) break;

@@ -47,7 +47,8 @@ export class Recorder {
             if (!isOutage(err) || (err instanceof Contention && !isApart)) throw err;
             if (failures === 0)
               log.error({ err }, "Could not record attempts; they are kept until storage takes them");
-            if (performance.now() > this.#giveUpAt) throw err;
+            // Other accounts that wait for a lock get their try before this one's next.
+            if (err instanceof Contention || performance.now() > this.#giveUpAt) throw err;
             await sleep(STORAGE_RETRY_MS);
           }
         }
@@ -57,11 +58,12 @@ export class Recorder {
 
   /** Undefined if the node has lost the lane. Throws if the report cannot be recorded. */
   async record(account: string, report: Report): Promise<Settlement | undefined> {
-    for (let tries = 1; ; tries++) {
+    for (let refusals = 0; ; ) {
       try {
         return await this.#settles.call(account, report);
       } catch (error) {
-        if (tries === MOST_TRIES || performance.now() > this.#giveUpAt) throw error;
+        if (!isOutage(error)) refusals++;
+        if (refusals === MOST_TRIES || performance.now() > this.#giveUpAt) throw error;
         await sleep(STORAGE_RETRY_MS);
       }
     }

@@ -50,8 +50,8 @@ type GiveBack = (outcome: Outcome | undefined) => void;
 export class Scheduler {
   readonly slots = new Slots();
   readonly payloads: Payloads;
-  /** Events whose publish has not returned yet, although a read may already see their deliveries. */
-  readonly expected = new Set<string>();
+  /** Events whose publish has not returned yet, each with the lanes that have read a delivery of it and left it out. */
+  readonly expected = new Map<string, Lane[]>();
 
   readonly #services: DispatchServices;
   readonly #lease: Lease;
@@ -148,7 +148,11 @@ export class Scheduler {
   }
 
   async #read(lane: Lane, request: LaneRequest): Promise<void> {
-    const isExpected = (delivery: Queued) => this.expected.has(delivery.event_id);
+    const isExpected = (delivery: Queued) => {
+      const leftOutBy = this.expected.get(delivery.event_id);
+      leftOutBy?.push(lane);
+      return leftOutBy !== undefined;
+    };
     try {
       const reading = await this.#reads.call(lane.account, request);
       const target = reading?.target && this.#open(reading.target);
@@ -197,7 +201,6 @@ export class Scheduler {
   }
 
   #takeIn(lane: Lane, settlement: Settlement | undefined): void {
-    lane.pauses = 0;
     if (settlement) lane.hear(settlement.version, settlement.due_at);
     else lane.disown();
   }
@@ -207,9 +210,7 @@ export class Scheduler {
     this.#services.activity.countLaneFault(step);
     this.#complain({ err, step, endpoint_id: lane.endpointId });
     if (!lane.pause()) return;
-    const pauseMs = isOutage(err)
-      ? STORAGE_RETRY_MS
-      : Math.min(STORAGE_RETRY_MS * 2 ** ++lane.pauses, LONGEST_PAUSE_MS);
+    const pauseMs = isOutage(err) ? STORAGE_RETRY_MS : backOff(lane);
     // By real time, like everything that waits for storage.
     setTimeout(() => {
       lane.resume();
@@ -256,4 +257,13 @@ export class Scheduler {
     this.#tasks.add(task);
     void task.then(() => this.#tasks.delete(task));
   }
+}
+
+/** Each pause is twice the last. A success in between proves nothing, since the fault may be one delivery's. */
+function backOff(lane: Lane): number {
+  const now = performance.now();
+  const count = now - lane.faults.pausedUntil < MINUTE ? lane.faults.count + 1 : 1;
+  const pauseMs = Math.min(STORAGE_RETRY_MS * 2 ** count, LONGEST_PAUSE_MS);
+  lane.faults = { count, pausedUntil: now + pauseMs };
+  return pauseMs;
 }

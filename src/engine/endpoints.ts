@@ -22,7 +22,7 @@ import { type Replacement, replaceCredentials } from "../store/config/secrets.ts
 import type { Db } from "../store/db.ts";
 import { dueBy, type LockedLane, lockLane, reviseLanes } from "../store/queue/lanes.ts";
 import { subscribe } from "../store/queue/subscriptions.ts";
-import { markUnordered, mergeTurns, nextUnordered, unmarkUnordered } from "../store/queue/turns.ts";
+import { markUnordered, mergeTurns, unmarkUnordered } from "../store/queue/turns.ts";
 import type { View } from "../store/view.ts";
 import { holdProfile } from "./profiles.ts";
 
@@ -136,13 +136,10 @@ async function mergeSomeTurns(db: Db, lane: LockedLane, now: number): Promise<vo
   if (isDone) await reviseLanes(db, [lane.endpoint_id], { due_at: dueBy(now) });
 }
 
-/** Takes a step for the next marked lane after the one named. Returns that lane, if there is one. */
-export async function endOrder(db: Db, after: string, now: number): Promise<string | undefined> {
-  const id = (await nextUnordered(db, after)) ?? (after ? await nextUnordered(db, "") : undefined);
-  if (id === undefined) return undefined;
+/** Takes a step for a marked lane. */
+export async function endOrder(db: Db, id: string, now: number): Promise<void> {
   const lane = await lockLane(db, id);
   await (lane && !lane.ordered ? mergeSomeTurns(db, lane, now) : unmarkUnordered(db, id));
-  return id;
 }
 
 /** An endpoint's event types can take 200 KB, so only this many are in memory at once. */

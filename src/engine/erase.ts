@@ -1,8 +1,8 @@
 import { deleteAccount, lockAccount } from "../store/config/accounts.ts";
 import { endpointIdsAfter, removeEndpoints } from "../store/config/endpoints.ts";
 import type { Db, ScrubState } from "../store/db.ts";
+import { type AccountTable, eraseDeletedEndpoints, eraseSlice } from "../store/log/erasure.ts";
 import { eraseMarks } from "../store/log/marks-upkeep.ts";
-import { type AccountTable, eraseDeletedEndpoints, eraseSlice } from "../store/log/purge.ts";
 import { endpointIds, lockLanes } from "../store/queue/lanes.ts";
 import { foldTallies } from "../store/stats/rollups.ts";
 

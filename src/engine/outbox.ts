@@ -2,7 +2,9 @@
 // way at a time, which keeps its events in order. No account waits for another's slice to end.
 
 import { MIB } from "../rules/limits.ts";
+import { WAITING_EVENT_BYTES } from "../rules/work.ts";
 import { fitting, groupBy, idsOf } from "../runtime/collections.ts";
+import { Grouper } from "../runtime/grouper.ts";
 import type { Waiting } from "../store/queue/outbox.ts";
 import type { NewEvent } from "../store/tables.ts";
 import type { Engine } from "./engine.ts";
@@ -13,7 +15,7 @@ const BYTES_PER_LOOK = MIB;
 /** Slices take memory while they wait for their plans, so no more are begun beyond this. */
 const BYTES_UNDER_WAY = 16 * MIB;
 
-type OutboxEngine = Pick<Engine, "peekOutbox" | "readOutbox">;
+type OutboxEngine = Pick<Engine, "peekOutbox" | "readOutbox" | "as">;
 
 export class Outbox {
   readonly #engine: OutboxEngine;
@@ -23,6 +25,18 @@ export class Outbox {
   #bytesUnderWay = 0;
   /** The account at which the last look ended. The next goes on from there, so that all get their turn. */
   #after = "";
+  /** All the publishes that wait for one account's events wait for the same drain. */
+  readonly #drains = new Grouper<{ account: string; until: string }, void>({
+    capacity: Infinity,
+    weigh: () => 0,
+    isCostly: () => true,
+    atOnce: { shared: 0, apart: 64 },
+    run: async (asked) => {
+      const { account, until } = asked.reduce((one, other) => (one.until > other.until ? one : other));
+      await this.#drain(account, until);
+      return [];
+    },
+  });
 
   constructor(engine: OutboxEngine, publish: (events: NewEvent[]) => Promise<void>) {
     this.#engine = engine;
@@ -41,18 +55,22 @@ export class Outbox {
   }
 
   /** Resolves once the account has no event left in the outbox with an id up to `until`. */
-  async drain(account: string, until: string): Promise<void> {
-    for (;;) {
-      await this.#underWay.get(account);
-      const found = await this.#engine.peekOutbox({ of: account }, EVENTS_PER_LOOK);
-      if (!found[0] || found[0].id > until) return;
-      if (!this.#underWay.has(account)) await Promise.all(this.#begin(fitting(found, BYTES_PER_LOOK)));
-    }
+  drain(account: string, until: string): Promise<void> {
+    return this.#drains.call(account, { account, until });
   }
 
   /** Resolves once nothing is under way. */
   async idle(): Promise<void> {
     await Promise.allSettled(this.#underWay.values());
+  }
+
+  async #drain(account: string, until: string): Promise<void> {
+    for (;;) {
+      await this.#underWay.get(account);
+      const found = await this.#engine.as(account).peekOutbox({ of: account }, EVENTS_PER_LOOK);
+      if (!found[0] || found[0].id > until) return;
+      if (!this.#underWay.has(account)) await Promise.all(this.#begin(fitting(found, BYTES_PER_LOOK)));
+    }
   }
 
   #begin(rows: Waiting[]): Promise<void>[] {
@@ -61,7 +79,7 @@ export class Outbox {
       .readOutbox(idsOf(rows))
       .then((events) => groupBy(events, (event) => event.account));
     return [...groupBy(rows, (row) => row.account)].map(([account, own]) => {
-      const bytes = own.reduce((sum, row) => sum + row.size, 0);
+      const bytes = own.reduce((sum, row) => sum + row.size + WAITING_EVENT_BYTES, 0);
       this.#bytesUnderWay += bytes;
       const slice = read
         .then((byAccount) => {

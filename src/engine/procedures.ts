@@ -18,9 +18,10 @@ import {
 } from "../store/config/secrets.ts";
 import type { Db } from "../store/db.ts";
 import { findDelivery, listAttempts, listDeliveries } from "../store/log/deliveries.ts";
+import { eraseDeletedEndpoints } from "../store/log/erasure.ts";
 import { findEvent, listEvents, readEvents } from "../store/log/events.ts";
 import { markHistory } from "../store/log/marks-upkeep.ts";
-import { eraseDeletedEndpoints, purgeDeliveries, purgeEvents, purgeRecords } from "../store/log/purge.ts";
+import { purgeDeliveries, purgeEvents, purgeRecords } from "../store/log/purge.ts";
 import { findRejectedEvent, listRejectedEvents } from "../store/log/rejected.ts";
 import { oldestTransactionSeconds } from "../store/postgres/activity.ts";
 import { deleteMail, postponeMail, takeMail } from "../store/queue/mail.ts";
@@ -37,8 +38,8 @@ import {
 } from "../store/queue/nodes.ts";
 import { peekOutbox, readOutbox } from "../store/queue/outbox.ts";
 import { claimLanes, ownedLanes, passLanes, releaseLanes } from "../store/queue/ownership.ts";
-import { headOfLine } from "../store/queue/turns.ts";
-import { cancelReplay, findReplay } from "../store/replays/replays.ts";
+import { headOfLine, unorderedLanes } from "../store/queue/turns.ts";
+import { cancelReplay, findReplay, replayingAccounts } from "../store/replays/replays.ts";
 import { foldTallies } from "../store/stats/rollups.ts";
 import { readBacklog, readStats } from "../store/stats/stats.ts";
 import { putAccount, putMember } from "./accounts.ts";
@@ -47,11 +48,13 @@ import { revokeLeakedKey } from "./api-keys.ts";
 import { keyCaller, signInCaller } from "./callers.ts";
 import { deleteEndpoint, endOrder, endpointsWithinModules, updateEndpoint } from "./endpoints.ts";
 import { eraseAccount, scrubFiles } from "./erase.ts";
-import { checkSchema, plan, planQuickly, screenEvents } from "./plan.ts";
+import { screenEvents } from "./match.ts";
+import { plan, planQuickly } from "./plan.ts";
 import { deleteProfile, putProfile } from "./profiles.ts";
 import { publish } from "./publish.ts";
 import { readLanes, readTarget } from "./read-lanes.ts";
 import { advanceReplay } from "./replay.ts";
+import { checkSchema } from "./schema-checks.ts";
 import { settle } from "./settle.ts";
 
 type Procedure = (db: Db, ...args: never[]) => Promise<unknown>;
@@ -121,6 +124,8 @@ export const PROCEDURES = {
     findMember,
     findApiKey,
     findReplay,
+    replayingAccounts,
+    unorderedLanes,
     catalogModules,
     findKeyedCall,
   },

@@ -13,7 +13,7 @@ import { deleteFromOutbox, lockOutbox } from "../store/queue/outbox.ts";
 import { lockEnabledLanes, lockSubscribedLanes, type ReceivingLane } from "../store/queue/subscriptions.ts";
 import type { NewEvent } from "../store/tables.ts";
 import { type Claimant, enqueue, type Handoff } from "./enqueue.ts";
-import { type EventPlan, followsCatalog, recipientsOf } from "./plan.ts";
+import { type EventPlan, followsCatalog, recipientsAmong, recipientsOf } from "./plan.ts";
 import { type Rejection, rejectEvents } from "./reject.ts";
 
 export interface PublishRequest {
@@ -48,8 +48,10 @@ export interface PublishGroup extends Claimant {
   keptSince: number;
 }
 
-/** A request is planned first if it makes this many more deliveries than it has events. */
-export const UNPLANNED_FAN_OUT = 100;
+/** Whether a request makes few enough deliveries to be routed without a plan. */
+export function isNarrow(events: number, deliveries: number): boolean {
+  return deliveries <= events + 100;
+}
 
 /** Requests that come after this many in a group wait for another, so that no transaction is open for long. */
 const DELIVERIES_PER_GROUP = 700;
@@ -82,7 +84,7 @@ export async function publish(
   const [inOutbox, subscribedLanes, plannedLanes, keyed, catalog] = await Promise.all([
     lockOutbox(db, idsOf(eventsOf(requests.filter((request) => request.source === "outbox")))),
     lockSubscribedLanes(db, eventsOf(requests.filter((request) => !request.plans))),
-    lockEnabledLanes(db, plannedRecipients(requests)),
+    lockEnabledLanes(db, recipientsOf(requests.flatMap((request) => request.plans ?? []))),
     eventsByKey(
       db,
       all.flatMap((event) => event.idempotency_key ?? []),
@@ -91,15 +93,7 @@ export async function publish(
     catalogEntries(db, distinct(all.map((event) => event.type))),
   ]);
 
-  // Events without filters share their list of endpoints, so a wide batch looks each of them up only once.
-  const lanesByList = new Map<string[], ReceivingLane[]>();
-  function lanesOf(plan: EventPlan): ReceivingLane[] {
-    const ids = recipientsOf(plan);
-    const lanes = lanesByList.get(ids) ?? ids.flatMap((id) => plannedLanes.get(id) ?? []);
-    lanesByList.set(ids, lanes);
-    return lanes;
-  }
-
+  const lanesOf = recipientsAmong(plannedLanes);
   function route({ events, plans }: PublishRequest): Routed[] | undefined {
     const routed = events.map((event, index): Routed => {
       const plan = plans?.[index];
@@ -108,7 +102,7 @@ export async function publish(
     const isPlain = ({ event, lanes }: Routed) =>
       !(followsCatalog(event) && catalog.get(event.type)?.enforce_schema) &&
       !lanes.some((lane) => lane.has_filter);
-    const isCheap = () => deliveriesOf(routed) <= events.length + UNPLANNED_FAN_OUT && routed.every(isPlain);
+    const isCheap = () => isNarrow(events.length, deliveriesOf(routed)) && routed.every(isPlain);
     return plans || isCheap() ? routed : undefined;
   }
 
@@ -152,11 +146,6 @@ export async function publish(
   deleteFromOutbox(db, [...leftOutbox]);
   const { handoffs } = await enqueue(db, deliveries, now, group);
   return { answers, handoffs };
-}
-
-function plannedRecipients(requests: PublishRequest[]): string[] {
-  const lists = distinct(requests.flatMap((request) => request.plans ?? []).map(recipientsOf));
-  return distinct(lists.flat());
 }
 
 function deliveriesOf(routed: Routed[]): number {

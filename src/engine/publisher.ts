@@ -1,24 +1,23 @@
 // Takes each publish through its steps, on the main thread:
 //
-//   1. plan it, if its kind of event needed that last time (plan.ts)
+//   1. plan it, if it is likely to need that (forecast.ts, plan.ts)
 //   2. join a group, and be stored (publish.ts)
 //   3. if the group sent it back, do what it needs, and go to 2
 
 import { getHeapStatistics } from "node:v8";
-import { LRUCache } from "lru-cache";
 import { MIB } from "../rules/limits.ts";
 import { Refusal } from "../rules/refusal.ts";
-import { rowsOf } from "../rules/work.ts";
+import { rowsOf, WAITING_EVENT_BYTES } from "../rules/work.ts";
 import type { Clock } from "../runtime/clock.ts";
-import { addTo, fitting, groupBy } from "../runtime/collections.ts";
+import { addTo, fitting } from "../runtime/collections.ts";
 import { Grouper } from "../runtime/grouper.ts";
-import { subjectKey } from "../store/queue/subscriptions.ts";
 import type { NewEvent } from "../store/tables.ts";
 import type { Engine } from "./engine.ts";
 import type { Claimant, Handoff } from "./enqueue.ts";
+import { Forecast } from "./forecast.ts";
 import { Outbox } from "./outbox.ts";
 import type { EventPlan } from "./plan.ts";
-import { type PublishAnswer, type PublishRequest, type Receipt, UNPLANNED_FAN_OUT } from "./publish.ts";
+import type { PublishAnswer, PublishRequest, Receipt } from "./publish.ts";
 
 /** About ten milliseconds of writing. A request of over half of this gets a group to itself. */
 const ROWS_PER_GROUP = 600;
@@ -28,9 +27,6 @@ const ROWS_PER_GROUP = 600;
  * allows less: text can take two bytes a character, and reading and writing a batch each copy it.
  */
 const WAITING_BYTES = Math.min(64 * MIB, getHeapStatistics().heap_size_limit / 16);
-
-/** What an event takes while it waits, besides its data. */
-const EVENT_BYTES = 2048;
 
 export interface PublisherServices {
   engine: Engine;
@@ -51,8 +47,7 @@ export class Publisher {
   readonly #services: PublisherServices;
   readonly #groups: Grouper<PublishRequest, PublishAnswer>;
   readonly #planning: Grouper<NewEvent[], EventPlan[]>;
-  /** The accounts and types whose last event needed a plan. Forgetting one costs a wasted try. */
-  readonly #needPlans = new LRUCache<string, true>({ max: 10_000 });
+  readonly #forecast = new Forecast();
   readonly #waitingBytes = { total: 0, byAccount: new Map<string, number>() };
 
   constructor(services: PublisherServices, sending: Sending, retentionMs: number) {
@@ -146,26 +141,17 @@ export class Publisher {
   async #store(request: PublishRequest): Promise<PublishAnswer> {
     const answer = await this.#groups.call(accountOf(request.events), request);
     if ("needs" in answer && answer.needs === "another group") return this.#store(request);
-    if ("receipts" in answer)
-      this.#services.activity.rowsWritten.events += rowsIn({ events: request.events, plans: [] });
+    if ("receipts" in answer) this.#services.activity.rowsWritten.events += eventRows(request.events);
     return answer;
   }
 
   #planIfLikelyNeeded(events: NewEvent[]): Promise<EventPlan[]> | undefined {
-    // Each type of an account may have its own thousand endpoints, which would take long to look up.
-    const hasManyTypes = events.length > 10 && groupBy(events, (event) => event.type).size > 10;
-    const isLikely = hasManyTypes || events.some((event) => this.#needPlans.has(subjectKey(event)));
-    return isLikely ? this.#plan(events) : undefined;
+    return this.#forecast.needsPlan(events) ? this.#plan(events) : undefined;
   }
 
   async #plan(events: NewEvent[]): Promise<EventPlan[]> {
     const plans = await this.#planning.call(accountOf(events), events);
-    for (const [index, { subscribed, passing, violation }] of plans.entries()) {
-      const key = subjectKey(events[index] as NewEvent);
-      if (passing || violation !== undefined || subscribed.length > UNPLANNED_FAN_OUT)
-        this.#needPlans.set(key, true);
-      else this.#needPlans.delete(key);
-    }
+    for (const [index, plan] of plans.entries()) this.#forecast.learn(events[index] as NewEvent, plan);
     return plans;
   }
 
@@ -180,7 +166,7 @@ export class Publisher {
       waiting.total += bytes;
       addTo(waiting.byAccount, account, bytes);
     };
-    const bytes = events.reduce((sum, event) => sum + event.data.length + EVENT_BYTES, 0);
+    const bytes = events.reduce((sum, event) => sum + event.data.length + WAITING_EVENT_BYTES, 0);
     count(bytes);
     return () => count(-bytes);
   }
@@ -198,5 +184,9 @@ function deliveriesIn({ subscribed, passing }: EventPlan): number {
 /** Without a plan, each event is taken to make one delivery. */
 function rowsIn({ events, plans }: Pick<PublishRequest, "events" | "plans">): number {
   const deliveries = plans?.reduce((sum, plan) => sum + deliveriesIn(plan), 0) ?? events.length;
-  return events.reduce((sum, event) => sum + rowsOf(event), deliveries);
+  return eventRows(events) + deliveries;
+}
+
+function eventRows(events: NewEvent[]): number {
+  return events.reduce((sum, event) => sum + rowsOf(event), 0);
 }

@@ -45,8 +45,8 @@ export interface Screening {
   eventIds: string[];
 }
 
-/** The replay of the next account's turn, or the one that was waiting for this screening. */
-export type ReplayTurn = { after: string } | (Screening & { passed: string[] });
+/** An account's next replay, or the one that was waiting for this screening. */
+export type ReplayTurn = { account: string } | (Screening & { passed: string[] });
 
 export async function createReplay(
   db: Db,
@@ -70,17 +70,13 @@ export async function advanceReplay(
   turn: ReplayTurn,
   now: number,
   keptSince: number,
-): Promise<{ account: string; needs?: Screening } | undefined> {
-  const replay =
-    "after" in turn
-      ? ((await lockRunning(db, turn, now)) ??
-        (turn.after ? await lockRunning(db, { after: "" }, now) : undefined))
-      : await lockRunning(db, { id: turn.replayId }, now);
+): Promise<{ needs?: Screening } | undefined> {
+  const replay = await lockRunning(db, "account" in turn ? turn : { id: turn.replayId }, now);
   if (!replay) return undefined;
 
   const needs = await step(db, replay, turn, now, keptSince);
   if (!needs) saveProgress(db, replay, now);
-  return { account: replay.account, needs };
+  return { needs };
 }
 
 async function step(db: Db, replay: Replay, turn: ReplayTurn, now: number, keptSince: number) {

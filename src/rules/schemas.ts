@@ -1,12 +1,18 @@
+import { createContext, Script } from "node:vm";
 import type { ErrorObject, ValidateFunction } from "ajv";
 import { LRUCache } from "lru-cache";
+import { SECOND } from "./duration.ts";
 import { MIB } from "./limits.ts";
 import { compileAsMeant } from "./schema-dialect.ts";
 
 export interface Violation {
   path: string;
   problem: string;
+  timedOut?: true;
 }
+
+/** A pattern that backtracks can take years over a short text. */
+const LONGEST_PATTERN_MS = 5 * SECOND;
 
 const compiled = new LRUCache<string, ValidateFunction>({
   max: 1000,
@@ -21,17 +27,36 @@ export function compileSchema(json: string): ValidateFunction {
 }
 
 /** Where `data` first departs from the schema, as a dotted path that starts with its `name`, and how. */
-export function violationOf(schema: string, data: string, name = "data"): Violation | undefined {
+export function violationOf(
+  schema: string,
+  data: string,
+  { name = "data", patternMs = LONGEST_PATTERN_MS } = {},
+): Violation | undefined {
   const validate = compileSchema(schema);
   try {
+    const parsed = JSON.parse(data);
+    const isValid = schema.includes('"pattern')
+      ? within(patternMs, () => validate(parsed))
+      : validate(parsed);
     // Earlier errors are those of alternatives, such as anyOf's, which the data need not meet.
-    const error = validate(JSON.parse(data)) ? undefined : validate.errors?.at(-1);
+    const error = isValid ? undefined : validate.errors?.at(-1);
     return error && describe(error, name);
   } catch (error) {
+    if ((error as NodeJS.ErrnoException).code === "ERR_SCRIPT_EXECUTION_TIMEOUT")
+      return { path: name, problem: "takes too long to match against a pattern", timedOut: true };
     // A $ref that goes round in a circle.
     if (!(error instanceof RangeError)) throw error;
     return { path: name, problem: "leads into an endless $ref" };
   }
+}
+
+const RUN = new Script("work()");
+const context = createContext();
+
+/** Only a script's timeout can interrupt a regular expression. */
+function within<T>(timeout: number, work: () => T): T {
+  context.work = work;
+  return RUN.runInContext(context, { timeout });
 }
 
 function describe(error: ErrorObject, name: string): Violation {

@@ -5,8 +5,8 @@
 //
 // - Accounts take turns to fill a group, and each is in only one running group at a time.
 // - A call that is known to be costly runs *apart*: in a group of its account's own, beside the shared ones.
-// - A shared group that fails is halved until the cause is alone. An account that ran into a lock then
-//   runs apart, where it may wait for the lock, and a call that is at fault fails by itself.
+// - A shared group that fails is halved until the account that caused it is alone. That account then runs
+//   apart, where it may wait for a lock, and where a call that is at fault fails by itself.
 
 import { setTimeout as sleep } from "node:timers/promises";
 import { Contention, isOutage } from "../rules/refusal.ts";
@@ -39,7 +39,7 @@ export class Grouper<In, Out> {
   /** The accounts whose next call can start, in the order of their turns. */
   readonly #ready = { shared: new Set<string>(), apart: new Set<string>() };
   readonly #running = { shared: new Set<Promise<void>>(), apart: new Set<Promise<void>>() };
-  /** Accounts that ran into a lock, and whose next group is therefore their own. */
+  /** Accounts that failed a shared group, and whose next group is therefore their own. */
   readonly #blocked = new Set<string>();
   #starting: Promise<void> | undefined;
 
@@ -92,7 +92,6 @@ export class Grouper<In, Out> {
   async #runNext(ready: Set<string>, isApart: boolean): Promise<void> {
     const { group, isFull } = this.#fill(ready, isApart);
     await this.#run(group, isApart);
-    for (const account of new Set(group.map((call) => call.account))) this.#lineUp(account);
     if (this.#work.restMs && !isApart && !isFull) await sleep(this.#work.restMs);
   }
 
@@ -121,42 +120,54 @@ export class Grouper<In, Out> {
     return { group, isFull: weight >= capacity };
   }
 
+  /** The group's accounts line up again as soon as it has ended, even if it is half of one that has not. */
   async #run(group: Call<In, Out>[], isApart: boolean): Promise<void> {
+    const byAccount = groupBy(group, (call) => call.account);
     try {
-      const inputs = group.map((call) => call.input);
-      const outputs = await this.#work.run(inputs, isApart);
-      for (const [index, call] of group.entries()) call.resolve(outputs[index] as Out);
+      await this.#answer(group, isApart);
     } catch (error) {
-      await this.#recover(group, isApart, error);
+      if (isOutage(error) && (isApart || !(error instanceof Contention))) {
+        this.#giveUp(group, isApart, error);
+      } else if (byAccount.size > 1) {
+        await Promise.all(halves([...byAccount.values()]).map((half) => this.#run(half.flat(), isApart)));
+        return;
+      } else if (!isApart) {
+        for (const [account, calls] of byAccount) {
+          this.#calls.get(account)?.unshift(...calls);
+          this.#blocked.add(account);
+        }
+      } else {
+        await this.#findFault(group, error);
+      }
+    }
+    for (const account of byAccount.keys()) this.#lineUp(account);
+    this.#start();
+  }
+
+  async #answer(group: Call<In, Out>[], isApart: boolean): Promise<void> {
+    const inputs = group.map((call) => call.input);
+    const outputs = await this.#work.run(inputs, isApart);
+    for (const [index, call] of group.entries()) call.resolve(outputs[index] as Out);
+  }
+
+  /** In an outage, those who wait would each sit through a timeout to learn the same. */
+  #giveUp(group: Call<In, Out>[], isApart: boolean, error: unknown): void {
+    const others = isApart ? [] : [...this.#ready.shared];
+    const accounts = [...group.map((call) => call.account), ...others];
+    const waiting = accounts.flatMap((account) => this.#calls.get(account)?.splice(0) ?? []);
+    for (const call of [...group, ...waiting]) call.reject(error);
+    for (const account of others) {
+      this.#ready.shared.delete(account);
+      this.#calls.delete(account);
     }
   }
 
-  async #recover(group: Call<In, Out>[], isApart: boolean, error: unknown): Promise<void> {
-    const isLockedOut = error instanceof Contention && !isApart;
-    const byAccount = groupBy(group, (call) => call.account);
-    if (isOutage(error) && !isLockedOut) {
-      // Those who wait would each sit through a timeout to learn the same.
-      const others = isApart ? [] : [...this.#ready.shared];
-      const waiting = [...byAccount.keys(), ...others].flatMap(
-        (each) => this.#calls.get(each)?.splice(0) ?? [],
-      );
-      for (const call of [...group, ...waiting]) call.reject(error);
-      for (const account of others) {
-        this.#ready.shared.delete(account);
-        this.#calls.delete(account);
-      }
-    } else if (byAccount.size > 1) {
-      await Promise.all(halves([...byAccount.values()]).map((half) => this.#run(half.flat(), isApart)));
-    } else if (isLockedOut) {
-      for (const [account, calls] of byAccount) {
-        this.#calls.get(account)?.unshift(...calls);
-        this.#blocked.add(account);
-      }
-    } else if (group.length > 1) {
-      for (const half of halves(group)) await this.#run(half, isApart);
-    } else {
-      group[0]?.reject(error);
-    }
+  /** Runs one account's calls in halves, in order, until only those that are at fault have failed. */
+  async #findFault(calls: Call<In, Out>[], error: unknown): Promise<void> {
+    if (calls.length === 1 || isOutage(error)) for (const call of calls) call.reject(error);
+    else
+      for (const half of halves(calls))
+        await this.#answer(half, true).catch((next) => this.#findFault(half, next));
   }
 }
 

@@ -19,6 +19,9 @@ export type CallKind =
   /** The same, for computing that cannot be cut into short slices. */
   | "slowPlan";
 
+/** How many connections to PostgreSQL there are for each of writes, lookups and lists. */
+export const POSTGRES_POOL_SIZE = 3;
+
 export interface Call {
   kind: CallKind;
   name: string;

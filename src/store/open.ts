@@ -1,6 +1,6 @@
 import { SECOND } from "../rules/duration.ts";
 import { FairShare, type Shares } from "../runtime/fair-share.ts";
-import type { Backend, CallKind } from "./backend.ts";
+import { type Backend, type CallKind, POSTGRES_POOL_SIZE } from "./backend.ts";
 import { openSqlite } from "./sqlite/backend.ts";
 import { startThread, threadOnDemand } from "./thread.ts";
 
@@ -21,21 +21,24 @@ const SQLITE_SHARES: SharesByKind = {
   list: { total: 2, each: 1, patienceMs },
 };
 
-/** The totals are the sizes of the pools in postgres/backend.ts. */
+const ALL_BUT_ONE_EACH = { total: POSTGRES_POOL_SIZE, each: POSTGRES_POOL_SIZE - 1 };
+
 const POSTGRES_SHARES: SharesByKind = {
-  write: { total: 3, each: 2, patienceMs: 10 * SECOND },
-  lookup: { total: 3, each: 2, patienceMs: 5 * SECOND },
-  list: { total: 3, each: 2, patienceMs },
+  write: { ...ALL_BUT_ONE_EACH, patienceMs: 10 * SECOND },
+  lookup: { ...ALL_BUT_ONE_EACH, patienceMs: 5 * SECOND },
+  list: { ...ALL_BUT_ONE_EACH, patienceMs },
 };
 
 /** Opens the database, brings its schema up to date, and gives the main thread's way to it. */
 export function openBackend({ databaseUrl: url, databaseListenUrl, dataDir }: Location): Promise<Backend> {
   return url === undefined
     ? openSqlite(dataDir).then((backend) => inTurns(backend, SQLITE_SHARES))
-    : openPostgres(url, databaseListenUrl ?? url).then((backend) => inTurns(backend, POSTGRES_SHARES));
+    : startPostgresThreads(url, databaseListenUrl ?? url).then((backend) =>
+        inTurns(backend, POSTGRES_SHARES),
+      );
 }
 
-async function openPostgres(url: string, listenUrl: string): Promise<Backend> {
+async function startPostgresThreads(url: string, listenUrl: string): Promise<Backend> {
   const main = await startThread({ url, listenUrl });
   const planners = { plan: threadOnDemand({ url }), slowPlan: threadOnDemand({ url }) };
   return {

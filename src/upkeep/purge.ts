@@ -5,7 +5,8 @@ import type { Engine } from "../engine/engine.ts";
 import { SECOND } from "../rules/duration.ts";
 import type { Clock } from "../runtime/clock.ts";
 import type { DutyWork } from "../runtime/duty.ts";
-import { type PurgePlace, SLICE_ROWS } from "../store/log/purge.ts";
+import type { PurgePlace } from "../store/log/purge.ts";
+import { SLICE_ROWS } from "../store/log/slices.ts";
 import type { ClockCheck } from "./clock-check.ts";
 
 /** The purge trails the API by this much, so that a resend at the last moment still finds its event. */

@@ -1,28 +1,36 @@
+import type { Logger } from "pino";
 import type { Engine } from "../engine/engine.ts";
 import type { ReplayTurn } from "../engine/replay.ts";
 import { SECOND } from "../rules/duration.ts";
 import type { Clock } from "../runtime/clock.ts";
 import type { DutyWork } from "../runtime/duty.ts";
+import { inTurns } from "./in-turns.ts";
+
+interface ReplayServices {
+  engine: Pick<Engine, "replayingAccounts" | "advanceReplay" | "screenEvents">;
+  clock: Clock;
+  log: Logger;
+}
 
 /**
  * Accounts take turns, a step each, however many replays one of them has. The node that accepts a replay
  * starts on it at once. The interval is for one left by a node that died.
  */
-export function replays(
-  { engine, clock }: { engine: Pick<Engine, "advanceReplay" | "screenEvents">; clock: Clock },
-  retentionMs: number,
-): DutyWork {
+export function replays({ engine, clock, log }: ReplayServices, retentionMs: number): DutyWork {
   const advance = (turn: ReplayTurn) => engine.advanceReplay(turn, clock.now(), clock.now() - retentionMs);
-  let after = "";
+
+  async function step(account: string): Promise<boolean> {
+    const taken = await advance({ account });
+    const needs = taken?.needs;
+    if (needs)
+      await advance({ ...needs, passed: await engine.screenEvents(needs.endpointId, needs.eventIds) });
+    return taken !== undefined;
+  }
+
+  const failure = "A step of this account's replay failed, and will be tried again";
   return {
     name: "replays",
     everyMs: SECOND,
-    async step() {
-      const { account, needs } = (await advance({ after })) ?? {};
-      after = account ?? "";
-      if (needs)
-        await advance({ ...needs, passed: await engine.screenEvents(needs.endpointId, needs.eventIds) });
-      return account !== undefined;
-    },
+    step: inTurns({ failure, list: () => engine.replayingAccounts(), step }, log),
   };
 }

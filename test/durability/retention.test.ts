@@ -1,6 +1,9 @@
-import { describe, expect, test } from "vitest";
+import { describe, expect, onTestFinished, test } from "vitest";
+import { openEngine } from "../../src/engine/engine.ts";
 import { DAY, MINUTE } from "../../src/rules/duration.ts";
 import { firstIdAt } from "../../src/rules/ids.ts";
+import { loadSettings } from "../../src/settings/settings.ts";
+import { prepareNode } from "../support/node.ts";
 import { startReceiver } from "../support/receiver.ts";
 import { ACCOUNT, type Database, databases, startRelay, type TestRelay } from "../support/relay.ts";
 import { waitFor } from "../support/wait.ts";
@@ -115,6 +118,22 @@ describe.each(databases)("on %s", (database) => {
     relay.clock.advance(RETENTION + MINUTE);
     await expect.poll(() => count(relay, "events")).toBe(1200);
     expect(await count(relay, "attempts")).toBe(1200);
+  });
+
+  test("a pass of the purge ends with a slice that is not full, so that a steady load cannot prolong it", async () => {
+    const relay = await startRelay({ database });
+    await seed(relay, "ep_gone", { total: 3 });
+    await relay.stop();
+    const engine = await openEngine(loadSettings((await prepareNode(relay)).env));
+    onTestFinished(() => engine.close());
+    const cutoff = relay.clock.now() + MINUTE;
+    for (const purge of [engine.purgeDeliveries, engine.purgeEvents]) {
+      let place = await purge(cutoff, "", 2);
+      expect(place).toBeDefined();
+      place = await purge(cutoff, place ?? "", 10);
+      expect(place).toBeUndefined();
+    }
+    expect([await count(relay, "events"), await count(relay, "deliveries")]).toEqual([0, 0]);
   });
 
   test("an idempotency key holds until its event expires, and is free before the purge", async () => {

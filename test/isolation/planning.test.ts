@@ -87,6 +87,18 @@ describe.each(databases)("on %s", (database) => {
   });
 });
 
+test("data that a schema's pattern cannot get through is refused, and holds up nobody's filters", async () => {
+  const relay = await startRelay();
+  const schema = { properties: { name: { pattern: "^(a+)+$" } } };
+  await relay.request("PUT", `${CATALOG}/named`, { body: { schema, enforce_schema: true } });
+  const serve = await addBystander(relay, { filter: { amount: 4200 } });
+  await relay.publish({ type: "named", data: { name: "aaa" } });
+
+  const endless = relay.publish({ type: "named", data: { name: `${"a".repeat(60)}!` } });
+  expect(await outlasts(endless, serve)).toBe(true);
+  await expect(endless).rejects.toThrow("data takes too long to match against a pattern");
+});
+
 describe.runIf(databases.includes("postgres"))("the outbox", () => {
   test("drains another account's events while one account's are being planned, and then those too", async () => {
     const { relay, app, endpoint, receiver } = await setUpOutbox();

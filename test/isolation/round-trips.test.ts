@@ -2,6 +2,7 @@
 
 import { setImmediate } from "node:timers/promises";
 import { describe, expect, onTestFinished, test } from "vitest";
+import { type EventPlan, plan } from "../../src/engine/plan.ts";
 import { publish } from "../../src/engine/publish.ts";
 import { readLanes } from "../../src/engine/read-lanes.ts";
 import { settle } from "../../src/engine/settle.ts";
@@ -19,10 +20,10 @@ import { copyEndpoint } from "./harness.ts";
 const NODE = "node_1";
 const ENDPOINTS = 100;
 
-async function setUp(fields: Record<string, unknown>) {
+async function setUp(fields: Record<string, unknown>, endpoints = ENDPOINTS) {
   const storage = await createPostgres();
   const relay = await startRelay({ storage });
-  await copyEndpoint(relay, await relay.createEndpoint({ url: UNUSED_URL, ...fields }), ENDPOINTS - 1);
+  await copyEndpoint(relay, await relay.createEndpoint({ url: UNUSED_URL, ...fields }), endpoints - 1);
   await relay.stop();
   const pool = new Pool(storage.url, { size: 1, timeoutMs: 10_000, planOnce: true });
   onTestFinished(() => pool.close());
@@ -48,11 +49,11 @@ async function setUp(fields: Record<string, unknown>) {
     });
 
   const now = Date.now();
-  const publishOne = (db: Db) => {
+  const publishOne = (db: Db, plans?: EventPlan[]) => {
     const id = newId("evt", now);
     const event = { id, account: ACCOUNT, type: "a", data: "1", idempotency_key: id, created_at: now };
     return publish(db, {
-      requests: [{ events: [event], source: "http" }],
+      requests: [{ events: [event], plans, source: "http" }],
       now,
       keptSince: 0,
       node: NODE,
@@ -104,3 +105,18 @@ describe.runIf(databases.includes("postgres"))(`with ${ENDPOINTS} endpoints`, ()
     expect(await Promise.all(counts)).toEqual([ENDPOINTS, ENDPOINTS, ENDPOINTS]);
   });
 });
+
+test.runIf(databases.includes("postgres"))(
+  "a plan for 1,000 endpoints takes two round trips, and one for every 50 new filters",
+  async () => {
+    const { storage, roundTrips, publishOne } = await setUp({ filter: { n: 1 } }, 1000);
+    let plans: EventPlan[] = [];
+    const planOne = async (db: Db) => {
+      plans = await plan(db, [{ account: ACCOUNT, type: "a", data: '{"n":1}' }]);
+    };
+    // A read has no commit.
+    expect([(await roundTrips(planOne)) - 1, (await roundTrips(planOne)) - 1]).toEqual([2 + 20, 2]);
+    expect(await roundTrips((db) => publishOne(db, plans))).toBe(3);
+    expect(await count(storage, "queue")).toBe(1000);
+  },
+);

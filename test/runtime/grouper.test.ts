@@ -79,3 +79,22 @@ test("each call gets its own answer, or its own fault, whatever shares its group
   });
   await fc.assert(property, { seed: 8420 });
 });
+
+test("an account goes on as soon as its half of a failed group has ended", async () => {
+  let release = () => {};
+  const released = new Promise<void>((resolve) => {
+    release = resolve;
+  });
+  const { call } = shouter(100, {
+    atOnce: { shared: 2, apart: 1 },
+    async run(inputs) {
+      if (inputs.length > 1) throw new Contention(undefined);
+      if (inputs[0] === "b1") await released;
+      return inputs;
+    },
+  });
+  const slow = call("b1");
+  expect([await call("a1"), await call("a2")]).toEqual(["a1", "a2"]);
+  release();
+  expect(await slow).toBe("b1");
+});

@@ -88,7 +88,7 @@ async function isAllMarked(db: Db, table: MarkedTable): Promise<boolean> {
   return (await unmarked.executeTakeFirst()) === undefined;
 }
 
-function marksOf(db: Db, { account, endpoint_id }: Owner) {
+function ownMarks(db: Db, { account, endpoint_id }: Owner) {
   return db.sql.selectFrom("log_marks").where("account", "=", account).where("endpoint_id", "=", endpoint_id);
 }
 
@@ -99,7 +99,7 @@ async function wantedKinds(db: Db, view: View, owner: Owner, { states, type }: M
     : states.flatMap((state) => distinct([...view.modules]).map((module) => `${state} ${module} `));
   if (starts.length === 0) return [];
   const next = (after: RawBuilder<string>) =>
-    marksOf(db, owner)
+    ownMarks(db, owner)
       .select("log_marks.kind")
       .where("log_marks.kind", ">", after)
       .where("log_marks.kind", "<", sql<string>`start || '~'`)
@@ -131,7 +131,7 @@ async function newestStretches(
 ): Promise<Stretch[]> {
   const width =
     WIDTHS[states.includes("unresolved") ? "unresolved" : owner.endpoint_id ? "endpoint" : "account"];
-  const newest = marksOf(db, owner)
+  const newest = ownMarks(db, owner)
     .select("prefix as value")
     .where("log_marks.kind", "=", sql<string>`kinds.kind`)
     .where("prefix", ">=", above.slice(0, width))

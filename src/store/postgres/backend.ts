@@ -1,5 +1,6 @@
 import { SECOND } from "../../rules/duration.ts";
-import { type Backend, isTransaction, type Perform } from "../backend.ts";
+import { Grouper } from "../../runtime/grouper.ts";
+import { type Backend, isTransaction, type Perform, POSTGRES_POOL_SIZE } from "../backend.ts";
 import type { Connection } from "./connection.ts";
 import { postgresDb } from "./db.ts";
 import { Pool } from "./pool.ts";
@@ -16,9 +17,9 @@ export async function openPostgres(url: string, listenUrl: string, perform: Perf
   const pools = {
     shared: new Pool(url, { size: 4, timeoutMs, planOnce: true, lockMs: SHARED_LOCK_MS }),
     apart: new Pool(url, { size: 3, timeoutMs, planOnce: true }),
-    write: new Pool(url, { size: 3, timeoutMs }),
-    lookup: new Pool(url, { size: 3, timeoutMs }),
-    list: new Pool(url, { size: 3, timeoutMs: 30 * SECOND }),
+    write: new Pool(url, { size: POSTGRES_POOL_SIZE, timeoutMs }),
+    lookup: new Pool(url, { size: POSTGRES_POOL_SIZE, timeoutMs }),
+    list: new Pool(url, { size: POSTGRES_POOL_SIZE, timeoutMs: 30 * SECOND }),
     lease: new Pool(url, { size: 1, timeoutMs: 3 * SECOND }),
   };
   const channel = new WakeupChannel(listenUrl, pools.lookup);
@@ -39,11 +40,16 @@ export async function openPostgres(url: string, listenUrl: string, perform: Perf
   };
 }
 
-/** For planning, which mostly computes. A call holds the connection only for each query, and many share it. */
+/** For planning, which mostly computes. The queries of all the plans under way share a round trip. */
 export function openPostgresReader(url: string, perform: Perform): Backend {
   const pool = new Pool(url, { size: 1, timeoutMs: 10 * SECOND });
+  const queries = new Grouper<Parameters<Connection["query"]>, unknown[]>({
+    capacity: 64,
+    weigh: () => 1,
+    run: (group) => pool.read((connection) => Promise.all(group.map((query) => connection.query(...query)))),
+  });
   const db = postgresDb({
-    query: (text, values) => pool.read((connection) => connection.query(text, values)),
+    query: (...query) => queries.call("", query),
     send() {
       throw new Error("Planning writes nothing");
     },

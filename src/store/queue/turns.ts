@@ -2,7 +2,7 @@
 // In an ordinary lane the rows share one turn. In an ordered lane each has its own, so the head holds the rest.
 
 import type { Db, Queued } from "../db.ts";
-import type { LockedLane } from "./lanes.ts";
+import { endpointIds, type LockedLane } from "./lanes.ts";
 
 export function markUnordered(db: Db, endpointId: string): Promise<void> {
   return db.insertAll("unordered_lanes", [{ endpoint_id: endpointId }], "on conflict do nothing");
@@ -12,9 +12,8 @@ export async function unmarkUnordered(db: Db, endpointId: string): Promise<void>
   await db.sql.deleteFrom("unordered_lanes").where("endpoint_id", "=", endpointId).execute();
 }
 
-export async function nextUnordered(db: Db, after: string): Promise<string | undefined> {
-  const marked = db.sql.selectFrom("unordered_lanes").select("endpoint_id").where("endpoint_id", ">", after);
-  return (await marked.orderBy("endpoint_id").limit(1).executeTakeFirst())?.endpoint_id;
+export async function unorderedLanes(db: Db): Promise<string[]> {
+  return endpointIds(await db.sql.selectFrom("unordered_lanes").select("endpoint_id").execute());
 }
 
 /** Gives up to `limit` rows with earlier turns the lane's present one. Returns how many that was. */

@@ -54,14 +54,17 @@ export async function countRunning(db: Db, account: string): Promise<number> {
   return (await own.select(sql<number>`count(*)`.as("count")).executeTakeFirstOrThrow()).count;
 }
 
-/** Locks a running replay: one by its id, or the one that has waited longest in the next account that has any. */
-export function lockRunning(db: Db, which: { id: string } | { after: string }, now: number) {
+export async function replayingAccounts(db: Db): Promise<string[]> {
+  return (await running(db).select("account").distinct().execute()).map((row) => row.account);
+}
+
+/** Locks a running replay: one by its id, or the one of an account's that has waited longest. */
+export function lockRunning(db: Db, which: { id: string } | { account: string }, now: number) {
   const next = running(db)
     .selectAll()
-    .where((eb) => ("id" in which ? eb("id", "=", which.id) : eb("account", ">", which.after)))
+    .where((eb) => eb.and(which))
     // On a node whose clock is behind, resends would get ids under the replay's ceiling.
     .where("created_at", "<=", now)
-    .orderBy("account")
     .orderBy("updated_at")
     .limit(1);
   return db.lock(next, "replays", "update", { skipLocked: true }).executeTakeFirst();

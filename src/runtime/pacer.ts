@@ -1,0 +1,17 @@
+import { setImmediate } from "node:timers/promises";
+
+const SLICE_MS = 2;
+
+/** Gives a promise to wait for when the slice is used up. */
+export type Pause = () => Promise<void> | undefined;
+
+/** Cuts long computing into slices, between which the others in its thread get to run. */
+export function pacer(): Pause {
+  let sliceEnd = performance.now() + SLICE_MS;
+  return () => {
+    if (performance.now() < sliceEnd) return undefined;
+    return setImmediate().then(() => {
+      sliceEnd = performance.now() + SLICE_MS;
+    });
+  };
+}
