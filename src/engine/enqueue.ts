@@ -1,5 +1,6 @@
 import { newId } from "../rules/ids.ts";
 import { groupBy } from "../runtime/collections.ts";
+import { pacer } from "../runtime/pacer.ts";
 import type { Db, Queued } from "../store/db.ts";
 import { endpointIds, type LockedLane, openLanes } from "../store/queue/lanes.ts";
 import type { EventRow, QueueRow } from "../store/tables.ts";
@@ -49,7 +50,10 @@ export async function enqueue(
 
   const rows: QueueRow[] = [];
   const handoffs: Handoff[] = [];
+  const pause = pacer();
   for (const { lane, own } of byLane) {
+    // On PostgreSQL other transactions share the thread.
+    if (deliveries.length > MOST_HANDED_OFF) await pause();
     const { endpoint_id, account, version, ordered } = lane;
     const { owner, turn } = opened?.get(endpoint_id) ?? lane;
     const queued = own.map((each, index) => rowOf(each, ordered ? turn - own.length + index + 1 : turn, now));

@@ -11,15 +11,31 @@ const FIVE_DIGITS = 62 ** 5;
 let latest = 0;
 let count = 0;
 
+/** The digits of the id being made. A large batch makes 50,000, and joining strings would take it much longer. */
+const digits = Buffer.alloc(22);
+
 export function newId(prefix: IdPrefix, now: number): string {
   if (now > latest) [latest, count] = [now, 0];
-  const random = base62(randomInt(FIVE_DIGITS), 5) + base62(randomInt(FIVE_DIGITS), 5);
-  return firstIdAt(prefix, now) + base62(count++, 4) + random;
+  writeDigits(0, 8, withinRange(now));
+  writeDigits(8, 12, count++);
+  writeDigits(12, 17, randomInt(FIVE_DIGITS));
+  writeDigits(17, 22, randomInt(FIVE_DIGITS));
+  return `${prefix}_${digits.toString("latin1")}`;
 }
+
+function writeDigits(start: number, end: number, value: number): void {
+  for (let at = end - 1, rest = value; at >= start; at--) {
+    const higher = Math.floor(rest / 62);
+    digits[at] = DIGITS.charCodeAt(rest - 62 * higher);
+    rest = higher;
+  }
+}
+
+const withinRange = (time: number) => Math.min(Math.max(time, 0), 62 ** 8 - 1);
 
 /** Sorts after every id made before `time`, and before all others. */
 export function firstIdAt(prefix: IdPrefix, time: number): string {
-  return `${prefix}_${base62(Math.min(Math.max(time, 0), 62 ** 8 - 1), 8)}`;
+  return `${prefix}_${base62(withinRange(time), 8)}`;
 }
 
 export function base62(value: number, width: number): string {

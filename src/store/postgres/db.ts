@@ -1,6 +1,11 @@
 import { PostgresAdapter, PostgresIntrospector, PostgresQueryCompiler, sql } from "kysely";
+import { slicesOf } from "../../runtime/collections.ts";
+import { pacer } from "../../runtime/pacer.ts";
 import { type Db, type Queued, queryBuilder, WINDOW_COLUMNS } from "../db.ts";
 import type { Connection } from "./connection.ts";
+
+/** Other transactions share the thread, and wait while one statement is encoded. */
+const ROWS_PER_INSERT = 1000;
 
 export function postgresDb(connection: Pick<Connection, "query" | "send"> & { broken?: boolean }): Db {
   return {
@@ -24,11 +29,15 @@ export function postgresDb(connection: Pick<Connection, "query" | "send"> & { br
     async insertAll(table, rows, onConflict = "") {
       if (!rows[0]) return;
       const columns = Object.keys(rows[0]);
-      connection.send(
-        `insert into relay.${table} (${columns})
-         select ${columns} from json_populate_recordset(null::relay.${table}, $1) ${onConflict}`,
-        [JSON.stringify(rows)],
-      );
+      const pause = pacer();
+      for (const slice of slicesOf(rows, ROWS_PER_INSERT)) {
+        await pause();
+        connection.send(
+          `insert into relay.${table} (${columns})
+           select ${columns} from json_populate_recordset(null::relay.${table}, $1) ${onConflict}`,
+          [JSON.stringify(slice)],
+        );
+      }
     },
 
     async updateAll(table, rows) {

@@ -1,6 +1,7 @@
 import Database from "better-sqlite3";
 import { SqliteAdapter, SqliteIntrospector, SqliteQueryCompiler, sql } from "kysely";
 import { LRUCache } from "lru-cache";
+import { slicesOf } from "../../runtime/collections.ts";
 import { type Db, type Queued, queryBuilder, type Scrubber, WINDOW_COLUMNS } from "../db.ts";
 import type { DiskSpace } from "./space.ts";
 
@@ -9,6 +10,9 @@ type Statement = (parameters: readonly unknown[]) => Row[];
 
 /** Lists with filters come in many shapes; this is several times what a busy server uses. */
 const MOST_STATEMENTS = 1000;
+
+/** A statement keeps its place in each index from row to row, which saves a third of the work. */
+const ROWS_PER_INSERT = 32;
 
 /** The same index pages are written again and again; a 40 MB log copies each of them back less often. */
 export const CHECKPOINT_PAGES = 10_000;
@@ -28,6 +32,8 @@ export function openDatabase(file: string, readonly: boolean): Database.Database
     database.pragma("fullfsync = ON");
     database.pragma(`wal_autocheckpoint = ${CHECKPOINT_PAGES}`);
     database.pragma("journal_size_limit = 67108864");
+    // A statement of several rows notes how to undo itself, and would otherwise do so in a file.
+    database.pragma("temp_store = MEMORY");
     // Always, and not only for an erasure: a page that the purge has freed holds an account's data too.
     database.pragma("secure_delete = ON");
   }
@@ -65,10 +71,13 @@ export function sqliteDb(database: Database.Database, scrubber?: Scrubber, space
     async insertAll(table, rows: Row[], onConflict = "") {
       if (!rows[0]) return;
       const columns = Object.keys(rows[0]);
-      const insert = prepared(
-        `insert into ${table} (${columns}) values (${columns.map(() => "?")}) ${onConflict}`,
-      );
-      for (const row of rows) insert(columns.map((column) => row[column]));
+      const insert = (count: number) =>
+        prepared(`insert into ${table} (${columns}) values ${Array(count).fill(`(${columns.map(() => "?")})`)} ${onConflict}`);
+      for (const slice of slicesOf(rows, ROWS_PER_INSERT)) {
+        const values = [];
+        for (const row of slice) for (const column of columns) values.push(row[column]);
+        insert(slice.length)(values);
+      }
     },
 
     async updateAll(table, rows: Row[]) {
@@ -100,7 +109,7 @@ function prepare(database: Database.Database, text: string): Statement {
   const statement = database.prepare<unknown[], Row>(text);
   if (!statement.reader) {
     return (parameters) => {
-      statement.run(...parameters.map(encode));
+      statement.run(parameters.map(encode));
       return [];
     };
   }
