@@ -47,7 +47,7 @@ export function registerRoutes(app: FastifyInstance, services: Services, authent
     async function receive(request: FastifyRequest, hold: Hold): Promise<Admission & { bytes?: Buffer }> {
       const bytes = method === "GET" ? undefined : await readBytes(route, request.raw, hold);
       const caller = await authenticator.identify(request.headers.authorization, route.permission);
-      return { ...(await admitAs(caller, request, bytes)), bytes };
+      return { bytes, ...(await admitAs(caller, request, bytes)) };
     }
 
     async function operate(

@@ -121,7 +121,7 @@ export async function publish(
 
   const { accepted, rejections, leftOutbox } = intake;
   const stored = accepted.map(({ event, lanes }) => ({
-    event: { ...event, module: catalog.get(event.type)?.module ?? ownModule(event.type) },
+    event: { module: catalog.get(event.type)?.module ?? ownModule(event.type), ...event },
     lanes,
   }));
   // An account with an endpoint exists already.
@@ -184,7 +184,7 @@ function acceptAll(routed: Routed[], intake: Intake): { receipts: Receipt[] } | 
     receipts.push({ id, account, type, created_at, deliveries, duplicate: first !== undefined });
     if (first) continue;
     fresh.push(each);
-    if (key !== null) ownKeys.set(key, { ...event, deliveries });
+    if (key !== null) ownKeys.set(key, { deliveries, ...event });
   }
 
   const deliveries = deliveriesOf(fresh);
