@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { gunzipSync } from "node:zlib";
 import { openEngine } from "../../src/engine/engine.ts";
 import { TestClock } from "../support/clock.ts";
+import { queryPostgres } from "../support/postgres.ts";
 import { startReceiver } from "../support/receiver.ts";
 import { startRelay } from "../support/relay.ts";
 import { startMailServer } from "../support/smtp.ts";
@@ -66,5 +67,6 @@ async function restore(storage: Storage, data: Buffer): Promise<void> {
   await storage.query(
     `do $$ begin create role ${APPLICATION_ROLE}; exception when duplicate_object then null; end $$`,
   );
-  await storage.query(data.toString());
+  // In a session of its own, since the dump changes its settings.
+  await queryPostgres(storage.env.RELAY_DATABASE_URL, data.toString());
 }

@@ -6,6 +6,7 @@ import { describe, expect, onTestFinished, test } from "vitest";
 import { LIMITS, MIB } from "../../src/rules/limits.ts";
 import { ACCOUNTS, KEYS, type Key } from "../access/harness.ts";
 import { BATCH, ENDPOINTS, EVENTS, event, PUBLISH, rawEvent, times, UNUSED_URL } from "../api/helpers.ts";
+import { copyEndpoint } from "../isolation/harness.ts";
 import { listing, report, signer } from "../notices/github.ts";
 import { ACCOUNT, ADMIN_KEY, type Page } from "../support/api.ts";
 import { type RelayProcess, spawnRelay } from "../support/process.ts";
@@ -52,19 +53,16 @@ describe.each(databases)("on %s", (database) => {
 
   test("a publish to 300 endpoints, each with the filter that takes the most memory", async () => {
     const { relay } = await withCustomer(database);
-    for (let count = 0; count < 300; count++)
-      await relay.createEndpoint({
-        url: UNUSED_URL,
-        filter: { [`n${count}`]: { in: Array(5400).fill({}) } },
-      });
+    const filter = { n: { in: Array(5400).fill({}) } };
+    await copyEndpoint(relay, await relay.createEndpoint({ url: UNUSED_URL, filter }), 299);
     expect(await relay.publish()).toMatchObject({ deliveries: 0 });
   });
 
   test("a batch of 100 types to 300 endpoints that name each type and have a long filter", async () => {
     const { relay } = await withCustomer(database);
     const event_types = times(100, (index) => `type.${index}`);
-    for (let count = 0; count < 300; count++)
-      await relay.createEndpoint({ url: UNUSED_URL, event_types, filter: { n: "x".repeat(16_000) } });
+    const filter = { n: "x".repeat(16_000) };
+    await copyEndpoint(relay, await relay.createEndpoint({ url: UNUSED_URL, event_types, filter }), 299);
     const events = event_types.map((type) => event({ type }));
     expect((await relay.request("POST", BATCH, { body: { events } })).status).toBe(202);
   });

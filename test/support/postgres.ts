@@ -59,9 +59,11 @@ export async function startPostgres({
   const options = { ...user, cwd: folder, env: { ...process.env, LC_ALL: "C" } };
   const password = randomUUID();
   fs.writeFileSync(join(folder, "password"), password);
+  // SCRAM is slow on purpose, and the tests open thousands of connections.
+  const auth = durable ? "scram-sha-256" : "md5";
   await promisify(execFile)(
     join(programs, "initdb"),
-    ["-D", "data", "-U", "postgres", "-E", "UTF8", "--auth=scram-sha-256", "--pwfile=password", "--no-sync"],
+    ["-D", "data", "-U", "postgres", "-E", "UTF8", `--auth=${auth}`, "--pwfile=password", "--no-sync"],
     options,
   );
 
@@ -108,10 +110,16 @@ export async function startPostgres({
   return postgres;
 }
 
-/** Runs SQL on a connection of its own. Big integers come back as numbers, as they do from SQLite. */
+/** Big integers come back as numbers, as they do from SQLite. */
+export function clientConfig(url: string): pg.ClientConfig {
+  const types = new pg.TypeOverrides();
+  types.setTypeParser(pg.types.builtins.INT8, Number);
+  return { connectionString: url, options: "-c search_path=relay,public", types };
+}
+
+/** Runs SQL on a connection of its own. */
 export async function queryPostgres<Row>(url: string, sql: string): Promise<Row[]> {
-  const client = new pg.Client({ connectionString: url, options: "-c search_path=relay,public" });
-  client.setTypeParser(pg.types.builtins.INT8, Number);
+  const client = new pg.Client(clientConfig(url));
   // A connection that the server drops fails the query too.
   client.on("error", () => {});
   await client.connect();

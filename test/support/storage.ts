@@ -2,8 +2,9 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import Sqlite from "better-sqlite3";
+import pg from "pg";
 import { inject, onTestFinished } from "vitest";
-import { createDatabase, queryPostgres } from "./postgres.ts";
+import { clientConfig, createDatabase, queryPostgres } from "./postgres.ts";
 
 export type Database = "sqlite" | "postgres";
 
@@ -30,8 +31,13 @@ export async function createStorage(database: Database): Promise<Storage> {
   if (database === "sqlite") return sqliteStorage(temporaryFolder());
   if (!clusterUrl) throw new Error("PostgreSQL is not installed; take the database from `databases`");
   const { url, drop } = await createDatabase(clusterUrl);
-  onTestFinished(drop);
-  return postgresStorage(url);
+  // Tests ask again and again while they wait, and a new session costs far more than the question.
+  const pool = new pg.Pool(clientConfig(url)).on("error", () => {});
+  onTestFinished(async () => {
+    await pool.end();
+    await drop();
+  });
+  return { ...postgresStorage(url), query: async (sql) => (await pool.query(sql)).rows };
 }
 
 /** Also for a test that runs a cluster of its own. */
