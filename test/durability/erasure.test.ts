@@ -7,7 +7,9 @@ import { DAY } from "../../src/rules/duration.ts";
 import { ACCOUNTS, type AccessRelay, startAccess } from "../access/harness.ts";
 import { BATCH, times } from "../api/helpers.ts";
 import { whileTimePasses } from "../notices/harness.ts";
+import { setUp } from "../options/transaction-harness.ts";
 import { startReceiver } from "../support/receiver.ts";
+import { databases } from "../support/storage.ts";
 import { waitFor } from "../support/wait.ts";
 import { count, emptied } from "./rows.ts";
 
@@ -85,3 +87,25 @@ test("a backup that is reading delays that only until it ends, even across a res
   backup.close();
   await waitFor("the hits to go", () => hits(relay, GONE) === 0);
 });
+
+test.runIf(databases.includes("postgres"))(
+  "a publish that meets the end of an erasure brings the account back, so that it can be erased again",
+  async () => {
+    const { relay, app } = await setUp();
+    await relay.publish({ account: GONE });
+    await app.query(
+      `begin; delete from relay.events where account = '${GONE}'; delete from relay.accounts where id = '${GONE}'`,
+    );
+    let isAnswered = false;
+    const late = relay.publish({ account: GONE }).finally(() => {
+      isAnswered = true;
+    });
+    const waiting = "pg_stat_activity where datname = current_database() and wait_event_type = 'Lock'";
+    await waitFor("the publish to wait or end", async () => isAnswered || (await count(relay, waiting)));
+    await app.query("commit");
+    await late;
+
+    expect((await relay.request("DELETE", `${ACCOUNTS}/${GONE}`)).status).toBe(204);
+    expect(await count(relay, "events")).toBe(0);
+  },
+);

@@ -1,6 +1,6 @@
 import type { Selectable } from "kysely";
 import { newId } from "../../rules/ids.ts";
-import { distinct } from "../../runtime/collections.ts";
+import { distinct, idsOf } from "../../runtime/collections.ts";
 import type { Db } from "../db.ts";
 import { type Page, type PageRequest, paged, pageOf } from "../page.ts";
 import type { Tables } from "../tables.ts";
@@ -9,18 +9,23 @@ export type Account = Selectable<Tables["accounts"]>;
 
 export type AccountChanges = Partial<Pick<Account, "name" | "api_access" | "notify_emails">>;
 
-/** An account comes into being on the first write to it. */
+/**
+ * An account comes into being on the first write to it. The lock keeps an erasure from ending meanwhile, which
+ * would leave rows of an account that no longer exists, and so cannot be erased again.
+ */
 export async function ensureAccounts(db: Db, ids: string[], now: number): Promise<void> {
   if (ids.length === 0) return;
-  const known = await db.sql.selectFrom("accounts").select("id").where(db.oneOf("id", ids)).execute();
-  const unknown = new Set(distinct(ids).sort());
-  for (const { id } of known) unknown.delete(id);
-  if (unknown.size === 0) return;
+  const existing = db.sql.selectFrom("accounts").select("id").where(db.oneOf("id", ids)).orderBy("id");
+  const known = new Set(idsOf(await db.lock(existing, "accounts", "key share").execute()));
+  const unknown = distinct(ids).filter((id) => !known.has(id));
+  if (unknown.length > 0) await insertAccounts(db, unknown.sort(), now);
+}
 
+async function insertAccounts(db: Db, ids: string[], now: number): Promise<void> {
   const defaults = { api_access: true, notify_emails: "[]", created_at: now, updated_at: now };
   await db.sql
     .insertInto("accounts")
-    .values([...unknown].map((id) => ({ ...defaults, id, position: newId("pos", now) })))
+    .values(ids.map((id) => ({ ...defaults, id, position: newId("pos", now) })))
     .onConflict((conflict) => conflict.doNothing())
     .execute();
 }
@@ -34,8 +39,7 @@ export function lockAccount(db: Db, id: string): Promise<Account | undefined> {
 
 /** Locks an account, creating it if need be: also when it is erased while this waits for the lock. */
 export async function openAccount(db: Db, id: string, now: number): Promise<Account> {
-  await ensureAccounts(db, [id], now);
-  return (await lockAccount(db, id)) ?? openAccount(db, id, now);
+  return (await lockAccount(db, id)) ?? insertAccounts(db, [id], now).then(() => openAccount(db, id, now));
 }
 
 export function setAccount(db: Db, id: string, changes: AccountChanges, now: number): Promise<Account> {
