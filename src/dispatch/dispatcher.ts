@@ -35,7 +35,7 @@ const NO_ROOM =
   "This node has been busy with as many endpoints as its memory allows for a minute, and takes up no other's retries. Add a node, or raise --max-old-space-size";
 
 const CANNOT_LISTEN =
-  "The database's pooler does not keep sessions, so this node hears of other nodes' work by polling, up to a second late. RELAY_DATABASE_LISTEN_URL can name a direct connection";
+  "The database's pooler does not keep sessions, so this node hears of other nodes' work by polling, up to two seconds late. RELAY_DATABASE_LISTEN_URL can name a direct connection";
 
 export class Dispatcher {
   readonly #services: DispatchServices;

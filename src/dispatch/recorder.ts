@@ -3,7 +3,7 @@ import type { Logger } from "pino";
 import type { Engine } from "../engine/engine.ts";
 import type { Report, Settlement } from "../engine/settle.ts";
 import { succeeded } from "../rules/outcome.ts";
-import { Contention, isOutage } from "../rules/refusal.ts";
+import { Contention, isOutage, storageUnavailable } from "../rules/refusal.ts";
 import type { Clock } from "../runtime/clock.ts";
 import { Grouper } from "../runtime/grouper.ts";
 import type { Lease } from "./lease.ts";
@@ -38,6 +38,8 @@ export class Recorder {
       capacity: REPORTS_PER_SETTLE[engine.hasOneWriter ? "oneWriter" : "manyWriters"],
       weigh: (report) => ("attempt" in report && !succeeded(report.attempt.outcome) ? FAILURE_WEIGHT : 1),
       restMs: REST_MS,
+      // Were a later outcome recorded first, a crash could have an ordered endpoint end on an earlier event.
+      outwaitsLocks: true,
       run: async (reports, isApart) => {
         for (let failures = 0; ; failures++) {
           try {
@@ -47,9 +49,10 @@ export class Recorder {
             if (!isOutage(err) || (err instanceof Contention && !isApart)) throw err;
             if (failures === 0)
               log.error({ err }, "Could not record attempts; they are kept until storage takes them");
-            // Other accounts that wait for a lock get their try before this one's next.
-            if (err instanceof Contention || performance.now() > this.#giveUpAt) throw err;
+            if (performance.now() > this.#giveUpAt) throw storageUnavailable(err);
             await sleep(STORAGE_RETRY_MS);
+            // Other accounts that wait for a lock get their try before this one's next.
+            if (err instanceof Contention) throw err;
           }
         }
       },
@@ -58,12 +61,11 @@ export class Recorder {
 
   /** Undefined if the node has lost the lane. Throws if the report cannot be recorded. */
   async record(account: string, report: Report): Promise<Settlement | undefined> {
-    for (let refusals = 0; ; ) {
+    for (let tries = 1; ; tries++) {
       try {
         return await this.#settles.call(account, report);
       } catch (error) {
-        if (!isOutage(error)) refusals++;
-        if (refusals === MOST_TRIES || performance.now() > this.#giveUpAt) throw error;
+        if (tries === MOST_TRIES || performance.now() > this.#giveUpAt) throw error;
         await sleep(STORAGE_RETRY_MS);
       }
     }

@@ -1,14 +1,15 @@
 // Guesses whether a request will need a plan, from the last plan for each account and type. A wrong guess
-// costs time and nothing else: the transaction sends back whatever it should not route itself.
+// cannot give a wrong result: the transaction sends back whatever it should not route itself.
 
 import { LRUCache } from "lru-cache";
 import { SECOND } from "../rules/duration.ts";
+import { groupBy } from "../runtime/collections.ts";
 import { type Subject, subjectKey } from "../store/queue/subscriptions.ts";
 import type { EventPlan } from "./plan.ts";
 import { isNarrow } from "./publish.ts";
 
 /** Each of an account's types may have a thousand endpoints, which the shared transaction would have to look up. */
-const NEW_TYPES_UNPLANNED = 10;
+const TYPES_UNPLANNED = 10;
 
 export class Forecast {
   /** How many deliveries an event makes. Infinity where it needs a plan however few they are. */
@@ -18,11 +19,13 @@ export class Forecast {
 
   needsPlan(events: Subject[]): boolean {
     const deliveries = events.reduce((sum, event) => sum + this.#fanOutOf(event), 0);
-    return !isNarrow(events.length, deliveries);
+    // However narrow they all were, their endpoints may have been added since.
+    const hasManyTypes = groupBy(events, (event) => event.type).size > TYPES_UNPLANNED;
+    return hasManyTypes || !isNarrow(events.length, deliveries);
   }
 
-  learn(event: Subject, { subscribed, passing, violation }: EventPlan): void {
-    this.#fanOuts.set(subjectKey(event), passing || violation !== undefined ? Infinity : subscribed.length);
+  learn(event: Subject, { places, isFiltered, violation }: EventPlan): void {
+    this.#fanOuts.set(subjectKey(event), isFiltered || violation !== undefined ? Infinity : places.length);
   }
 
   #fanOutOf(event: Subject): number {
@@ -31,7 +34,7 @@ export class Forecast {
     if (fanOut === undefined) {
       const newTypes = (this.#newTypes.get(event.account) ?? 0) + 1;
       this.#newTypes.set(event.account, newTypes);
-      fanOut = newTypes > NEW_TYPES_UNPLANNED ? Infinity : 1;
+      fanOut = newTypes > TYPES_UNPLANNED ? Infinity : 1;
       this.#fanOuts.set(key, fanOut);
     }
     return fanOut;

@@ -26,15 +26,16 @@ export class Outbox {
   /** The account at which the last look ended. The next goes on from there, so that all get their turn. */
   #after = "";
   /** All the publishes that wait for one account's events wait for the same drain. */
-  readonly #drains = new Grouper<{ account: string; until: string }, void>({
+  readonly #drains = new Grouper<{ account: string; until: string }, PromiseSettledResult<void> | undefined>({
     capacity: Infinity,
     weigh: () => 0,
     isCostly: () => true,
     atOnce: { shared: 0, apart: 64 },
     run: async (asked) => {
       const { account, until } = asked.reduce((one, other) => (one.until > other.until ? one : other));
-      await this.#drain(account, until);
-      return [];
+      // A failure is an answer too, or the grouper would drain again and again to find whose it is.
+      const [ending] = await Promise.allSettled([this.#drain(account, until)]);
+      return asked.map(() => ending);
     },
   });
 
@@ -55,8 +56,9 @@ export class Outbox {
   }
 
   /** Resolves once the account has no event left in the outbox with an id up to `until`. */
-  drain(account: string, until: string): Promise<void> {
-    return this.#drains.call(account, { account, until });
+  async drain(account: string, until: string): Promise<void> {
+    const ending = await this.#drains.call(account, { account, until });
+    if (ending?.status === "rejected") throw ending.reason;
   }
 
   /** Resolves once nothing is under way. */

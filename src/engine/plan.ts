@@ -6,7 +6,7 @@
 
 import { OPERATOR_ACCOUNT } from "../rules/notices.ts";
 import type { Violation } from "../rules/schemas.ts";
-import { distinct, groupBy, slicesOf } from "../runtime/collections.ts";
+import { distinct, getOrAdd, groupBy, slicesOf } from "../runtime/collections.ts";
 import { pacer } from "../runtime/pacer.ts";
 import { enforcedSchemas } from "../store/config/catalog.ts";
 import type { Db } from "../store/db.ts";
@@ -19,10 +19,12 @@ import { loadSchemas } from "./schema-checks.ts";
 export type Plannable = Pick<NewEvent, "account" | "type" | "data">;
 
 interface Recipients {
-  /** Lists are shared between events, which keeps a wide batch small on its way between threads. */
-  subscribed: string[];
-  /** The places in `subscribed` of the endpoints whose filters the event passes. Undefined if none has a filter. */
-  passing: Uint16Array | undefined;
+  /** Endpoints of the event's account. Events share this list, which keeps a wide batch small between threads. */
+  endpoints: string[];
+  /** The places in that list of those that the event goes to. */
+  places: Uint16Array;
+  /** Some endpoint that is subscribed to its type has a filter. */
+  isFiltered: boolean;
 }
 
 export interface EventPlan extends Recipients {
@@ -30,26 +32,24 @@ export interface EventPlan extends Recipients {
   violation: Violation | null | undefined;
 }
 
-/** The endpoints that any of the plans sends to. A batch may name a million, so they are marked, and not collected. */
+/** The endpoints that any of the plans sends to. A batch may name them a million times, so they are only marked. */
 export function recipientsOf(plans: EventPlan[]): string[] {
-  return [...groupBy(plans, (plan) => plan.subscribed)].flatMap(([subscribed, alike]) => {
-    const isNamed = new Uint8Array(subscribed.length);
-    for (const { passing } of alike) {
-      if (!passing) return subscribed;
-      for (const place of passing) isNamed[place] = 1;
-    }
-    return subscribed.filter((_, place) => isNamed[place]);
+  return [...groupBy(plans, (plan) => plan.endpoints)].flatMap(([endpoints, alike]) => {
+    const isNamed = new Uint8Array(endpoints.length);
+    for (const { places } of alike) for (const place of places) isNamed[place] = 1;
+    return endpoints.filter((_, place) => isNamed[place]);
   });
 }
 
-/** Gives those of `lanes` that a plan sends to. Each list of endpoints is looked up only once. */
+/** Gives those of `lanes` that a plan sends to. What plans share is looked up only once. */
 export function recipientsAmong<Lane>(lanes: Map<string, Lane>): (plan: EventPlan) => Lane[] {
   const byList = new Map<string[], (Lane | undefined)[]>();
-  return ({ subscribed, passing }) => {
-    const byPlace = byList.get(subscribed) ?? subscribed.map((id) => lanes.get(id));
-    byList.set(subscribed, byPlace);
-    const named = passing ? Array.from(passing, (place) => byPlace[place]) : byPlace;
-    return named.filter((lane) => lane !== undefined);
+  const byPlaces = new Map<Uint16Array, Lane[]>();
+  return ({ endpoints, places }) => {
+    const byPlace = getOrAdd(byList, endpoints, () => endpoints.map((id) => lanes.get(id)));
+    return getOrAdd(byPlaces, places, () =>
+      Array.from(places, (place) => byPlace[place]).filter((lane) => lane !== undefined),
+    );
   };
 }
 
@@ -63,25 +63,27 @@ const QUICK_DATA_LENGTH = 32 * 1024;
 const QUICK_SCHEMA_LENGTH = 8 * 1024;
 
 /** A schema's pattern cannot pause either, and how long it takes shows only when it runs. */
-const QUICK_PATTERN_MS = 20;
+const BRIEF_PATIENCE_MS = 10;
+const QUICK_CHECKING_MS = 30;
 
 const SUBJECTS_PER_READ = 20;
 
 export async function plan(db: Db, events: Plannable[]): Promise<EventPlan[]> {
   const violations = [];
-  for await (const violation of violationsOf(events, await schemasFor(db, events)))
-    violations.push(violation);
+  for await (const { violation } of check(events, await schemasFor(db, events))) violations.push(violation);
   return planWith(db, events, violations);
 }
 
-/** Undefined if a step would be too long for the thread that everyone's small plans share. */
+/** Undefined if it would be too much for the thread that everyone's small plans share. */
 export async function planQuickly(db: Db, events: Plannable[]): Promise<EventPlan[] | undefined> {
   if (events.some(({ data }) => data.length > QUICK_DATA_LENGTH)) return undefined;
   const schemas = await schemasFor(db, events);
   if ([...schemas.values()].some((schema) => schema && schema.length > QUICK_SCHEMA_LENGTH)) return undefined;
   const violations = [];
-  for await (const violation of violationsOf(events, schemas, QUICK_PATTERN_MS)) {
-    if (violation?.timedOut) return undefined;
+  let spentMs = 0;
+  for await (const { violation, tookMs } of check(events, schemas, BRIEF_PATIENCE_MS)) {
+    spentMs += tookMs;
+    if (violation?.timedOut || spentMs > QUICK_CHECKING_MS) return undefined;
     violations.push(violation);
   }
   return planWith(db, events, violations);
@@ -91,11 +93,22 @@ function schemasFor(db: Db, events: Plannable[]) {
   return enforcedSchemas(db, distinct(events.filter(followsCatalog).map((event) => event.type)));
 }
 
-async function* violationsOf(events: Plannable[], schemas: Map<string, string | null>, patternMs?: number) {
+/** Holds each event in turn to its type's schema. Once one has timed out, the rest get little patience. */
+async function* check(events: Plannable[], schemas: Map<string, string | null>, patienceMs?: number) {
   const pause = pacer();
   for (const event of events) {
     const schema = followsCatalog(event) && schemas.get(event.type);
-    yield schema ? ((await loadSchemas()).violationOf(schema, event.data, { patternMs }) ?? null) : undefined;
+    if (!schema) {
+      yield { violation: undefined, tookMs: 0 };
+      continue;
+    }
+    const { compileSchema, violationOf } = await loadSchemas();
+    // Compiling is done only once, and so is not counted.
+    compileSchema(schema);
+    const start = performance.now();
+    const violation = violationOf(schema, event.data, { patienceMs }) ?? null;
+    if (violation?.timedOut) patienceMs = BRIEF_PATIENCE_MS;
+    yield { violation, tookMs: performance.now() - start };
     await pause();
   }
 }
@@ -106,20 +119,31 @@ async function planWith(
   violations: EventPlan["violation"][],
 ): Promise<EventPlan[]> {
   const pause = pacer();
+  const lists = new Map<string, { endpoints: string[]; placeOf: Map<string, number> }>();
   const recipients = new Map<Plannable, Recipients>();
   for (const slice of slicesOf([...groupBy(events, subjectKey).values()], SUBJECTS_PER_READ)) {
     const lanesOf = await readSubscribedLanes(db, slice.flat());
     for (const alike of slice) {
-      const lanes = lanesOf(alike[0] as Plannable);
-      const subscribed = endpointIds(lanes);
-      const passing = lanes.some((lane) => lane.has_filter) ? await match(db, lanes, alike, pause) : [];
-      for (const [index, event] of alike.entries())
-        recipients.set(event, { subscribed, passing: passing[index] });
+      const first = alike[0] as Plannable;
+      const lanes = lanesOf(first);
+      const { endpoints, placeOf } = getOrAdd(lists, first.account, () => ({
+        endpoints: [],
+        placeOf: new Map(),
+      }));
+      const subscribed = Uint16Array.from(endpointIds(lanes), (id) =>
+        getOrAdd(placeOf, id, () => endpoints.push(id) - 1),
+      );
+      const isFiltered = lanes.some((lane) => lane.has_filter);
+      const passing = isFiltered ? await match(db, lanes, alike, pause) : [];
+      for (const [index, event] of alike.entries()) {
+        const places = passing[index]?.map((lane) => subscribed[lane] as number) ?? subscribed;
+        recipients.set(event, { endpoints, places, isFiltered });
+      }
       await pause();
     }
   }
   return events.map((event, index) => ({
-    ...(recipients.get(event) as Recipients),
     violation: violations[index],
+    ...(recipients.get(event) as Recipients),
   }));
 }

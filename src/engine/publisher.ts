@@ -126,7 +126,7 @@ export class Publisher {
 
     const rest = plans.map((plan, index) => {
       const event = events[index] as NewEvent;
-      return { event, plan, size: rowsOf(event) + deliveriesIn(plan) };
+      return { event, plan, size: rowsOf(event) + plan.places.length };
     });
     while (rest.length > 0) {
       const piece = rest.splice(0, fitting(rest, ROWS_PER_GROUP).length);
@@ -177,13 +177,9 @@ function accountOf(events: NewEvent[]): string {
   return events[0]?.account ?? "";
 }
 
-function deliveriesIn({ subscribed, passing }: EventPlan): number {
-  return (passing ?? subscribed).length;
-}
-
 /** Without a plan, each event is taken to make one delivery. */
 function rowsIn({ events, plans }: Pick<PublishRequest, "events" | "plans">): number {
-  const deliveries = plans?.reduce((sum, plan) => sum + deliveriesIn(plan), 0) ?? events.length;
+  const deliveries = plans?.reduce((sum, plan) => sum + plan.places.length, 0) ?? events.length;
   return eventRows(events) + deliveries;
 }
 

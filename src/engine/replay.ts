@@ -46,7 +46,7 @@ export interface Screening {
 }
 
 /** An account's next replay, or the one that was waiting for this screening. */
-export type ReplayTurn = { account: string } | (Screening & { passed: string[] });
+export type NextReplay = { account: string } | (Screening & { passed: string[] });
 
 export async function createReplay(
   db: Db,
@@ -67,19 +67,19 @@ export async function createReplay(
 /** Takes one step of a running replay, unless that `needs` a screening first. Undefined if none is running. */
 export async function advanceReplay(
   db: Db,
-  turn: ReplayTurn,
+  next: NextReplay,
   now: number,
   keptSince: number,
 ): Promise<{ needs?: Screening } | undefined> {
-  const replay = await lockRunning(db, "account" in turn ? turn : { id: turn.replayId }, now);
+  const replay = await lockRunning(db, "account" in next ? next : { id: next.replayId }, now);
   if (!replay) return undefined;
 
-  const needs = await step(db, replay, turn, now, keptSince);
+  const needs = await step(db, replay, next, now, keptSince);
   if (!needs) saveProgress(db, replay, now);
   return { needs };
 }
 
-async function step(db: Db, replay: Replay, turn: ReplayTurn, now: number, keptSince: number) {
+async function step(db: Db, replay: Replay, next: NextReplay, now: number, keptSince: number) {
   const { scope, place } = replay;
   const status = scope.statuses[place.status];
   // A dry run writes nothing to the lane, so it need not keep publishes out.
@@ -97,9 +97,9 @@ async function step(db: Db, replay: Replay, turn: ReplayTurn, now: number, keptS
   candidates = candidates.filter((each) => isInScope(each, scope));
   if (status === "missed" && endpoint.filter !== null && candidates.length > 0) {
     const eventIds = idsOf(candidates);
-    if (!("passed" in turn) || eventIds.some((id) => !turn.eventIds.includes(id)))
+    if (!("passed" in next) || eventIds.some((id) => !next.eventIds.includes(id)))
       return { replayId: replay.id, endpointId: endpoint.id, eventIds };
-    candidates = candidates.filter(({ id }) => turn.passed.includes(id));
+    candidates = candidates.filter(({ id }) => next.passed.includes(id));
   }
   replay.place = last ? { ...place, after: last } : { ...place, status: place.status + 1, after: "" };
 

@@ -1,7 +1,6 @@
 import { createContext, Script } from "node:vm";
 import type { ErrorObject, ValidateFunction } from "ajv";
 import { LRUCache } from "lru-cache";
-import { SECOND } from "./duration.ts";
 import { MIB } from "./limits.ts";
 import { compileAsMeant } from "./schema-dialect.ts";
 
@@ -11,8 +10,9 @@ export interface Violation {
   timedOut?: true;
 }
 
-/** A pattern that backtracks can take years over a short text. */
-const LONGEST_PATTERN_MS = 5 * SECOND;
+/** A pattern that backtracks can take years over a short text. A check gets this long, and more for its size. */
+const PATIENCE_MS = 100;
+const CHARACTERS_PER_MS = 2000;
 
 const compiled = new LRUCache<string, ValidateFunction>({
   max: 1000,
@@ -30,19 +30,18 @@ export function compileSchema(json: string): ValidateFunction {
 export function violationOf(
   schema: string,
   data: string,
-  { name = "data", patternMs = LONGEST_PATTERN_MS } = {},
+  { name = "data", patienceMs = PATIENCE_MS } = {},
 ): Violation | undefined {
   const validate = compileSchema(schema);
   try {
     const parsed = JSON.parse(data);
-    const isValid = schema.includes('"pattern')
-      ? within(patternMs, () => validate(parsed))
-      : validate(parsed);
+    const limitMs = patienceMs + Math.ceil((schema.length + data.length) / CHARACTERS_PER_MS);
+    const isValid = schema.includes('"pattern') ? within(limitMs, () => validate(parsed)) : validate(parsed);
     // Earlier errors are those of alternatives, such as anyOf's, which the data need not meet.
     const error = isValid ? undefined : validate.errors?.at(-1);
     return error && describe(error, name);
   } catch (error) {
-    if ((error as NodeJS.ErrnoException).code === "ERR_SCRIPT_EXECUTION_TIMEOUT")
+    if (isTimeout(error))
       return { path: name, problem: "takes too long to match against a pattern", timedOut: true };
     // A $ref that goes round in a circle.
     if (!(error instanceof RangeError)) throw error;
@@ -56,7 +55,17 @@ const context = createContext();
 /** Only a script's timeout can interrupt a regular expression. */
 function within<T>(timeout: number, work: () => T): T {
   context.work = work;
-  return RUN.runInContext(context, { timeout });
+  try {
+    return RUN.runInContext(context, { timeout });
+  } catch (error) {
+    if (!isTimeout(error)) throw error;
+    // The thread may only have been kept waiting, or have had the code to compile.
+    return RUN.runInContext(context, { timeout });
+  }
+}
+
+function isTimeout(error: unknown): boolean {
+  return (error as NodeJS.ErrnoException).code === "ERR_SCRIPT_EXECUTION_TIMEOUT";
 }
 
 function describe(error: ErrorObject, name: string): Violation {

@@ -40,3 +40,9 @@ export function addTo(counts: Map<string, number>, key: string, amount: number):
   if (count === 0) counts.delete(key);
   else counts.set(key, count);
 }
+
+export function getOrAdd<Key, Value>(map: Map<Key, Value>, key: Key, make: () => NoInfer<Value>): Value {
+  const value = map.get(key) ?? make();
+  map.set(key, value);
+  return value;
+}

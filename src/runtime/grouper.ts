@@ -23,6 +23,8 @@ export interface GroupWork<In, Out> {
   isCostly?(input: In): boolean;
   /** A pause after a shared group that was not full, for work that nobody is waiting on. */
   restMs?: number;
+  /** An account that runs into a lock even apart lines up again, with its calls in their order, instead of failing. */
+  outwaitsLocks?: boolean;
 }
 
 interface Call<In, Out> {
@@ -126,12 +128,14 @@ export class Grouper<In, Out> {
     try {
       await this.#answer(group, isApart);
     } catch (error) {
-      if (isOutage(error) && (isApart || !(error instanceof Contention))) {
+      const mayRunAgain =
+        error instanceof Contention ? !isApart || this.#work.outwaitsLocks : !isApart && !isOutage(error);
+      if (!mayRunAgain && isOutage(error)) {
         this.#giveUp(group, isApart, error);
       } else if (byAccount.size > 1) {
         await Promise.all(halves([...byAccount.values()]).map((half) => this.#run(half.flat(), isApart)));
         return;
-      } else if (!isApart) {
+      } else if (mayRunAgain) {
         for (const [account, calls] of byAccount) {
           this.#calls.get(account)?.unshift(...calls);
           this.#blocked.add(account);

@@ -32,9 +32,9 @@ const POSTGRES_SHARES: SharesByKind = {
 /** Opens the database, brings its schema up to date, and gives the main thread's way to it. */
 export function openBackend({ databaseUrl: url, databaseListenUrl, dataDir }: Location): Promise<Backend> {
   return url === undefined
-    ? openSqlite(dataDir).then((backend) => inTurns(backend, SQLITE_SHARES))
+    ? openSqlite(dataDir).then((backend) => sharedFairly(backend, SQLITE_SHARES))
     : startPostgresThreads(url, databaseListenUrl ?? url).then((backend) =>
-        inTurns(backend, POSTGRES_SHARES),
+        sharedFairly(backend, POSTGRES_SHARES),
       );
 }
 
@@ -49,7 +49,7 @@ async function startPostgresThreads(url: string, listenUrl: string): Promise<Bac
   };
 }
 
-function inTurns(backend: Backend, byKind: SharesByKind): Backend {
+function sharedFairly(backend: Backend, byKind: SharesByKind): Backend {
   const shares = new Map(Object.entries(byKind).map(([kind, limits]) => [kind, new FairShare(limits)]));
   return {
     ...backend,

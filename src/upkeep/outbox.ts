@@ -8,7 +8,7 @@ import type { DutyWork } from "../runtime/duty.ts";
 /** Nothing announces a row in the outbox, so this is how long one may wait. An empty look costs very little. */
 const POLL_MS = 200;
 
-/** For this long after a look has found something, more is likely to come, and looks are this far apart. */
+/** For this long after a slice has been published, more is likely to come, and looks are this far apart. */
 const BUSY = { forMs: SECOND, pollMs: 25 };
 
 export function drainOutbox({ log, clock }: { log: Logger; clock: Clock }, outbox: Outbox): DutyWork {
@@ -24,8 +24,11 @@ export function drainOutbox({ log, clock }: { log: Logger; clock: Clock }, outbo
     async step(nudge) {
       const { begun, isAtEnd } = await outbox.look();
       // An account whose slice has ended may have more.
-      for (const slice of begun) slice.then(nudge, (err) => complain({ err }));
-      if (begun.length > 0) busyUntil = clock.elapsed() + BUSY.forMs;
+      const lookAgain = () => {
+        busyUntil = clock.elapsed() + BUSY.forMs;
+        nudge();
+      };
+      for (const slice of begun) slice.then(lookAgain, (err) => complain({ err }));
       cancelLook();
       if (clock.elapsed() < busyUntil) cancelLook = clock.after(BUSY.pollMs, nudge);
       return !isAtEnd;

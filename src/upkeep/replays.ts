@@ -1,10 +1,10 @@
 import type { Logger } from "pino";
 import type { Engine } from "../engine/engine.ts";
-import type { ReplayTurn } from "../engine/replay.ts";
+import type { NextReplay } from "../engine/replay.ts";
 import { SECOND } from "../rules/duration.ts";
 import type { Clock } from "../runtime/clock.ts";
 import type { DutyWork } from "../runtime/duty.ts";
-import { inTurns } from "./in-turns.ts";
+import { roundRobin } from "./round-robin.ts";
 
 interface ReplayServices {
   engine: Pick<Engine, "replayingAccounts" | "advanceReplay" | "screenEvents">;
@@ -17,7 +17,7 @@ interface ReplayServices {
  * starts on it at once. The interval is for one left by a node that died.
  */
 export function replays({ engine, clock, log }: ReplayServices, retentionMs: number): DutyWork {
-  const advance = (turn: ReplayTurn) => engine.advanceReplay(turn, clock.now(), clock.now() - retentionMs);
+  const advance = (next: NextReplay) => engine.advanceReplay(next, clock.now(), clock.now() - retentionMs);
 
   async function step(account: string): Promise<boolean> {
     const taken = await advance({ account });
@@ -31,6 +31,6 @@ export function replays({ engine, clock, log }: ReplayServices, retentionMs: num
   return {
     name: "replays",
     everyMs: SECOND,
-    step: inTurns({ failure, list: () => engine.replayingAccounts(), step }, log),
+    step: roundRobin({ failure, list: () => engine.replayingAccounts(), step }, log),
   };
 }

@@ -3,7 +3,7 @@ import type { Engine } from "../engine/engine.ts";
 import { SECOND } from "../rules/duration.ts";
 import type { Clock } from "../runtime/clock.ts";
 import type { DutyWork } from "../runtime/duty.ts";
-import { inTurns } from "./in-turns.ts";
+import { roundRobin } from "./round-robin.ts";
 
 interface UnorderingServices {
   engine: Pick<Engine, "unorderedLanes" | "endOrder">;
@@ -18,5 +18,5 @@ export function unordering({ engine, clock, log }: UnorderingServices): DutyWork
     list: () => engine.unorderedLanes(),
     step: (id: string) => engine.endOrder(id, clock.now()).then(() => true),
   };
-  return { name: "unordering", everyMs: 5 * SECOND, step: inTurns(jobs, log) };
+  return { name: "unordering", everyMs: 5 * SECOND, step: roundRobin(jobs, log) };
 }

@@ -7,8 +7,9 @@ const EVENT = { account: "acme", type: "a" };
 function after(endpoints: number, more = {}): Forecast {
   const forecast = new Forecast();
   forecast.learn(EVENT, {
-    subscribed: times(endpoints, String),
-    passing: undefined,
+    endpoints: [],
+    places: new Uint16Array(endpoints),
+    isFiltered: false,
     violation: undefined,
     ...more,
   });
@@ -22,7 +23,7 @@ test("a request is planned first if its events together go to many endpoints", (
 });
 
 test("and if its last event met a filter or an enforced schema", () => {
-  expect(after(1, { passing: new Uint16Array() }).needsPlan([EVENT])).toBe(true);
+  expect(after(1, { isFiltered: true }).needsPlan([EVENT])).toBe(true);
   expect(after(1, { violation: null }).needsPlan([EVENT])).toBe(true);
 });
 
@@ -33,4 +34,17 @@ test("one account's burst of new types is planned, and not another account's new
   );
   expect(guesses).toEqual([...Array(10).fill(false), true, true]);
   expect(forecast.needsPlan([{ account: "other", type: "t0" }])).toBe(false);
+});
+
+test("a batch of many types is planned, however narrow each has been", () => {
+  const forecast = new Forecast();
+  const events = times(11, (n) => ({ account: "acme", type: `t${n}` }));
+  for (const event of events)
+    forecast.learn(event, {
+      endpoints: [],
+      places: new Uint16Array(),
+      isFiltered: false,
+      violation: undefined,
+    });
+  expect([forecast.needsPlan(events.slice(1)), forecast.needsPlan(events)]).toEqual([false, true]);
 });

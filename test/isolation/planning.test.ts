@@ -75,6 +75,29 @@ describe.each(databases)("on %s", (database) => {
     expect(made).toEqual([0, 1, 0, 1, 0]);
   });
 
+  test("a batch of many types goes to each type's own endpoints, and past the limit is refused", async () => {
+    const relay = await startRelay({ database });
+    const types = times(60, (n) => `type.t${n}`);
+    const send = () =>
+      relay.request<{ data: Published[] }>("POST", BATCH, {
+        body: { events: types.map((type, n) => ({ account: ACCOUNT, type, data: { n } })) },
+      });
+    const own = await addEndpoint(relay, [], { event_types: ["type.t7"] });
+    const filtered = await addEndpoint(relay, [], { filter: { n: { in: [3, 7] } } });
+    expect((await send()).body.data.map((receipt) => receipt.deliveries)).toEqual(
+      times(60, (n) => ({ 3: 1, 7: 2 })[n] ?? 0),
+    );
+    const typesAt = async ({ receiver }: typeof own, count: number) =>
+      (await receiver.received(count)).map((request) => JSON.parse(request.text).type).sort();
+    expect([await typesAt(own, 1), await typesAt(filtered, 2)]).toEqual([
+      ["type.t7"],
+      ["type.t3", "type.t7"],
+    ]);
+
+    await copyEndpoint(relay, (await addEndpoint(relay)).endpoint, 899);
+    expect(await send()).toMatchObject({ status: 413, text: expect.stringContaining("54,003") });
+  });
+
   test("requests too wide for one group are each stored once", async () => {
     const relay = await startRelay({ database });
     const { endpoint, receiver } = await addEndpoint(relay);
@@ -94,9 +117,14 @@ test("data that a schema's pattern cannot get through is refused, and holds up n
   const serve = await addBystander(relay, { filter: { amount: 4200 } });
   await relay.publish({ type: "named", data: { name: "aaa" } });
 
-  const endless = relay.publish({ type: "named", data: { name: `${"a".repeat(60)}!` } });
+  const events = times(100, () => ({
+    account: ACCOUNT,
+    type: "named",
+    data: { name: `${"a".repeat(60)}!` },
+  }));
+  const endless = relay.request("POST", BATCH, { body: { events } });
   expect(await outlasts(endless, serve)).toBe(true);
-  await expect(endless).rejects.toThrow("data takes too long to match against a pattern");
+  expect((await endless).text).toContain("events.0.data takes too long to match against a pattern");
 });
 
 describe.runIf(databases.includes("postgres"))("the outbox", () => {

@@ -98,3 +98,19 @@ test("an account goes on as soon as its half of a failed group has ended", async
   release();
   expect(await slow).toBe("b1");
 });
+
+test("accounts that outwait their locks take turns at it, and their calls keep their order", async () => {
+  const done: string[] = [];
+  const { call } = shouter(1, {
+    outwaitsLocks: true,
+    async run(inputs, isApart) {
+      await new Promise(setImmediate);
+      // The lock that stops a lasts until b is through.
+      if (!isApart || (inputs[0] === "a1" && done.length === 0)) throw new Contention(undefined);
+      done.push(...inputs);
+      return inputs;
+    },
+  });
+  await Promise.all(["a1", "a2", "b1"].map(call));
+  expect(done).toEqual(["b1", "a1", "a2"]);
+});

@@ -72,7 +72,9 @@ export function sqliteDb(database: Database.Database, scrubber?: Scrubber, space
       if (!rows[0]) return;
       const columns = Object.keys(rows[0]);
       const insert = (count: number) =>
-        prepared(`insert into ${table} (${columns}) values ${Array(count).fill(`(${columns.map(() => "?")})`)} ${onConflict}`);
+        prepared(
+          `insert into ${table} (${columns}) values ${Array(count).fill(`(${columns.map(() => "?")})`)} ${onConflict}`,
+        );
       for (const slice of slicesOf(rows, ROWS_PER_INSERT)) {
         const values = [];
         for (const row of slice) for (const column of columns) values.push(row[column]);

@@ -16,7 +16,7 @@ interface Jobs {
 }
 
 /** A duty's step, for jobs that take turns. One that fails sits out for a while, and the others go on. */
-export function inTurns(jobs: Jobs, log: Logger): () => Promise<boolean> {
+export function roundRobin(jobs: Jobs, log: Logger): () => Promise<boolean> {
   const resting = new LRUCache<string, true>({ max: 10_000, ttl: REST_MS.afterFault });
   let round: string[] = [];
   let hasAdvanced = false;

@@ -1,6 +1,6 @@
 import { pino } from "pino";
 import { expect, test } from "vitest";
-import { inTurns } from "../../src/upkeep/in-turns.ts";
+import { roundRobin } from "../../src/upkeep/round-robin.ts";
 
 test("a job that always fails is logged once, and the others take turns to their end", async () => {
   const left = new Map([
@@ -10,7 +10,7 @@ test("a job that always fails is logged once, and the others take turns to their
   ]);
   const steps: string[] = [];
   const logged: unknown[] = [];
-  const step = inTurns(
+  const step = roundRobin(
     {
       failure: "It failed",
       list: async () => [...left].flatMap(([id, count]) => (count > 0 ? id : [])),
@@ -29,6 +29,6 @@ test("a job that always fails is logged once, and the others take turns to their
 });
 
 test("a round in which no job could do anything asks for no other", async () => {
-  const step = inTurns({ failure: "", list: async () => ["a", "b"], step: async () => false }, pino());
+  const step = roundRobin({ failure: "", list: async () => ["a", "b"], step: async () => false }, pino());
   expect([await step(), await step()]).toEqual([true, false]);
 });
