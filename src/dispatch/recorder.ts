@@ -10,8 +10,11 @@ import type { Lease } from "./lease.ts";
 
 export const STORAGE_RETRY_MS = 500;
 
-/** On SQLite a publish may be waiting behind a settle. On PostgreSQL each has round trips to make up for. */
-const REPORTS_PER_SETTLE = { oneWriter: 200, manyWriters: 500 };
+/** As many as a group of publishes can queue. With fewer, a full load would leave ever more of them unrecorded. */
+const REPORTS_PER_SETTLE = 600;
+
+/** On SQLite a publish may be waiting behind a settle, so no one account can make it a long one. */
+const REPORTS_EACH_ON_SQLITE = 200;
 
 /** A failure may disable its endpoint and raise notices, so it counts as this many successes. */
 const FAILURE_WEIGHT = 3;
@@ -35,7 +38,8 @@ export class Recorder {
 
   constructor({ engine, clock, log }: RecorderServices, lease: Lease) {
     this.#settles = new Grouper({
-      capacity: REPORTS_PER_SETTLE[engine.hasOneWriter ? "oneWriter" : "manyWriters"],
+      capacity: REPORTS_PER_SETTLE,
+      capacityEach: engine.hasOneWriter ? REPORTS_EACH_ON_SQLITE : undefined,
       weigh: (report) => ("attempt" in report && !succeeded(report.attempt.outcome) ? FAILURE_WEIGHT : 1),
       restMs: REST_MS,
       // Were a later outcome recorded first, a crash could have an ordered endpoint end on an earlier event.

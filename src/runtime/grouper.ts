@@ -10,13 +10,15 @@
 
 import { setTimeout as sleep } from "node:timers/promises";
 import { Contention, isOutage } from "../rules/refusal.ts";
-import { groupBy } from "./collections.ts";
+import { addTo, groupBy } from "./collections.ts";
 
 export interface GroupWork<In, Out> {
   /** Answers each input in order. If it throws, it must be safe to run the same inputs again. */
   run(inputs: In[], isApart: boolean): Promise<Out[]>;
   /** A group stops growing once its weights add up to this. */
   capacity: number;
+  /** The same for one account's calls in it, if that is less. */
+  capacityEach?: number;
   weigh(input: In): number;
   /** How many groups of each sort may run at once. One, unless given. */
   atOnce?: { shared: number; apart: number };
@@ -98,16 +100,21 @@ export class Grouper<In, Out> {
   }
 
   #fill(ready: Set<string>, isApart: boolean): { group: Call<In, Out>[]; isFull: boolean } {
-    const { capacity, weigh, isCostly } = this.#work;
+    const { capacity, capacityEach = capacity, weigh, isCostly } = this.#work;
     const group: Call<In, Out>[] = [];
+    const weights = new Map<string, number>();
     let weight = 0;
+    const hasItsFill = (account: string) => (weights.get(account) ?? 0) >= capacityEach;
     const takeOne = (account: string) => {
       const calls = this.#calls.get(account) ?? [];
       const [next] = calls;
-      if (!next || weight >= capacity || (!isApart && isCostly?.(next.input))) return false;
+      if (!next || weight >= capacity || hasItsFill(account) || (!isApart && isCostly?.(next.input)))
+        return false;
       calls.shift();
       group.push(next);
-      weight += weigh(next.input);
+      const added = weigh(next.input);
+      weight += added;
+      addTo(weights, account, added);
       return true;
     };
 
@@ -119,7 +126,7 @@ export class Grouper<In, Out> {
       if (isApart) break;
     }
     while (accounts.length > 0) accounts = accounts.filter(takeOne);
-    return { group, isFull: weight >= capacity };
+    return { group, isFull: weight >= capacity || [...weights.keys()].some(hasItsFill) };
   }
 
   /** The group's accounts line up again as soon as it has ended, even if it is half of one that has not. */

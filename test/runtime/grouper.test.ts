@@ -114,3 +114,9 @@ test("accounts that outwait their locks take turns at it, and their calls keep t
   await Promise.all(["a1", "a2", "b1"].map(call));
   expect(done).toEqual(["b1", "a1", "a2"]);
 });
+
+test("one account fills no more of a group than its own capacity", async () => {
+  const { groups, call } = shouter(8, { capacityEach: 4 });
+  await Promise.all(["a1", "a2", "a3", "b1"].map(call));
+  expect(groups).toEqual([["a1", "b1", "a2"], ["a3"]]);
+});
