@@ -1,5 +1,7 @@
+import { execFile } from "node:child_process";
 import { randomBytes } from "node:crypto";
 import { readFileSync } from "node:fs";
+import { promisify } from "node:util";
 import { DATABASES, type Database, type DatabaseName, emptyDatabase } from "./databases.ts";
 import { pathTo, startChild } from "./processes.ts";
 import { installRivals, startRedis } from "./rival-setup.ts";
@@ -53,6 +55,8 @@ export function startRelay(run: Run<DatabaseName>, database: Database, env: Node
 }
 
 async function startNode({ bench, defer }: Run, args: string[], env: NodeJS.ProcessEnv): Promise<System> {
+  // Writing out a database that has just been copied or deleted would otherwise slow the run's own flushes.
+  await promisify(execFile)("sync");
   const key = randomBytes(24).toString("hex");
   const child = startChild(process.execPath, args, { ...env, RELAY_PORT: "0", RELAY_ADMIN_KEY: key });
   // A graceful stop waits for attempts that hang, but only a graceful stop writes a profile.
