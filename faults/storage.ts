@@ -54,7 +54,9 @@ export function sqliteStorage(disk: Disk): Storage {
 export async function postgresStorage(disk: Disk, nodes: number): Promise<Storage> {
   const postgres = await startPostgres({ durable: true, parent: disk.folder });
   const links = await Promise.all(Array.from({ length: nodes }, () => TcpProxy.to(postgres.url)));
-  const query = <Row>(sql: string) => queryPostgres<Row>(postgres.url, sql);
+  // Crashes leave the statistics stale, and by those the checker could read the whole queue for every event.
+  const options = encodeURIComponent("-c search_path=relay,public -c enable_seqscan=off");
+  const query = <Row>(sql: string) => queryPostgres<Row>(`${postgres.url}?options=${options}`, sql);
   const link = (node: number) => {
     if (!links[node]) throw new Error(`There is no node ${node}`);
     return links[node];
