@@ -77,6 +77,8 @@ export interface Db {
 
   /** `column in (...)` with a single parameter, however long the list. */
   oneOf(column: string, values: readonly string[]): Expression<SqlBool>;
+  /** A table with a row for each element, whose JSON is the column `value`. */
+  elementsOf(list: readonly unknown[]): Expression<unknown>;
   /** A table to select from. SQLite is made to use the index; PostgreSQL has statistics, and chooses for itself. */
   indexedBy<T extends keyof Tables>(table: T, index: string): T;
   /** The size of a text or JSON column, which the database can tell without sending the value. */

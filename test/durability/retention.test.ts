@@ -166,9 +166,11 @@ describe.each(databases)("on %s", (database) => {
     await seed(relay, endpoint.id);
 
     await deliverDuringPurge(relay, RETENTION + MINUTE);
-    await emptied(relay, `events where account = '${ACCOUNT}'`);
-    for (const table of ["events", "deliveries", "attempts"])
-      await expect.poll(() => count(relay, table)).toBe(1);
+    // The oldest ids are asked for, since a count would take more of the machine than the purge does.
+    const [event, delivery] = (["evt", "dlv"] as const).map((kind) => firstIdAt(kind, relay.clock.now()));
+    await emptied(relay, `events where (select min(id) from events) < '${event}'`);
+    await emptied(relay, `deliveries where (select min(id) from deliveries) < '${delivery}'`);
+    for (const table of ["events", "deliveries", "attempts"]) expect(await count(relay, table)).toBe(1);
   });
 
   test("an endpoint with 100,000 deliveries is hidden at once, and erased while delivery goes on", async () => {

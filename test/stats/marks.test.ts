@@ -242,7 +242,7 @@ function newestVisible(
   { updated_after = 0, updated_before = Infinity }: Partial<DeliveryFilter>,
 ): string[] {
   return rows
-    .filter((row) => row.account === view.account && reads(view.modules, row.module))
+    .filter((row) => row.account === (view.account ?? row.account) && reads(view.modules, row.module))
     .filter((row) => row.updated_at > updated_after && row.updated_at < updated_before)
     .map((row) => row.id)
     .sort()

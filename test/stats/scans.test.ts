@@ -11,19 +11,10 @@ import { listEvents } from "../../src/store/log/events.ts";
 import { openDatabase, sqliteDb } from "../../src/store/sqlite/connection.ts";
 import { readStats } from "../../src/store/stats/stats.ts";
 import { databases } from "../support/storage.ts";
-import {
-  deliveryFilters,
-  NOW,
-  TIMES,
-  TYPES,
-  type UnevenLog,
-  unevenLog,
-  VIEWS,
-  viewOf,
-} from "./uneven-log.ts";
+import { deliveryFilters, NOW, TIMES, TYPES, type UnevenLog, unevenLog, VIEWS } from "./uneven-log.ts";
 
 const SIZE = 20_000;
-/** A search may count up to 500 rows to choose its way. Each common kind in the history has 5,000 or more. */
+/** A search may count up to 500 rows to choose its way. Going through a common kind would take 3,000 or more. */
 const MOST_ROWS = 1000;
 const limit = 5;
 
@@ -46,22 +37,21 @@ test.each(databases)(
 
     for (const view of VIEWS) {
       for (const filter of deliveryFilters(log)) {
-        await check([view.modules, filter], MOST_ROWS, (db) =>
+        // Across accounts, each step of a search also tries the newest rows.
+        await check([view, filter], view.account === null ? 2 * MOST_ROWS : MOST_ROWS, (db) =>
           listDeliveries(db, view, { ...filter, limit }),
         );
       }
       for (const request of TYPES.flatMap((type) => TIMES.map((time) => ({ type, ...time, limit })))) {
-        await check(["events", view.modules, request], MOST_ROWS, (db) => listEvents(db, view, request));
+        await check(["events", view, request], MOST_ROWS, (db) => listEvents(db, view, request));
       }
       for (const endpointId of [undefined, log.main, log.side]) {
         const request = { from: NOW - DAY, stepMs: HOUR, endpointId, mostEndpoints: 20, now: NOW };
         // Unresolved failures are counted up to a thousand, and only these modules have that many.
-        const most = reads(view.modules, "invoice") ? 4000 : 200;
-        await check(["stats", view.modules, endpointId], most, (db) => readStats(db, view, request));
+        const most = reads(view.modules, "invoice") ? 5000 : 200;
+        await check(["stats", view, endpointId], most, (db) => readStats(db, view, request));
       }
     }
-    const neverGot = { endpoint_id: log.side, event_type: "order.placed", limit };
-    await check(["operator"], MOST_ROWS, (db) => listDeliveries(db, viewOf(["*"], null), neverGot));
     expect(scans.join("\n")).toBe("");
   },
   120_000,

@@ -62,6 +62,9 @@ export async function unevenLog(database: Database, size: number) {
       const [type, module] = rare % 3 === 0 ? ["order.placed", "order"] : ["audit.exported", "audit"];
       add(n, ACCOUNT, rare % 3 === 1 ? main : side, type, module, ENDINGS[rare % 4] as Ending);
       add(n, "neighbour", neighbour.main, "audit.exported", "audit", "unresolved");
+    } else if (n < size / 2 && n % 8 === 2) {
+      // This type was common, and is no longer published. None of its deliveries failed.
+      add(n, ACCOUNT, main, "plan.retired", "plan", "succeeded");
     } else if (n % 4 < 2) {
       // The side endpoint takes only invoices and refuses them all. Half of those failures have been resent.
       if (n % 4 === 0) add(n, ACCOUNT, side, "invoice.paid", "invoice", "resent");
@@ -88,11 +91,14 @@ export function viewOf(modules: string[], account: string | null = ACCOUNT): Vie
   return { account, modules, keptSince: NOW - 30 * DAY };
 }
 
-export const VIEWS = [["*"], ["audit"], ["order"], ["audit", "invoice"], ["unused"]].map((modules) =>
-  viewOf(modules),
-);
+export const OPERATOR = viewOf(["*"], null);
 
-export const TYPES = [undefined, "order.placed", "invoice.paid", "audit.exported"];
+export const VIEWS = [
+  ...[["*"], ["audit"], ["order"], ["audit", "invoice"], ["unused"]].map((modules) => viewOf(modules)),
+  OPERATOR,
+];
+
+export const TYPES = [undefined, "order.placed", "invoice.paid", "audit.exported", "plan.retired"];
 
 export const TIMES = [
   {},

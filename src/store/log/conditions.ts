@@ -2,7 +2,6 @@
 // leave neither planner a bad choice of index.
 
 import { type Expression, type ExpressionBuilder, type SelectQueryBuilder, type SqlBool, sql } from "kysely";
-import { OPERATOR_ACCOUNT } from "../../rules/notices.ts";
 import type { Db } from "../db.ts";
 import { inAccount, inModules, type View } from "../view.ts";
 
@@ -19,16 +18,6 @@ export function visibleDeliveries(db: Db, view: View, endpointId?: string): Expr
     .where("id", "=", endpointId)
     .where(inAccount(view));
   return sql`endpoint_id = ${endpointId} and ${inModules(db, view)} and exists ${endpoint}`;
-}
-
-/**
- * Excludes nothing. The indexes by type go on by account and then by id, so with the accounts named, SQLite
- * reads only the newest rows of each instead of sorting every row of the type.
- */
-export function inEveryAccount(db: Db, view: View): Expression<SqlBool> {
-  if (view.account !== null) return inAccount(view);
-  const accounts = db.sql.selectFrom("accounts").select("id");
-  return sql`account in ${accounts.unionAll(db.sql.selectNoFrom(sql.lit(OPERATOR_ACCOUNT).as("id")))}`;
 }
 
 /** The same condition, in a form that neither database will look up in an index. */
@@ -54,11 +43,6 @@ export function alongIndex<D, T extends keyof D, O>(
       (eb) => sql<SqlBool>`${sql.ref(column)} in (${value}, ${value}) and coalesce(${matches(eb)}, false)`,
     )
     .orderBy(sql.ref(column), "desc");
-}
-
-/** For the failures of one type. Between two ids, SQLite rates their index no better than that of all the type's rows. */
-export function failuresByType(db: Db): "deliveries" {
-  return db.indexedBy("deliveries", "failed_by_type");
 }
 
 /** The ids between two others. Either side may be open. */

@@ -12,10 +12,8 @@ import type { AttemptRow } from "../tables.ts";
 import { inAccount, type View } from "../view.ts";
 import {
   alongIndex,
-  failuresByType,
   type IdRange,
   idsWithin,
-  inEveryAccount,
   narrowest,
   unindexed,
   visibleDeliveries,
@@ -139,13 +137,14 @@ async function searchDeliveries(db: Db, view: View, search: Search): Promise<Sto
 }
 
 /** Whether the best index would still hold any number of finished deliveries that do not match. */
-function needsMarks(view: View, { among, status, endpoint_id, event_type, latest }: Search): boolean {
+function needsMarks(view: View, { among, status, endpoint_id, event_type }: Search): boolean {
   if (among?.("deliveries") || status === "pending") return false;
   if (!reads(view.modules, "*") || status === "succeeded") return true;
-  return event_type !== undefined && (endpoint_id !== undefined || (status === "failed" && latest === true));
+  if (event_type === undefined) return false;
+  return view.account === null || endpoint_id !== undefined || status !== undefined;
 }
 
-/** The ids of the newest finished deliveries that match. Undefined if marks cannot tell. */
+/** The ids of the newest finished deliveries that match. Undefined while marks are incomplete. */
 function findByMarks(db: Db, view: View, search: Search, limit: number) {
   const { status, latest } = search;
   const failed = status === "failed" && latest ? "unresolved" : "failed";
@@ -241,19 +240,15 @@ function finishedDeliveries(db: Db, view: View, search: Search) {
 
 /** The finished deliveries that match, by the narrowest index that has them in the order of their ids. */
 function byBestIndex(db: Db, view: View, search: Search) {
-  const { status, endpoint_id, event_type } = search;
+  const { endpoint_id, event_type } = search;
   const matches = () => matching(db, view, search, "deliveries");
-  const within = (table: "deliveries" = "deliveries") =>
-    db.sql
-      .selectFrom(table)
-      .where(idsWithin(rangeOf(view, search, "deliveries")))
-      .where(hasEnded(search));
+  const all = db.sql.selectFrom("deliveries");
   if (search.among?.("deliveries") || (view.account === null && endpoint_id === undefined))
-    return db.sql.selectFrom("deliveries").where(matches);
-  if (endpoint_id !== undefined) return alongIndex(within(), "endpoint_id", endpoint_id, matches);
-  if (event_type === undefined) return alongIndex(within(), "account", sql.val(view.account), matches);
-  const ofStatus = status === "failed" ? within(failuresByType(db)) : within();
-  return alongIndex(ofStatus, "event_type", event_type, matches).where(inAccount(view));
+    return all.where(matches);
+  const within = all.where(idsWithin(rangeOf(view, search, "deliveries"))).where(hasEnded(search));
+  if (endpoint_id !== undefined) return alongIndex(within, "endpoint_id", endpoint_id, matches);
+  if (event_type === undefined) return alongIndex(within, "account", sql.val(view.account), matches);
+  return alongIndex(within, "event_type", event_type, matches).where(inAccount(view));
 }
 
 function hasEnded({ status, latest }: Search): Expression<SqlBool> {
@@ -272,7 +267,7 @@ function matching(db: Db, view: View, search: Search, table: Table): Expression<
   if (event_type !== undefined) {
     const ofType = sql<boolean>`event_type = ${event_type}`;
     const leads = isFinished && endpoint_id === undefined;
-    conditions.push(leads ? sql`${ofType} and ${inEveryAccount(db, view)}` : unindexed(ofType));
+    conditions.push(leads ? ofType : unindexed(ofType));
   }
   if (isFinished) conditions.push(hasEnded(search));
 

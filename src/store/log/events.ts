@@ -6,7 +6,7 @@ import type { Db } from "../db.ts";
 import { type Page, type PageRequest, readFitting, readSizes, updatedWithin } from "../page.ts";
 import type { EventRow, Tables } from "../tables.ts";
 import { inAccount, inModules, type View } from "../view.ts";
-import { alongIndex, idsWithin, inEveryAccount, narrowest, unindexed } from "./conditions.ts";
+import { alongIndex, idsWithin, narrowest, unindexed } from "./conditions.ts";
 import { findMarked } from "./marks.ts";
 
 export type StoredEvent = Omit<EventRow, "idempotency_key">;
@@ -60,7 +60,7 @@ export async function listEvents(
   const matches = (eb: ExpressionBuilder<Tables, "events">) =>
     eb.and([
       isVisible(db, view)(eb),
-      type === undefined ? sql<SqlBool>`true` : sql<SqlBool>`type = ${type} and ${inEveryAccount(db, view)}`,
+      type === undefined ? sql<SqlBool>`true` : sql<SqlBool>`type = ${type}`,
       updatedWithin(request, enteredAt(db)),
     ]);
 
@@ -69,7 +69,8 @@ export async function listEvents(
   const boundary = updated_after === undefined ? undefined : firstIdAt("evt", updated_after - LATE_MS);
   const ceilings = [cursor, updated_before === undefined ? undefined : firstIdAt("evt", updated_before)];
   const range = narrowest([boundary], ceilings);
-  const marked = reads(view.modules, "*")
+  const hasIndex = reads(view.modules, "*") && (view.account !== null || type === undefined);
+  const marked = hasIndex
     ? undefined
     : await findMarked(db, view, { states: ["event"], type, range, matches, limit: limit + 1 });
   const recent = marked

@@ -9,6 +9,9 @@ export type MarkedTable = "events" | "deliveries";
 /** How many characters of an id a mark keeps: about four hours' worth of ids, four minutes', or one id. */
 export const WIDTHS = { account: 8, endpoint: 9, unresolved: 100 };
 
+/** Not a plain comparison, or one account's search could take the index that has every account's marks. */
+export const IS_ACCOUNT_MARK = "length(endpoint_id) = 0";
+
 /** The columns of one mark, as SQL expressions. */
 export type MarkColumns = [account: string, endpoint_id: string, kind: string, prefix: string];
 
@@ -51,6 +54,7 @@ export function marksSchema({ id, clustered, database }: SchemaWords): string[] 
        writer integer not null, primary key (account, endpoint_id, kind, prefix, writer)
      ) ${clustered}`,
     "create index log_marks_by_end on log_marks ((prefix || '~'))",
+    `create index log_marks_by_kind on log_marks (kind, prefix, account) where ${IS_ACCOUNT_MARK}`,
     ...(database === "sqlite" ? sqliteTriggers() : postgresTriggers()),
     // Creating a trigger waits for those who are writing to its table, so every row is either here by now or gets marks.
     ...(["events", "deliveries"] as const).map(
@@ -98,21 +102,28 @@ function postgresTriggers(): string[] {
   return [
     define("mark_events", add(marksOf("events", "added").map(select))),
     define("mark_deliveries", add([...marksOf("deliveries", "added").map(select), ...unresolved])),
-    define("unmark_unresolved", removeUnresolved("relay.log_marks")),
+    define("unmark_resent", removeUnresolved("relay.log_marks")),
+    // Once for a whole slice of the purge, since calling a function costs more than deleting a mark.
+    define("unmark_deleted", removeUnresolved("relay.log_marks", "gone")),
     ...["events", "deliveries"].map(
       (table) =>
         `create trigger mark_${table} after insert on ${table} referencing new table as added
          for each statement execute function mark_${table}()`,
     ),
     `create trigger unmark_resent after update of resent on deliveries
-     for each row when (${isUnresolved("old")} and new.resent) execute function unmark_unresolved()`,
-    `create trigger unmark_deleted after delete on deliveries
-     for each row when (${isUnresolved("old")}) execute function unmark_unresolved()`,
+     for each row when (${isUnresolved("old")} and new.resent) execute function unmark_resent()`,
+    `create trigger unmark_deleted after delete on deliveries referencing old table as gone
+     for each statement execute function unmark_deleted()`,
   ];
 }
 
-function removeUnresolved(marks: string): string {
-  return unresolvedMarksOf("old")
-    .map((mark) => `delete from ${marks} where (account, endpoint_id, kind, prefix) = (${mark});`)
+/** Deletes the marks of an unresolved failure. `row` is a trigger's one row, or else a table of many. */
+function removeUnresolved(marks: string, row: "old" | "gone" = "old"): string {
+  const rows = row === "old" ? "where" : `using ${row} where ${isUnresolved(row)} and`;
+  return unresolvedMarksOf(row)
+    .map(
+      (mark) =>
+        `delete from ${marks} ${rows} (log_marks.account, log_marks.endpoint_id, kind, prefix) = (${mark});`,
+    )
     .join("\n");
 }

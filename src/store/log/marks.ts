@@ -1,5 +1,6 @@
-// Some searches fit no index of the log: by module, or by endpoint and type together. An index for each would
-// slow every delivery, and could not be built without stopping a large Relay. Marks serve them instead.
+// Some searches fit no index of the log: by module, by endpoint and type together, or by type across accounts.
+// An index for each would slow every delivery, and could not be built without stopping a large Relay.
+// Marks serve them instead.
 //
 // A mark says "this account, or this endpoint, has rows of this kind among the ids that start with this prefix".
 // A kind is a state, a module and a type, such as "failed billing invoice.paid". Ids start with their time, so
@@ -11,12 +12,12 @@
 
 import { type Expression, type ExpressionBuilder, type RawBuilder, type SqlBool, sql } from "kysely";
 import { reads } from "../../rules/modules.ts";
-import { distinct } from "../../runtime/collections.ts";
+import { distinct, idsOf, indexBy } from "../../runtime/collections.ts";
 import type { Db } from "../db.ts";
 import type { Tables } from "../tables.ts";
 import type { View } from "../view.ts";
-import { alongIndex, failuresByType, type IdRange, narrowest } from "./conditions.ts";
-import { type MarkedTable, unmarkedName, WIDTHS } from "./marks-schema.ts";
+import { alongIndex, type IdRange, idsWithin, narrowest, unindexed } from "./conditions.ts";
+import { IS_ACCOUNT_MARK, type MarkedTable, unmarkedName, WIDTHS } from "./marks-schema.ts";
 
 export type MarkState = "event" | "succeeded" | "failed" | "unresolved";
 
@@ -31,43 +32,39 @@ export interface MarkedSearch {
   limit: number;
 }
 
-/** Which marks a search reads. An account's own marks have an empty `endpoint_id`. */
+/** Which marks a search reads. An account's own marks have an empty `endpoint_id`. A null account is all of them. */
 interface Owner {
-  account: string;
+  account: string | null;
   endpoint_id: string;
 }
 
-/** Ids to look through. Those of an endpoint are read together, and those of an account type by type. */
-type Stretch = { prefix: string; type: string };
+/** Ids to look through. `indexed` is an endpoint, whose rows are read together, or else a type. */
+type Stretch = { account: string; indexed: string; prefix: string };
 
-/** The most kinds in a search, and stretches in a statement. Both databases limit a statement's parameters. */
-const MOST_AT_ONCE = 5000;
-
-/**
- * The ids of the newest rows that match. Undefined if marks cannot tell: across accounts, among too many kinds,
- * or while the history from before an upgrade is still being marked.
- */
+/** The ids of the newest rows that match. Undefined while the history from before an upgrade is being marked. */
 export async function findMarked(db: Db, view: View, search: MarkedSearch): Promise<string[] | undefined> {
   const [owner, isComplete] = await Promise.all([
     ownerOf(db, view, search),
     isAllMarked(db, tableOf(search)),
   ]);
-  if (!owner || !isComplete) return undefined;
-  const kinds = await wantedKinds(db, view, owner, search);
-  if (!kinds) return undefined;
-  if (kinds.length === 0) return [];
+  if (!isComplete) return undefined;
+  if (!owner) return [];
+  if (owner.account === null) {
+    // What is common has a mark in every busy account, and is found sooner without them.
+    const newest = await amongNewestRows(db, search);
+    if (newest.length === search.limit) return newest;
+  }
 
-  // One stretch often fills the page, so the search starts with one, and takes more each time that is not enough.
+  const kinds = await wantedKinds(db, view, owner, search);
   const found: string[] = [];
-  const most = Math.min(search.limit, Math.floor(MOST_AT_ONCE / kinds.length));
   let { below } = search.range;
-  for (let count = 1; found.length < search.limit; count = Math.min(count * 4, most)) {
-    const stretches = await newestStretches(db, owner, kinds, { ...search.range, below }, search, count);
-    if (stretches.length === 0) break;
-    found.push(
-      ...(await readStretches(db, owner, stretches, { ...search, limit: search.limit - found.length })),
-    );
-    below = stretches.at(-1)?.prefix;
+  // One prefix often fills the page, so the search starts with one, and takes more each time that is not enough.
+  for (let count = 1; found.length < search.limit; count = Math.min(count * 4, search.limit)) {
+    const prefixes = await newestPrefixes(db, owner, kinds, { ...search.range, below }, search, count);
+    if (prefixes.length === 0) break;
+    const stretches = await stretchesAt(db, owner, kinds, prefixes);
+    found.push(...(await newestIn(db, owner, stretches, { ...search, limit: search.limit - found.length })));
+    below = prefixes.at(-1);
   }
   return found;
 }
@@ -76,9 +73,9 @@ function tableOf({ states }: MarkedSearch): MarkedTable {
   return states.includes("event") ? "events" : "deliveries";
 }
 
+/** Undefined if there is no such endpoint. */
 async function ownerOf(db: Db, { account }: View, { endpointId }: MarkedSearch): Promise<Owner | undefined> {
-  if (account !== null) return { account, endpoint_id: endpointId ?? "" };
-  if (endpointId === undefined) return undefined;
+  if (account !== null || endpointId === undefined) return { account, endpoint_id: endpointId ?? "" };
   const endpoint = db.sql.selectFrom("endpoints").select(["account", "id as endpoint_id"]);
   return endpoint.where("id", "=", endpointId).executeTakeFirst();
 }
@@ -88,8 +85,26 @@ async function isAllMarked(db: Db, table: MarkedTable): Promise<boolean> {
   return (await unmarked.executeTakeFirst()) === undefined;
 }
 
+/** Looks at a few more rows than the search wants, and no further. */
+async function amongNewestRows(db: Db, search: MarkedSearch): Promise<string[]> {
+  const { range, matches, limit } = search;
+  const ids = db.sql.selectFrom(tableOf(search)).select("id").orderBy("id", "desc");
+  const lastTried = ids
+    .where(idsWithin(range))
+    .limit(1)
+    .offset(2 * limit + 100);
+  const found = ids
+    .where(sql<SqlBool>`id > coalesce(${lastTried}, ${range.above ?? ""})`)
+    .where(idsWithin({ below: range.below }))
+    .where((eb) => unindexed(matches(eb)))
+    .limit(limit);
+  return idsOf(await found.execute());
+}
+
 function ownMarks(db: Db, { account, endpoint_id }: Owner) {
-  return db.sql.selectFrom("log_marks").where("account", "=", account).where("endpoint_id", "=", endpoint_id);
+  const marks = db.sql.selectFrom("log_marks");
+  if (account === null) return marks.where(sql.raw<SqlBool>(IS_ACCOUNT_MARK));
+  return marks.where("account", "=", account).where("endpoint_id", "=", endpoint_id);
 }
 
 /** Steps through the index from each kind to the next, and so reads one mark of each, however many there are. */
@@ -106,13 +121,15 @@ async function wantedKinds(db: Db, view: View, owner: Owner, { states, type }: M
       .orderBy("log_marks.kind")
       .limit(1);
   const { rows } = await sql<{ kind: string }>`
-    with recursive starts (start) as (${valuesOf(starts.map((start) => [start]))}),
+    with recursive starts as ${tableOfRows(
+      db,
+      starts.map((start) => ({ start })),
+    )},
     kinds (start, kind) as (
       select start, ${next(sql`start`)} from starts
       union all select start, ${next(sql`kinds.kind`)} from kinds where kind is not null
     )
-    select kind from kinds where kind is not null limit ${MOST_AT_ONCE + 1}`.execute(db.sql);
-  if (rows.length > MOST_AT_ONCE) return undefined;
+    select kind from kinds where kind is not null`.execute(db.sql);
   return rows.map((row) => row.kind).filter((kind) => type === undefined || typeOf(kind) === type);
 }
 
@@ -120,76 +137,97 @@ function typeOf(kind: string): string {
   return kind.slice(kind.lastIndexOf(" ") + 1);
 }
 
-/** The stretches of the newest `count` prefixes that have a mark of one of the kinds, newest first. */
-async function newestStretches(
+/** The newest `count` prefixes that have a mark of one of the kinds, newest first. */
+async function newestPrefixes(
   db: Db,
   owner: Owner,
   kinds: string[],
   { above = "", below = "~" }: IdRange,
   { states }: MarkedSearch,
   count: number,
-): Promise<Stretch[]> {
+): Promise<string[]> {
   const width =
     WIDTHS[states.includes("unresolved") ? "unresolved" : owner.endpoint_id ? "endpoint" : "account"];
   const newest = ownMarks(db, owner)
     .select("prefix as value")
-    .where("log_marks.kind", "=", sql<string>`kinds.kind`)
+    .where("log_marks.kind", "=", sql<string>`each_one.kind`)
     .where("prefix", ">=", above.slice(0, width))
     .where("prefix", "<", below)
     .orderBy("prefix", "desc")
     .limit(count);
-  const { rows } = await sql<{ kind: string; prefixes: string | null }>`
-    with kinds (kind) as (${valuesOf(kinds.map((kind) => [kind]))})
-    select kind, ${joined(newest.distinct())} as prefixes from kinds`.execute(db.sql);
-
-  const typesByPrefix = new Map<string, Set<string>>();
-  for (const { kind, prefixes } of rows) {
-    const type = owner.endpoint_id ? "" : typeOf(kind);
-    for (const prefix of prefixes?.split(" ") ?? [])
-      typesByPrefix.set(prefix, (typesByPrefix.get(prefix) ?? new Set<string>()).add(type));
-  }
-  return newestOf([...typesByPrefix.keys()], count).flatMap((prefix) =>
-    [...(typesByPrefix.get(prefix) ?? [])].map((type) => ({ prefix, type })),
+  return newestForAny(
+    db,
+    kinds.map((kind) => ({ kind })),
+    newest.distinct(),
+    count,
   );
 }
 
-async function readStretches(db: Db, owner: Owner, stretches: Stretch[], search: MarkedSearch) {
+async function stretchesAt(db: Db, owner: Owner, kinds: string[], prefixes: string[]): Promise<Stretch[]> {
+  const { account, endpoint_id } = owner;
+  if (account !== null && endpoint_id)
+    return prefixes.map((prefix) => ({ account, indexed: endpoint_id, prefix }));
+  const marks = await ownMarks(db, owner)
+    .select(["account", "kind", "prefix"])
+    .where(db.oneOf("kind", kinds))
+    .where(sql<SqlBool>`prefix between ${prefixes.at(-1)} and ${prefixes[0]}`)
+    .execute();
+  const stretches = marks.map(({ account, kind, prefix }) => ({ account, indexed: typeOf(kind), prefix }));
+  return [...indexBy(stretches, (stretch) => Object.values(stretch).join(" ")).values()];
+}
+
+/** With many stretches, the newest row of each is read first. That shows how far back the page can reach. */
+async function newestIn(db: Db, owner: Owner, stretches: Stretch[], search: MarkedSearch): Promise<string[]> {
+  const { range, limit } = search;
+  const heads = stretches.length > 4 * limit ? await readStretches(db, owner, stretches, search, 1) : [];
+  const reach = { ...range, above: heads[limit - 1] ?? range.above };
+  return readStretches(db, owner, stretches, { ...search, range: reach }, limit);
+}
+
+function readStretches(db: Db, owner: Owner, stretches: Stretch[], search: MarkedSearch, ofEach: number) {
   const { states, range, matches, limit } = search;
   const table = tableOf(search);
   const column = owner.endpoint_id ? "endpoint_id" : table === "events" ? "type" : "event_type";
   const onlyFailures = states.every((state) => state === "failed" || state === "unresolved");
+  // Between two ids, SQLite rates the index of a type's failures no better than that of all its rows.
   const rowsOfTable = db.sql
-    .selectFrom(onlyFailures && !owner.endpoint_id ? failuresByType(db) : table)
+    .selectFrom(onlyFailures && !owner.endpoint_id ? db.indexedBy("deliveries", "failed_by_type") : table)
     .select("id as value");
   const newest = alongIndex(rowsOfTable, column, sql<string>`indexed`, matches)
-    .$if(!owner.endpoint_id, (rows) => rows.where("account", "=", owner.account))
+    .$if(!owner.endpoint_id, (rows) => rows.where("account", "=", sql<string>`owner`))
     .$if(onlyFailures, (rows) => rows.where(sql<SqlBool>`status = 'failed'`))
     // PostgreSQL would take a plain pair of bounds for so few rows that any index will do.
     .where(sql<SqlBool>`(id, 0) >= (above, 0) and id < below`)
     .orderBy("id", "desc")
-    .limit(limit);
-  const bounds = stretches.map(({ prefix, type }) => {
+    .limit(ofEach);
+  const bounds = stretches.map(({ account, indexed, prefix }) => {
     const { above = "", below = "" } = narrowest([prefix, range.above], [`${prefix}~`, range.below]);
-    return [owner.endpoint_id || type, above, below];
+    return { owner: account, indexed, above, below };
   });
-  const { rows } = await sql<{ ids: string | null }>`
-    with stretches (indexed, above, below) as (${valuesOf(bounds)})
-    select ${joined(newest)} as ids from stretches`.execute(db.sql);
-  return newestOf(
-    rows.flatMap((row) => row.ids?.split(" ") ?? []),
-    limit,
-  );
+  return newestForAny(db, bounds, newest, limit);
 }
 
-/** A subquery's values as one text. SQLite has no lateral join, so this is how each row gets a short list of its own. */
-function joined(values: Expression<unknown>): RawBuilder<string | null> {
-  return sql`(select string_agg(value, ' ') from ${values} as newest)`;
+/**
+ * Runs `values` for each of the rows, which it knows as `each_one`, and gives the newest `count` of all that it finds.
+ * SQLite has no lateral join, so each row's values come as one text.
+ */
+async function newestForAny(
+  db: Db,
+  rows: Record<string, string>[],
+  values: Expression<unknown>,
+  count: number,
+) {
+  if (rows.length === 0) return [];
+  const lists = await sql<{ list: string | null }>`
+    select (select string_agg(value, ' ') from ${values} as newest) as list
+    from ${tableOfRows(db, rows)} as each_one`.execute(db.sql);
+  const all = lists.rows.flatMap(({ list }) => list?.split(" ") ?? []);
+  return distinct(all).sort().reverse().slice(0, count);
 }
 
-function valuesOf(rows: string[][]): RawBuilder<unknown> {
-  return sql`values ${sql.join(rows.map((row) => sql`(${sql.join(row)})`))}`;
-}
-
-function newestOf(ids: string[], count: number): string[] {
-  return ids.sort().reverse().slice(0, count);
+/** A subquery with a single parameter, since both databases limit their number. */
+function tableOfRows(db: Db, rows: Record<string, string>[]): RawBuilder<unknown> {
+  const columns = Object.keys(rows[0] ?? {}).map((column) => sql.raw(`value ->> '${column}' as ${column}`));
+  // Without a limit, a database may copy each column's expression to its uses, and parse the row again at each.
+  return sql`(select ${sql.join(columns)} from ${db.elementsOf(rows)} limit ${sql.lit(rows.length)})`;
 }

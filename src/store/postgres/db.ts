@@ -22,6 +22,8 @@ export function postgresDb(connection: Pick<Connection, "query" | "send"> & { br
 
     oneOf: (column, values) => sql`${sql.ref(column)} = any(${values})`,
 
+    elementsOf: (list) => sql`jsonb_array_elements(${JSON.stringify(list)})`,
+
     indexedBy: (table) => table,
 
     bytesIn: (column) => sql`octet_length(${sql.ref(column)}::text)`,

@@ -63,6 +63,8 @@ export function sqliteDb(database: Database.Database, scrubber?: Scrubber, space
     oneOf: (column, values) =>
       sql`${sql.ref(column)} in (select value from json_each(${JSON.stringify(values)}))`,
 
+    elementsOf: (list) => sql`json_each(${JSON.stringify(list)})`,
+
     // The subquery has the table's name and columns, which is all that the builder's types ask of it.
     indexedBy: (table, index) => sql.raw(`(select * from ${table} indexed by ${index})`).as(table) as never,
 
