@@ -81,6 +81,11 @@ export interface Db {
   elementsOf(list: readonly unknown[]): Expression<unknown>;
   /** A table to select from. SQLite is made to use the index; PostgreSQL has statistics, and chooses for itself. */
   indexedBy<T extends keyof Tables>(table: T, index: string): T;
+  /**
+   * For the rest of a transaction that takes one slice of a long job. PostgreSQL's statistics often say that
+   * few rows are left, and it would then read and sort all of them for every slice.
+   */
+  keepToIndexes(): void;
   /** The size of a text or JSON column, which the database can tell without sending the value. */
   bytesIn(column: string): Expression<number | null>;
   /**

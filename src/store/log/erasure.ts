@@ -23,6 +23,7 @@ export async function eraseDeletedEndpoints(db: Db, account: string | null = nul
   const endpoints = await deleted.orderBy("id").limit(20).execute();
   if (endpoints.length === 0) return false;
 
+  db.keepToIndexes();
   const left = db.oneOf("endpoint_id", idsOf(endpoints));
   for (const table of ["queue", "deliveries"] as const) {
     const found = await db.sql
@@ -42,6 +43,7 @@ export async function eraseDeletedEndpoints(db: Db, account: string | null = nul
 
 /** Deletes a slice of an account's rows. True if there may be more. */
 export function eraseSlice(db: Db, table: AccountTable, account: string): Promise<boolean> {
+  db.keepToIndexes();
   if (table === "events" || table === "rejected_events" || table === "outbox")
     return deleteDataSlice(db, table, inAccount({ account }));
   return deleteSlice(db, table, table === "rollups" ? rollupsOf(db, [account]) : inAccount({ account }));

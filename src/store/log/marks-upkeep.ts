@@ -24,6 +24,7 @@ const ID_PREFIXES = { events: "evt", deliveries: "dlv" } as const;
 export async function markHistory(db: Db): Promise<boolean> {
   const [unmarked] = await lockUnmarked(db);
   if (!unmarked) return false;
+  db.keepToIndexes();
   const table = unmarked.name === unmarkedName("events") ? "events" : "deliveries";
   const rest = db.sql.selectFrom(table).where("id", "<", unmarked.value);
   const last = await rest

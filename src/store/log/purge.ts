@@ -14,6 +14,7 @@ export type PurgePlace = string | undefined;
 
 /** Deletes a slice of the events created before the cutoff. Those with a pending delivery are stepped over. */
 export async function purgeEvents(db: Db, cutoff: number, after: string, rows: number): Promise<PurgePlace> {
+  db.keepToIndexes();
   const expired = db.sql
     .selectFrom("events")
     .select(["id", DATA_ROWS])
@@ -36,6 +37,7 @@ export async function purgeDeliveries(
   after: string,
   rows: number,
 ): Promise<PurgePlace> {
+  db.keepToIndexes();
   const expired = db.sql
     .selectFrom("deliveries")
     .select(["id", DELIVERY_ROWS])
@@ -59,6 +61,7 @@ function placeAfter(slice: { id: string }[], found: unknown[], asked: number): P
 
 /** Deletes a slice of each of the small tables whose rows expire. True if there may be more. */
 export async function purgeRecords(db: Db, cutoff: number, now: number): Promise<boolean> {
+  db.keepToIndexes();
   const more = [
     await deleteSlice(db, "sign_ins", sql`expires_at <= ${now}`),
     await deleteSlice(db, "keyed_calls", sql`expires_at <= ${now}`),

@@ -22,7 +22,7 @@ export interface ConnectionOptions {
 // Publishing and settling look every row up by key, whatever size the statistics claim for the queue.
 const PLAN_ONCE = [
   "plan_cache_mode = force_generic_plan",
-  ...["jit", "enable_seqscan", "enable_hashjoin", "enable_mergejoin"].map((setting) => `${setting} = off`),
+  ...["enable_seqscan", "enable_hashjoin", "enable_mergejoin"].map((setting) => `${setting} = off`),
 ];
 
 /** The queue can grow a thousandfold before its statistics say so, and a fresh plan sees its true size. */
@@ -68,6 +68,8 @@ export class Connection {
       `lock_timeout = ${lockMs}`,
       // This frees the locks of a frozen node before its lease ends and others want them.
       "idle_in_transaction_session_timeout = '8s'",
+      // Compiling a statement takes far longer than any of Relay's should run.
+      "jit = off",
       // A 202 promises that the event is on disk.
       ...(server.commit === "off" ? ["synchronous_commit = on"] : []),
     ];

@@ -26,6 +26,8 @@ export function postgresDb(connection: Pick<Connection, "query" | "send"> & { br
 
     indexedBy: (table) => table,
 
+    keepToIndexes: () => connection.send("set local enable_seqscan = off; set local enable_bitmapscan = off"),
+
     bytesIn: (column) => sql`octet_length(${sql.ref(column)}::text)`,
 
     async insertAll(table, rows, onConflict = "") {

@@ -18,6 +18,7 @@ export async function unorderedLanes(db: Db): Promise<string[]> {
 
 /** Gives up to `limit` rows with earlier turns the lane's present one. Returns how many that was. */
 export async function mergeTurns(db: Db, { endpoint_id, epoch, turn }: LockedLane, limit: number) {
+  db.keepToIndexes();
   const earlier = db.sql
     .selectFrom("queue")
     .select("id")

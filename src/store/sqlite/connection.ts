@@ -68,6 +68,8 @@ export function sqliteDb(database: Database.Database, scrubber?: Scrubber, space
     // The subquery has the table's name and columns, which is all that the builder's types ask of it.
     indexedBy: (table, index) => sql.raw(`(select * from ${table} indexed by ${index})`).as(table) as never,
 
+    keepToIndexes() {},
+
     bytesIn: (column) => sql`octet_length(${sql.ref(column)})`,
 
     async insertAll(table, rows: Row[], onConflict = "") {
