@@ -21,10 +21,10 @@ test("the first start makes a private folder and keys that later starts reuse", 
 
 test("racing first starts agree on the keys", async () => {
   const env = { RELAY_DATA_DIR: join(temporaryFolder(), "data") };
-  const script = `import { loadSettings } from "./dist/settings/settings.js";
+  const script = `import { loadSettings } from "./src/settings/settings.ts";
     console.log(JSON.stringify(loadSettings(process.env)));`;
   const starts = Array.from({ length: 4 }, () =>
-    runProgram(process.execPath, ["--input-type=module", "--eval", script], env),
+    runProgram(process.execPath, ["--import=tsx", "--input-type=module", "--eval", script], env),
   );
   await Promise.all(starts.map((start) => start.exited));
   expect(starts.map((start) => start.stdout)).toEqual(Array(4).fill([JSON.stringify(loadSettings(env))]));

@@ -1,0 +1,31 @@
+// Joins the code of the command and of the storage threads into a few files each. Node takes a third of a second
+// to load either as hundreds, and a request may be waiting for a thread that starts on demand.
+
+import { readFileSync } from "node:fs";
+import { build } from "esbuild";
+
+/** These are slow to load, and need no files of their own at run time. */
+const INCLUDED = ["kysely", "zod"];
+
+const { dependencies } = JSON.parse(readFileSync("package.json", "utf8"));
+const licenses = INCLUDED.map(
+  (name) => `/* May include ${name}:\n${readFileSync(`node_modules/${name}/LICENSE`, "utf8")}*/`,
+);
+
+// Code finds package.json and the dashboard two folders up, as it does from src.
+for (const [entry, outdir] of [
+  ["src/cli/main.ts", "dist/cli"],
+  ["src/engine/worker.ts", "dist/worker"],
+]) {
+  await build({
+    entryPoints: [entry],
+    outdir,
+    bundle: true,
+    splitting: true,
+    format: "esm",
+    platform: "node",
+    target: "node20",
+    external: Object.keys(dependencies).filter((name) => !INCLUDED.includes(name)),
+    footer: { js: licenses.join("\n") },
+  });
+}
