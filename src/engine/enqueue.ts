@@ -53,7 +53,7 @@ export async function enqueue(
   const pause = pacer();
   for (const { lane, own } of byLane) {
     // On PostgreSQL other transactions share the thread.
-    if (deliveries.length > MOST_HANDED_OFF) await pause();
+    await pause();
     const { endpoint_id, account, version, ordered } = lane;
     const { owner, turn } = opened?.get(endpoint_id) ?? lane;
     const queued = own.map((each, index) => rowOf(each, ordered ? turn - own.length + index + 1 : turn, now));

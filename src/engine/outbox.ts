@@ -4,7 +4,7 @@
 import { MIB } from "../rules/limits.ts";
 import { WAITING_EVENT_BYTES } from "../rules/work.ts";
 import { fitting, groupBy, idsOf } from "../runtime/collections.ts";
-import { Grouper } from "../runtime/grouper.ts";
+import { ALWAYS_APART, Grouper } from "../runtime/grouper.ts";
 import type { Waiting } from "../store/queue/outbox.ts";
 import type { NewEvent } from "../store/tables.ts";
 import type { Engine } from "./engine.ts";
@@ -29,8 +29,7 @@ export class Outbox {
   readonly #drains = new Grouper<{ account: string; until: string }, PromiseSettledResult<void> | undefined>({
     capacity: Infinity,
     weigh: () => 0,
-    isCostly: () => true,
-    atOnce: { shared: 0, apart: 64 },
+    ...ALWAYS_APART,
     run: async (asked) => {
       const { account, until } = asked.reduce((one, other) => (one.until > other.until ? one : other));
       // A failure is an answer too, or the grouper would drain again and again to find whose it is.

@@ -10,7 +10,7 @@ import { Refusal } from "../rules/refusal.ts";
 import { rowsOf, WAITING_EVENT_BYTES } from "../rules/work.ts";
 import type { Clock } from "../runtime/clock.ts";
 import { addTo, fitting } from "../runtime/collections.ts";
-import { Grouper } from "../runtime/grouper.ts";
+import { ALWAYS_APART, Grouper } from "../runtime/grouper.ts";
 import type { NewEvent } from "../store/tables.ts";
 import type { Engine } from "./engine.ts";
 import type { Claimant, Handoff } from "./enqueue.ts";
@@ -79,8 +79,7 @@ export class Publisher {
     this.#planning = new Grouper({
       capacity: ROWS_PER_GROUP,
       weigh: (events) => rowsIn({ events }),
-      isCostly: () => true,
-      atOnce: { shared: 0, apart: 64 },
+      ...ALWAYS_APART,
       async run(requests) {
         const all = requests.flat();
         const plans = (await engine.planQuickly(all)) ?? (await engine.plan(all));

@@ -16,17 +16,17 @@ const digits = Buffer.alloc(22);
 
 export function newId(prefix: IdPrefix, now: number): string {
   if (now > latest) [latest, count] = [now, 0];
-  writeDigits(0, 8, withinRange(now));
-  writeDigits(8, 12, count++);
-  writeDigits(12, 17, randomInt(FIVE_DIGITS));
-  writeDigits(17, 22, randomInt(FIVE_DIGITS));
+  writeDigits(digits, 0, 8, withinRange(now));
+  writeDigits(digits, 8, 12, count++);
+  writeDigits(digits, 12, 17, randomInt(FIVE_DIGITS));
+  writeDigits(digits, 17, 22, randomInt(FIVE_DIGITS));
   return `${prefix}_${digits.toString("latin1")}`;
 }
 
-function writeDigits(start: number, end: number, value: number): void {
+function writeDigits(into: Buffer, start: number, end: number, value: number): void {
   for (let at = end - 1, rest = value; at >= start; at--) {
     const higher = Math.floor(rest / 62);
-    digits[at] = DIGITS.charCodeAt(rest - 62 * higher);
+    into[at] = DIGITS.charCodeAt(rest - 62 * higher);
     rest = higher;
   }
 }
@@ -39,7 +39,7 @@ export function firstIdAt(prefix: IdPrefix, time: number): string {
 }
 
 export function base62(value: number, width: number): string {
-  let text = "";
-  for (let rest = value; text.length < width; rest = Math.floor(rest / 62)) text = DIGITS[rest % 62] + text;
-  return text;
+  const text = Buffer.alloc(width);
+  writeDigits(text, 0, width, value);
+  return text.toString("latin1");
 }

@@ -29,6 +29,9 @@ export interface GroupWork<In, Out> {
   outwaitsLocks?: boolean;
 }
 
+/** For work that accounts never share. Each has one group at a time, of what it has waiting. */
+export const ALWAYS_APART = { isCostly: () => true, atOnce: { shared: 0, apart: 64 } };
+
 interface Call<In, Out> {
   account: string;
   input: In;
@@ -135,24 +138,31 @@ export class Grouper<In, Out> {
     try {
       await this.#answer(group, isApart);
     } catch (error) {
-      const mayRunAgain =
-        error instanceof Contention ? !isApart || this.#work.outwaitsLocks : !isApart && !isOutage(error);
-      if (!mayRunAgain && isOutage(error)) {
-        this.#giveUp(group, isApart, error);
-      } else if (byAccount.size > 1) {
-        await Promise.all(halves([...byAccount.values()]).map((half) => this.#run(half.flat(), isApart)));
-        return;
-      } else if (mayRunAgain) {
-        for (const [account, calls] of byAccount) {
-          this.#calls.get(account)?.unshift(...calls);
-          this.#blocked.add(account);
-        }
-      } else {
-        await this.#findFault(group, error);
-      }
+      const mayRunAgain = this.#mayRunAgain(error, isApart);
+      if (!mayRunAgain && isOutage(error)) this.#giveUp(group, isApart, error);
+      else if (byAccount.size > 1) return this.#runHalves([...byAccount.values()], isApart);
+      else if (mayRunAgain) this.#putBack(group);
+      else await this.#findFault(group, error);
     }
     for (const account of byAccount.keys()) this.#lineUp(account);
     this.#start();
+  }
+
+  /** Whether the account that caused the error gets another try, apart. */
+  #mayRunAgain(error: unknown, isApart: boolean): boolean {
+    if (error instanceof Contention) return !isApart || this.#work.outwaitsLocks === true;
+    return !isApart && !isOutage(error);
+  }
+
+  async #runHalves(byAccount: Call<In, Out>[][], isApart: boolean): Promise<void> {
+    await Promise.all(halves(byAccount).map((half) => this.#run(half.flat(), isApart)));
+  }
+
+  /** These calls are all one account's. */
+  #putBack(calls: Call<In, Out>[]): void {
+    const { account } = calls[0] as Call<In, Out>;
+    this.#calls.get(account)?.unshift(...calls);
+    this.#blocked.add(account);
   }
 
   async #answer(group: Call<In, Out>[], isApart: boolean): Promise<void> {

@@ -111,7 +111,7 @@ export async function startPostgres({
 }
 
 /** Big integers come back as numbers, as they do from SQLite. */
-export function clientConfig(url: string): pg.ClientConfig {
+export function testClientConfig(url: string): pg.ClientConfig {
   const types = new pg.TypeOverrides();
   types.setTypeParser(pg.types.builtins.INT8, Number);
   return { connectionString: url, options: "-c search_path=relay,public", types };
@@ -119,7 +119,7 @@ export function clientConfig(url: string): pg.ClientConfig {
 
 /** Runs SQL on a connection of its own. */
 export async function queryPostgres<Row>(url: string, sql: string): Promise<Row[]> {
-  const client = new pg.Client(clientConfig(url));
+  const client = new pg.Client(testClientConfig(url));
   // A connection that the server drops fails the query too.
   client.on("error", () => {});
   await client.connect();

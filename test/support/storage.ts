@@ -4,7 +4,7 @@ import { join } from "node:path";
 import Sqlite from "better-sqlite3";
 import pg from "pg";
 import { inject, onTestFinished } from "vitest";
-import { clientConfig, createDatabase, queryPostgres } from "./postgres.ts";
+import { createDatabase, queryPostgres, testClientConfig } from "./postgres.ts";
 
 export type Database = "sqlite" | "postgres";
 
@@ -32,7 +32,7 @@ export async function createStorage(database: Database): Promise<Storage> {
   if (!clusterUrl) throw new Error("PostgreSQL is not installed; take the database from `databases`");
   const { url, drop } = await createDatabase(clusterUrl);
   // Tests ask again and again while they wait, and a new session costs far more than the question.
-  const pool = new pg.Pool(clientConfig(url)).on("error", () => {});
+  const pool = new pg.Pool(testClientConfig(url)).on("error", () => {});
   onTestFinished(async () => {
     await pool.end();
     await drop();

@@ -2,7 +2,7 @@
 
 import { type SqlBool, sql } from "kysely";
 import { patternsMatching } from "../../rules/event-types.ts";
-import { distinct, groupBy, indexBy } from "../../runtime/collections.ts";
+import { distinct, getOrAdd, groupBy, indexBy } from "../../runtime/collections.ts";
 import type { Db } from "../db.ts";
 import type { EventRow } from "../tables.ts";
 import { LANE_COLUMNS, type LockedLane } from "./lanes.ts";
@@ -96,14 +96,10 @@ function outboxUntil(db: Db) {
 function bySubject<Lane extends { topic: string; endpoint_id: string }>(rows: Lane[]): LanesOf<Lane> {
   const byTopic = groupBy(rows, (row) => row.topic);
   const known = new Map<string, Lane[]>();
-  return (subject) => {
-    let lanes = known.get(subjectKey(subject));
-    if (!lanes) {
+  return (subject) =>
+    getOrAdd(known, subjectKey(subject), () => {
       // Several patterns of one endpoint may match, and make one delivery.
       const matched = topicsOf(subject).flatMap((each) => byTopic.get(each) ?? []);
-      lanes = [...indexBy(matched, (lane) => lane.endpoint_id).values()];
-      known.set(subjectKey(subject), lanes);
-    }
-    return lanes;
-  };
+      return [...indexBy(matched, (lane) => lane.endpoint_id).values()];
+    });
 }

@@ -1,7 +1,7 @@
 import Database from "better-sqlite3";
 import { SqliteAdapter, SqliteIntrospector, SqliteQueryCompiler, sql } from "kysely";
 import { LRUCache } from "lru-cache";
-import { slicesOf } from "../../runtime/collections.ts";
+import { getOrAdd, slicesOf } from "../../runtime/collections.ts";
 import { type Db, type Queued, queryBuilder, type Scrubber, WINDOW_COLUMNS } from "../db.ts";
 import type { DiskSpace } from "./space.ts";
 
@@ -79,10 +79,11 @@ export function sqliteDb(database: Database.Database, scrubber?: Scrubber, space
         prepared(
           `insert into ${table} (${columns}) values ${Array(count).fill(`(${columns.map(() => "?")})`)} ${onConflict}`,
         );
+      const byCount = new Map<number, Statement>();
       for (const slice of slicesOf(rows, ROWS_PER_INSERT)) {
         const values = [];
         for (const row of slice) for (const column of columns) values.push(row[column]);
-        insert(slice.length)(values);
+        getOrAdd(byCount, slice.length, () => insert(slice.length))(values);
       }
     },
 
