@@ -1,6 +1,5 @@
 // The entry of every storage thread. It loads only the driver that it needs.
 
-import { workerData } from "node:worker_threads";
 import type { Backend } from "../store/backend.ts";
 import { type Role, serve } from "../store/thread.ts";
 import { perform } from "./procedures.ts";
@@ -16,4 +15,4 @@ async function open(role: Role): Promise<Backend> {
     : openPostgresReader(role.url, perform);
 }
 
-serve(await open(workerData));
+serve(open);

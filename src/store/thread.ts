@@ -3,7 +3,7 @@
 
 import { once } from "node:events";
 import { createRequire } from "node:module";
-import { parentPort, Worker } from "node:worker_threads";
+import { MessageChannel, type MessagePort, parentPort, Worker } from "node:worker_threads";
 import { Contention, type Reason, Refusal, storageUnavailable } from "../rules/refusal.ts";
 import type { Answer, Backend, Call, News } from "./backend.ts";
 
@@ -23,20 +23,29 @@ type Reply = { id: number; answer: Answer } | { id: number; failure: Failure } |
 
 const closed = () => storageUnavailable(new Error("The store is closed"));
 
-/** Starts a worker that calls `serve`, and gives the main thread's end of it. */
+/** Gives a worker its role, and the port on which to serve it. Closing that port ends the role. */
+type Assignment = { role: Role; port: MessagePort };
+
+/** Workers whose store has closed. A process that starts Relay again, as tests do, is spared loading and compiling. */
+const unassigned: Worker[] = [];
+
+/** Gives the role to a worker that has called `serve`, and returns the main thread's end of it. */
 export async function startThread(role: Role): Promise<Backend> {
   // Always the built file: a worker thread cannot load TypeScript on Node 20.
-  const worker = new Worker(createRequire(import.meta.url).resolve("#worker"), { workerData: role });
+  const worker = unassigned.pop() ?? new Worker(createRequire(import.meta.url).resolve("#worker"));
+  const { port1: port, port2 } = new MessageChannel();
+  worker.ref();
+  worker.postMessage({ role, port: port2 } satisfies Assignment, [port2]);
   await once(worker, "message");
 
   const waiting = new Map<number, { resolve(answer: Answer): void; reject(error: Error): void }>();
   let calls = 0;
   let isClosed = false;
   let onNews = (_news: News) => {};
-  const send = (request: Request) => worker.postMessage(request);
+  const send = (request: Request) => port.postMessage(request);
 
-  // No listener for "error": without its storage the process should end, and be restarted.
-  worker.on("message", (reply: Reply) => {
+  // The worker has no listener for "error": without its storage the process should end, and be restarted.
+  port.on("message", (reply: Reply) => {
     if ("news" in reply) return onNews(reply.news);
     const caller = waiting.get(reply.id);
     waiting.delete(reply.id);
@@ -58,7 +67,9 @@ export async function startThread(role: Role): Promise<Backend> {
     async close() {
       isClosed = true;
       send("close");
-      await once(worker, "exit");
+      await once(port, "close");
+      worker.unref();
+      unassigned.push(worker);
     },
   };
 }
@@ -83,9 +94,16 @@ export function threadOnDemand(role: Role): Backend {
   };
 }
 
-/** In a worker: answers the main thread from `backend`. */
-export function serve(backend: Backend): void {
-  const send = (reply: Reply) => parentPort?.postMessage(reply);
+/** In a worker: answers the main thread from the backend that `open` gives for each role. */
+export function serve(open: (role: Role) => Promise<Backend>): void {
+  parentPort?.on("message", async ({ role, port }: Assignment) => {
+    answerOn(port, await open(role));
+    parentPort?.postMessage("ready");
+  });
+}
+
+function answerOn(port: MessagePort, backend: Backend): void {
+  const send = (reply: Reply) => port.postMessage(reply);
 
   async function answer(id: number, call: Call): Promise<void> {
     try {
@@ -95,13 +113,12 @@ export function serve(backend: Backend): void {
     }
   }
 
-  parentPort?.on("message", async (request: Request) => {
+  port.on("message", async (request: Request) => {
     if (request === "listen") return backend.listen?.((news) => send({ news }));
     if (request !== "close") return answer(request.id, request.call);
     await backend.close();
-    parentPort?.close();
+    port.close();
   });
-  parentPort?.postMessage("ready");
 }
 
 function failureOf(error: Error): Failure {

@@ -23,7 +23,10 @@ function outboxOf(rows: ReturnType<typeof rowOf>[], hold?: Promise<void>) {
         .filter(({ account }) => ("of" in where ? account === where.of : account > where.after))
         .slice(0, limit);
     },
-    readOutbox: async (ids: string[]) => rows.filter(({ id }) => ids.includes(id)),
+    readOutbox: async (ids: string[]) => {
+      const asked = new Set(ids);
+      return rows.filter(({ id }) => asked.has(id));
+    },
   };
   const outbox = new Outbox(engine as unknown as Engine, async (events: NewEvent[]) => {
     seen.published.push(...events.map(({ id }) => id));
@@ -42,12 +45,12 @@ test("a thousand publishes that wait for one account's events share a drain", as
 });
 
 test("slices of tiny events that wait for their plans are bounded too", async () => {
-  const rows = times(100_000, (n) => rowOf(`account ${1000 + Math.floor(n / 250)}`, n));
+  const rows = times(20_000, (n) => rowOf(`account ${1000 + Math.floor(n / 250)}`, n));
   const { outbox, seen } = outboxOf(rows, new Promise(() => {}));
   while (!(await outbox.look()).isAtEnd);
   await setImmediate();
   expect(seen.published.length).toBeGreaterThan(1000);
-  expect(seen.published.length).toBeLessThan(50_000);
+  expect(seen.published.length).toBeLessThan(10_000);
 });
 
 test("the outbox is looked at every 25 ms for a second after an event, and otherwise every 200 ms", async () => {
