@@ -1,3 +1,5 @@
+import { once } from "node:events";
+import http from "node:http";
 import { waitFor } from "./wait.ts";
 
 export const ADMIN_KEY = "test-admin-key-0123456789abcdef";
@@ -68,19 +70,23 @@ export class Api {
     path: string,
     { body, key = ADMIN_KEY, account, headers = {} }: RequestOptions = {},
   ): Promise<Answer<Body>> {
-    const sent = new Headers();
-    if (key !== null) sent.set("authorization", `Bearer ${key}`);
-    if (account !== undefined) sent.set("relay-account", account);
-    if (body !== undefined) sent.set("content-type", "application/json");
-    for (const [name, value] of Object.entries(headers)) sent.set(name, value);
-
     const payload = typeof body === "string" || Buffer.isBuffer(body) ? body : JSON.stringify(body);
-    const response = await fetch(this.url + path, { method, headers: sent, body: payload });
-    const text = await response.text();
-    const isJson = text !== "" && response.headers.get("content-type")?.includes("json");
+    // Not `fetch`, which takes several times the CPU.
+    const request = http.request(this.url + path, { method });
+    if (key !== null) request.setHeader("authorization", `Bearer ${key}`);
+    if (account !== undefined) request.setHeader("relay-account", account);
+    if (payload !== undefined) request.setHeader("content-type", "application/json");
+    if (payload !== undefined) request.setHeader("content-length", Buffer.byteLength(payload));
+    for (const [name, value] of Object.entries(headers)) request.setHeader(name, value);
+    // Writing can still fail after an early answer.
+    request.on("error", () => {}).end(payload);
+
+    const [response] = (await once(request, "response")) as [http.IncomingMessage];
+    const text = String(Buffer.concat(await response.toArray()));
+    const isJson = text !== "" && response.headers["content-type"]?.includes("json");
     return {
-      status: response.status,
-      headers: Object.fromEntries(response.headers),
+      status: response.statusCode ?? 0,
+      headers: response.headers as Record<string, string>,
       text,
       body: isJson ? JSON.parse(text) : undefined,
     };

@@ -13,8 +13,7 @@ declare module "vitest" {
   }
 }
 
-const HOW_TO_GET_CHROMIUM =
-  "Put `chromium`, `chromium-browser` or `google-chrome` on PATH: `sudo apt-get install chromium`.";
+const HOW_TO_GET_CHROMIUM = "Put Chromium or Chrome on PATH: `sudo apt-get install chromium-headless-shell`.";
 
 export default async function setup(project: TestProject): Promise<() => Promise<void>> {
   // The SQLite worker and the command line run from dist. Types are left to `npm run typecheck`.
@@ -49,7 +48,8 @@ function run(script: string, ...args: string[]): boolean {
 
 function findChromium(): string | undefined {
   const folders = (process.env.PATH ?? "").split(delimiter);
-  return ["chromium", "chromium-browser", "google-chrome"]
+  // The headless shell comes first, since it takes far less CPU.
+  return ["chromium-headless-shell", "chromium", "chromium-browser", "google-chrome"]
     .flatMap((name) => folders.map((folder) => join(folder, name)))
     .find(existsSync);
 }
