@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { LIMITS, MIB } from "../rules/limits.ts";
 import { Refusal } from "../rules/refusal.ts";
 import { JsonLimitError, parseJson } from "../wire/raw-json.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { PATH_PARAM_LENGTH, type Route } from "../contract/route.ts";
 import { ROUTES } from "../contract/routes.ts";
 import { needsKey } from "../rules/access.ts";

@@ -1,5 +1,5 @@
 import type { FastifyInstance, FastifyReply, FastifyRequest } from "fastify";
-import { z } from "zod";
+import * as z from "zod";
 import { chosenId } from "../contract/fields.ts";
 import { PATH_PARAM_LENGTH, type Route } from "../contract/route.ts";
 import { ROUTES, type RouteKey } from "../contract/routes.ts";

@@ -1,6 +1,6 @@
 // The client's types are inferred from the server's route schemas. Nothing here exists at run time.
 
-import type { z } from "zod";
+import type * as z from "zod";
 import type { PathParams } from "../contract/route.ts";
 import type { ROUTES, RouteKey } from "../contract/routes.ts";
 import type { RawJson } from "../wire/raw-json.ts";

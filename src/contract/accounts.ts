@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { ROLES } from "../rules/profiles.ts";
 import { array, chosenId, listOf, moduleName, pageQueryOf, text, timeOut } from "./fields.ts";
 import { IDEMPOTENCY_KEY, type Routes } from "./route.ts";

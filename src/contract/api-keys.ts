@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { SCOPE } from "../rules/event-types.ts";
 import { LIMITS } from "../rules/limits.ts";
 import { Removal } from "./accounts.ts";

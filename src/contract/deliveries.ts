@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { CLOSURES, type Closure } from "../rules/closures.ts";
 import { ATTEMPT_ERRORS } from "../rules/outcome.ts";
 import { eventType, flag, listOf, pageQueryBy, pageQueryOf, text, timeOut, updatedQuery } from "./fields.ts";

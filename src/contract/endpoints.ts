@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { TYPE_PATTERN } from "../rules/event-types.ts";
 import { compileFilter, FilterError } from "../rules/filters.ts";
 import { DISABLED_REASONS } from "../rules/health.ts";

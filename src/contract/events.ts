@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { LIMITS, MIB } from "../rules/limits.ts";
 import { REJECTION_REASONS } from "../rules/notices.ts";
 import {

@@ -1,7 +1,7 @@
 // Every string, list and map of a request is built from these, so that it has a bound. The bound is checked
 // first and alone: Zod would otherwise go on through half a million items, and keep a complaint about each.
 
-import { z } from "zod";
+import * as z from "zod";
 import { CHOSEN_ID, CHOSEN_ID_RULE } from "../rules/chosen-ids.ts";
 import { DURATION_HINT, parseDuration } from "../rules/duration.ts";
 import { EVENT_TYPE, EVENT_TYPE_RULE } from "../rules/event-types.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { MINUTE, milliseconds } from "../rules/duration.ts";
 import { ROLES } from "../rules/profiles.ts";
 import { HEADER_PLACEHOLDERS, placeholdersIn, SIGNED_PLACEHOLDERS } from "../wire/described-format.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { DURATION_HINT } from "../rules/duration.ts";
 import { REPLAY_STATES, REPLAY_STATUSES, SKIP_REASONS } from "../rules/replays.ts";
 import { array, duration, eventType, text, timeIn, timeOut } from "./fields.ts";

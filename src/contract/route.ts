@@ -1,4 +1,4 @@
-import type { z } from "zod";
+import type * as z from "zod";
 import type { Permission } from "../rules/access.ts";
 
 /** One route of the API. Its validation, its OpenAPI entry and its handler's types all follow from this. */

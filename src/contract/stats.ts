@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { DISABLED_REASONS } from "../rules/health.ts";
 import { text, timeOut } from "./fields.ts";
 import type { Routes } from "./route.ts";

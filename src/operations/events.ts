@@ -1,4 +1,4 @@
-import type { z } from "zod";
+import type * as z from "zod";
 import type { EVENT_ROUTES, NewEvent } from "../contract/events.ts";
 import { IDEMPOTENCY_KEY } from "../contract/route.ts";
 import { newId } from "../rules/ids.ts";

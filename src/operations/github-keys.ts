@@ -1,6 +1,6 @@
 import { createPublicKey, type KeyObject, verify } from "node:crypto";
 import type { Logger } from "pino";
-import { z } from "zod";
+import * as z from "zod";
 import { HOUR, MINUTE, SECOND } from "../rules/duration.ts";
 import { Refusal } from "../rules/refusal.ts";
 import type { Clock } from "../runtime/clock.ts";

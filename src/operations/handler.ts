@@ -1,4 +1,4 @@
-import type { z } from "zod";
+import type * as z from "zod";
 import type { PathParams } from "../contract/route.ts";
 import type { ROUTES, RouteKey } from "../contract/routes.ts";
 import type { DispatchServices } from "../dispatch/scheduler.ts";

@@ -1,4 +1,4 @@
-import type { z } from "zod";
+import type * as z from "zod";
 import type { Me, SIGN_IN_ROUTES } from "../contract/sign-ins.ts";
 import { checkMay } from "../rules/access.ts";
 import { HOUR, MINUTE } from "../rules/duration.ts";

@@ -6,6 +6,7 @@ import { MIB } from "../../src/rules/limits.ts";
 import { ACCOUNTS, KEYS, type Key, ME } from "../access/harness.ts";
 import { BATCH, ENDPOINTS, event, PUBLISH, rawEvent, times, UNUSED_URL } from "../api/helpers.ts";
 import { count } from "../durability/rows.ts";
+import { copyEndpoint } from "../isolation/harness.ts";
 import { ACCOUNT } from "../support/api.ts";
 import { type RelayProcess, spawnRelay } from "../support/process.ts";
 import { startReceiver } from "../support/receiver.ts";
@@ -85,9 +86,8 @@ test("small events do not keep the large bodies that they came in", async () => 
 describe.each(databases)("under a capped heap on %s", (database) => {
   test("too many endpoints, deliveries and requests are refused", async () => {
     const relay = await spawnRelay({ database, env: CAPPED });
-    for (let made = 0; made < 1000; made += 50) {
-      await Promise.all(times(50, () => relay.createEndpoint({ url: UNUSED_URL })));
-    }
+    await copyEndpoint(relay, await relay.createEndpoint({ url: UNUSED_URL }), 949);
+    await Promise.all(times(50, () => relay.createEndpoint({ url: UNUSED_URL })));
     const another = JSON.stringify({ url: UNUSED_URL, event_types: ["*"] });
     await expectRefused(relay, ENDPOINTS, another, 400, "1,000 endpoints");
     const batch = JSON.stringify({ events: times(200, () => event()) });

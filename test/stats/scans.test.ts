@@ -24,7 +24,7 @@ test.each(databases)(
   "on %s, no search reads more than a small part of a long history",
   async (database) => {
     const log = await unevenLog(database, SIZE);
-    const rowsRead = database === "sqlite" ? sqliteMeter(log) : postgresMeter(log);
+    const rowsRead = database === "sqlite" ? sqliteMeter(log) : await postgresMeter(log);
     const scans: string[] = [];
     async function check(search: unknown[], most: number, read: (db: Db) => Promise<unknown>) {
       const rows = await rowsRead(read);
@@ -78,20 +78,20 @@ function sqliteMeter({ settings }: UnevenLog): Meter {
 }
 
 /** PostgreSQL counts the rows that scans of each table and index return, and resets that only between transactions. */
-function postgresMeter({ db }: UnevenLog): Meter {
-  const count = async () => {
-    const { rows } = await sql<{ total: number }>`
-      select sum(pg_stat_get_xact_tuples_returned(oid)) as total from pg_class
-      where relnamespace = 'relay'::regnamespace`.execute(db.sql);
-    return Number(rows[0]?.total);
-  };
+async function postgresMeter({ db }: UnevenLog): Promise<Meter> {
+  // The rows that parallel workers read would be counted elsewhere.
+  await sql`begin; set local max_parallel_workers_per_gather = 0;
+    create temporary table counted as select oid from pg_class where relnamespace = 'relay'::regnamespace`.execute(
+    db.sql,
+  );
+  let before = 0;
   return async (read) => {
-    // The rows that parallel workers read would be counted elsewhere.
-    await sql`begin; set local max_parallel_workers_per_gather = 0`.execute(db.sql);
-    const before = await count();
     await read(db);
-    const rows = (await count()) - before;
-    await sql`commit`.execute(db.sql);
-    return rows;
+    const { rows } = await sql<{ total: number }>`
+      select sum(pg_stat_get_xact_tuples_returned(oid)) as total from counted`.execute(db.sql);
+    const total = Number(rows[0]?.total);
+    const added = total - before;
+    before = total;
+    return added;
   };
 }
