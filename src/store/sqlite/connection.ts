@@ -14,9 +14,6 @@ const MOST_STATEMENTS = 1000;
 /** A statement keeps its place in each index from row to row, which saves a third of the work. */
 const ROWS_PER_INSERT = 32;
 
-/** The same index pages are written again and again; a 40 MB log copies each of them back less often. */
-export const CHECKPOINT_PAGES = 10_000;
-
 /** SQLite has neither type, but reports what each column was declared as. */
 const DECODERS: Record<string, (value: unknown) => unknown> = {
   boolean: Boolean,
@@ -30,7 +27,6 @@ export function openDatabase(file: string, readonly: boolean): Database.Database
     // A 202 promises that the event is on disk. On macOS only `fullfsync` gets it there.
     database.pragma("synchronous = FULL");
     database.pragma("fullfsync = ON");
-    database.pragma(`wal_autocheckpoint = ${CHECKPOINT_PAGES}`);
     database.pragma("journal_size_limit = 67108864");
     // A statement of several rows notes how to undo itself, and would otherwise do so in a file.
     database.pragma("temp_store = MEMORY");

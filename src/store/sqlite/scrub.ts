@@ -9,7 +9,6 @@
 import fs from "node:fs";
 import type Database from "better-sqlite3";
 import type { Scrubber, ScrubState } from "../db.ts";
-import { CHECKPOINT_PAGES } from "./connection.ts";
 
 /** A few milliseconds of reading. */
 const SLICE_PAGES = 1000;
@@ -61,7 +60,7 @@ export class SqliteScrubber implements Scrubber {
       if (!this.#lockWithEmptyLog()) return "blocked";
       if (this.#scrubSlice(pass)) return "working";
       database.prepare("delete from meta where name = 'scrubs' and value = ?").run(pass.requests);
-      database.exec(`commit; pragma wal_autocheckpoint = ${CHECKPOINT_PAGES}`);
+      database.exec("commit");
       this.#pass = undefined;
       return "working";
     } finally {
@@ -88,6 +87,12 @@ export class SqliteScrubber implements Scrubber {
     }
   }
 
+  /** Has the next commit copy the log into the database file, if it is this long by then. */
+  checkpointAt(pages: number): void {
+    // Until a pass ends only `checkpoint` empties the log, so that the pass learns of every page written.
+    this.#database.pragma(`wal_autocheckpoint = ${this.#pass ? 0 : pages}`);
+  }
+
   close(): void {
     fs.closeSync(this.#file);
   }
@@ -95,8 +100,6 @@ export class SqliteScrubber implements Scrubber {
   #begin(): Pass | undefined {
     const requests = this.#database.prepare("select value from meta where name = 'scrubs'").pluck().get();
     if (requests === undefined) return undefined;
-    // Until the pass ends only `checkpoint` empties the log, so that the pass learns of every page written.
-    this.#database.pragma("wal_autocheckpoint = 0");
     return { requests, next: 1, written: new Set() };
   }
 

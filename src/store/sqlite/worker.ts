@@ -12,6 +12,12 @@ import { DiskSpace } from "./space.ts";
 
 const STORAGE_FAULT = /^SQLITE_(FULL|IOERR|BUSY|CANTOPEN|READONLY|NOMEM)/;
 
+/**
+ * How long the log may grow before a commit copies it back, for which everyone waits. Shared groups write the same
+ * index pages again and again, and gain from a long log. One account's work must not bring about a long wait.
+ */
+const CHECKPOINT_PAGES = { shared: 10_000, other: 1000 };
+
 function rethrow(error: unknown): never {
   const isStorageFault = error instanceof Database.SqliteError && STORAGE_FAULT.test(error.code);
   throw isStorageFault ? storageUnavailable(error) : error;
@@ -57,7 +63,13 @@ export async function openSqliteWriter(file: string, perform: Perform): Promise<
 
   return {
     run(call) {
-      const work = () => (isTransaction(call) ? transaction(() => perform(db, call)) : perform(db, call));
+      const work = () => {
+        if (!isTransaction(call)) return perform(db, call);
+        scrubber.checkpointAt(
+          CHECKPOINT_PAGES[call.kind === "shared" || call.kind === "apart" ? "shared" : "other"],
+        );
+        return transaction(() => perform(db, call));
+      };
       return inTurn(() => space.run(call, work));
     },
     close: () =>
