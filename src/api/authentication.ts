@@ -1,3 +1,4 @@
+import { LRUCache } from "lru-cache";
 import type { Services } from "../operations/handler.ts";
 import { type Caller, checkMay, needsKey, type Permission, planWithoutApi } from "../rules/access.ts";
 import { LIMITS } from "../rules/limits.ts";
@@ -22,6 +23,8 @@ export class Authenticator {
   readonly #services: Services;
   /** By hash, so that the time a lookup takes tells nothing of the keys. */
   readonly #configured: Map<string, Caller>;
+  /** By hash: whose turn looking a token up should take. Those not seen before share one. It grants nothing. */
+  readonly #accounts = new LRUCache<string, string>({ max: 10_000 });
   readonly #rateLimit = new RateLimit(LIMITS.requestsPerSecond);
 
   constructor(services: Services) {
@@ -47,13 +50,19 @@ export class Authenticator {
 
   async identify(authorization: string | undefined, permission: Permission): Promise<Caller> {
     if (!needsKey(permission)) return ANONYMOUS;
-    const { engine, clock } = this.#services;
     const token = /^Bearer +(\S+)$/i.exec(authorization ?? "")?.[1];
     if (!token) throw new Refusal("unauthorized", "Send a key in the header Authorization: Bearer <key>.");
     const hash = tokenHash(token);
     const configured = this.#configured.get(hash);
     if (configured) return configured;
+    const caller = await this.#lookUp(token, hash);
+    this.#accounts.set(hash, caller.account ?? " operator");
+    return caller;
+  }
 
+  async #lookUp(token: string, hash: string): Promise<Caller> {
+    const { clock } = this.#services;
+    const engine = this.#services.engine.as(this.#accounts.get(hash) ?? " strangers");
     if (isToken("sign_in", token)) {
       const caller = await engine.signInCaller(hash, clock.now());
       // The operator's sign-in ends with the admin key that it came from.

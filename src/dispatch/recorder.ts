@@ -13,8 +13,8 @@ export const STORAGE_RETRY_MS = 500;
 /** As many as a group of publishes can queue. With fewer, a full load would leave ever more of them unrecorded. */
 const REPORTS_PER_SETTLE = 600;
 
-/** On SQLite a publish may be waiting behind a settle, so no one account can make it a long one. */
-const REPORTS_EACH_ON_SQLITE = 200;
+/** A publish may be waiting for the same thread as a settle, so no one account can make it a long one. */
+const REPORTS_EACH = 200;
 
 /** A failure may disable its endpoint and raise notices, so it counts as this many successes. */
 const FAILURE_WEIGHT = 3;
@@ -26,7 +26,7 @@ const REST_MS = 50;
 const MOST_TRIES = 3;
 
 interface RecorderServices {
-  engine: Pick<Engine, "settle" | "settleApart" | "hasOneWriter">;
+  engine: Pick<Engine, "settle" | "settleApart">;
   clock: Clock;
   log: Logger;
 }
@@ -39,7 +39,7 @@ export class Recorder {
   constructor({ engine, clock, log }: RecorderServices, lease: Lease) {
     this.#settles = new Grouper({
       capacity: REPORTS_PER_SETTLE,
-      capacityEach: engine.hasOneWriter ? REPORTS_EACH_ON_SQLITE : undefined,
+      capacityEach: REPORTS_EACH,
       weigh: (report) => ("attempt" in report && !succeeded(report.attempt.outcome) ? FAILURE_WEIGHT : 1),
       restMs: REST_MS,
       // Were a later outcome recorded first, a crash could have an ordered endpoint end on an earlier event.
