@@ -13,10 +13,10 @@ import { DiskSpace } from "./space.ts";
 const STORAGE_FAULT = /^SQLITE_(FULL|IOERR|BUSY|CANTOPEN|READONLY|NOMEM)/;
 
 /**
- * How long the log may grow before a commit copies it back, for which everyone waits. Shared groups write the same
- * index pages again and again, and gain from a long log. One account's work must not bring about a long wait.
+ * How long the log may grow before a commit copies it back, for which everyone waits. Publishes and settles write
+ * the same index pages again and again, and gain from a long log. A long job in slices does not.
  */
-const CHECKPOINT_PAGES = { shared: 10_000, other: 1000 };
+const CHECKPOINT_PAGES = { usual: 10_000, write: 1000 };
 
 function rethrow(error: unknown): never {
   const isStorageFault = error instanceof Database.SqliteError && STORAGE_FAULT.test(error.code);
@@ -65,9 +65,7 @@ export async function openSqliteWriter(file: string, perform: Perform): Promise<
     run(call) {
       const work = () => {
         if (!isTransaction(call)) return perform(db, call);
-        scrubber.checkpointAt(
-          CHECKPOINT_PAGES[call.kind === "shared" || call.kind === "apart" ? "shared" : "other"],
-        );
+        scrubber.checkpointAt(CHECKPOINT_PAGES[call.kind === "write" ? "write" : "usual"]);
         return transaction(() => perform(db, call));
       };
       return inTurn(() => space.run(call, work));
