@@ -80,7 +80,7 @@ export class Customer {
       return await this.#api.request<Body>(method, path, { key: this.#relay.key, account, ...options });
     } catch (cause) {
       if (this.#relay.hasExited()) throw new Error("Relay has exited", { cause });
-      if (cause instanceof TypeError && cause.cause) return undefined;
+      if ((cause as NodeJS.ErrnoException).code?.match(/^E(CONN|PIPE|TIMEDOUT)/)) return undefined;
       throw cause;
     }
   }

@@ -6,6 +6,7 @@ import { drain } from "./scenarios/drain.ts";
 import { fanOut } from "./scenarios/fan-out.ts";
 import { https } from "./scenarios/https.ts";
 import { largestBatch } from "./scenarios/isolation/batch.ts";
+import { largeEdits, largeEvents, largePages } from "./scenarios/isolation/bulk.ts";
 import { erasure } from "./scenarios/isolation/erase.ts";
 import { failing, gone } from "./scenarios/isolation/failures.ts";
 import { filteredBatch, filteredOutbox } from "./scenarios/isolation/filters.ts";
@@ -37,6 +38,9 @@ const ISOLATION = {
   "isolation-schema": largeSchema,
   "isolation-searches": searches,
   "isolation-replays": replays,
+  "isolation-large": largeEvents,
+  "isolation-pages": largePages,
+  "isolation-edits": largeEdits,
 };
 
 /** In running order: those that are compared with `single` follow it closely. */
