@@ -3,6 +3,7 @@ import type { Services } from "../operations/handler.ts";
 import { type Caller, checkMay, needsKey, type Permission, planWithoutApi } from "../rules/access.ts";
 import { LIMITS } from "../rules/limits.ts";
 import { ALL_MODULES } from "../rules/modules.ts";
+import { OPERATOR_PARTY, STRANGERS_PARTY } from "../rules/parties.ts";
 import { RateLimit } from "../rules/rate-limit.ts";
 import { Refusal } from "../rules/refusal.ts";
 import { isToken, tokenHash } from "../rules/tokens.ts";
@@ -55,14 +56,18 @@ export class Authenticator {
     const hash = tokenHash(token);
     const configured = this.#configured.get(hash);
     if (configured) return configured;
-    const caller = await this.#lookUp(token, hash);
-    this.#accounts.set(hash, caller.account ?? " operator");
+    const caller = await this.#lookUp(token, hash).catch((error) => {
+      // Whoever holds a revoked key must not use up its account's turns.
+      this.#accounts.delete(hash);
+      throw error;
+    });
+    this.#accounts.set(hash, caller.account ?? OPERATOR_PARTY);
     return caller;
   }
 
   async #lookUp(token: string, hash: string): Promise<Caller> {
     const { clock } = this.#services;
-    const engine = this.#services.engine.as(this.#accounts.get(hash) ?? " strangers");
+    const engine = this.#services.engine.as(this.#accounts.get(hash) ?? STRANGERS_PARTY);
     if (isToken("sign_in", token)) {
       const caller = await engine.signInCaller(hash, clock.now());
       // The operator's sign-in ends with the admin key that it came from.

@@ -7,6 +7,7 @@ import type { Route } from "../contract/route.ts";
 import { type Caller, needsKey } from "../rules/access.ts";
 import { MINUTE } from "../rules/duration.ts";
 import { LIMITS, MIB } from "../rules/limits.ts";
+import { OPERATOR_PARTY, PUBLISHERS_PARTY, STRANGERS_PARTY } from "../rules/parties.ts";
 import { Refusal } from "../rules/refusal.ts";
 import type { Clock } from "../runtime/clock.ts";
 import type { Hold, Party } from "./budget.ts";
@@ -26,11 +27,11 @@ const CHUNK_BYTES = 512;
 /** As long as a request has to arrive. */
 const ANSWER_WAIT_MS = MINUTE;
 
-const PUBLISHERS: Party = { name: " publishers", share: 1 / 2, refusal: "unavailable" };
-const OPERATOR: Party = { name: " operator", share: 1 / 4, refusal: "unavailable" };
-const STRANGERS: Party = { name: " strangers", share: 1 / 8, refusal: "unavailable" };
+const PUBLISHERS: Party = { name: PUBLISHERS_PARTY, share: 1 / 2, refusal: "unavailable" };
+const OPERATOR: Party = { name: OPERATOR_PARTY, share: 1 / 4, refusal: "unavailable" };
+const STRANGERS: Party = { name: STRANGERS_PARTY, share: 1 / 8, refusal: "unavailable" };
 
-/** A customer is their account, since they can make any number of keys. No account's id has a space. */
+/** A customer is their account, since they can make any number of keys. */
 export function partyOf({ permission }: Route, { kind, account }: Caller): Party {
   if (account !== null) return { name: account, share: 1 / 8, refusal: "rate_limited" };
   if (kind === "anonymous") return STRANGERS;

@@ -52,7 +52,7 @@ export async function enqueue(
   const handoffs: Handoff[] = [];
   const pause = pacer();
   for (const { lane, own } of byLane) {
-    // On PostgreSQL other transactions share the thread.
+    // This lets other transactions run on PostgreSQL, where they share the thread.
     await pause();
     const { endpoint_id, account, version, ordered } = lane;
     const { owner, turn } = opened?.get(endpoint_id) ?? lane;

@@ -40,7 +40,7 @@ export async function startThread(role: Role): Promise<Backend> {
 
   const waiting = new Map<number, { resolve(answer: Answer): void; reject(error: Error): void }>();
   let calls = 0;
-  let isClosed = false;
+  let closing: Promise<void> | undefined;
   let onNews = (_news: News) => {};
   const send = (request: Request) => port.postMessage(request);
 
@@ -53,10 +53,17 @@ export async function startThread(role: Role): Promise<Backend> {
     else caller?.reject(errorOf(reply.failure));
   });
 
+  async function close(): Promise<void> {
+    send("close");
+    await once(port, "close");
+    worker.unref();
+    unassigned.push(worker);
+  }
+
   return {
     run: (call) =>
       new Promise((resolve, reject) => {
-        if (isClosed) throw closed();
+        if (closing) throw closed();
         send({ id: ++calls, call });
         waiting.set(calls, { resolve, reject });
       }),
@@ -64,12 +71,9 @@ export async function startThread(role: Role): Promise<Backend> {
       onNews = listener;
       send("listen");
     },
-    async close() {
-      isClosed = true;
-      send("close");
-      await once(port, "close");
-      worker.unref();
-      unassigned.push(worker);
+    close() {
+      closing ??= close();
+      return closing;
     },
   };
 }

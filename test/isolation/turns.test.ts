@@ -4,7 +4,7 @@ import type { Services } from "../../src/operations/handler.ts";
 import { newToken, tokenHash } from "../../src/rules/tokens.ts";
 import { TestClock } from "../support/clock.ts";
 
-test("a key that has been seen before is looked up in its account's turn, and still every time", async () => {
+test("a key that has been seen before is looked up in its account's turn, until it is refused", async () => {
   const [own, unknown] = [newToken("api_key"), newToken("api_key")];
   const stored = new Map([[tokenHash(own), { caller: { account: "acme" }, apiAccess: true }]]);
   const turns: string[] = [];
@@ -33,6 +33,10 @@ test("a key that has been seen before is looked up in its account's turn, and st
     await accountOf(unknown),
   ];
   stored.clear();
-  expect([...answers, await accountOf(own)]).toEqual(["acme", "acme", "refused", "refused", "refused"]);
-  expect(turns).toEqual([" strangers", "acme", " strangers", " strangers", "acme"]);
+  expect([...answers, await accountOf(own), await accountOf(own)]).toEqual([
+    "acme",
+    "acme",
+    ...Array(4).fill("refused"),
+  ]);
+  expect(turns).toEqual([" strangers", "acme", " strangers", " strangers", "acme", " strangers"]);
 });

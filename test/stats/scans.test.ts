@@ -4,14 +4,27 @@ import { join } from "node:path";
 import { sql } from "kysely";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { DAY, HOUR } from "../../src/rules/duration.ts";
+import { firstIdAt } from "../../src/rules/ids.ts";
 import { reads } from "../../src/rules/modules.ts";
 import type { Db } from "../../src/store/db.ts";
 import { listDeliveries } from "../../src/store/log/deliveries.ts";
 import { listEvents } from "../../src/store/log/events.ts";
+import { purgeDeliveries } from "../../src/store/log/purge.ts";
 import { openDatabase, sqliteDb } from "../../src/store/sqlite/connection.ts";
 import { readStats } from "../../src/store/stats/stats.ts";
+import { times } from "../api/helpers.ts";
+import { idAt, numbersUpTo } from "../isolation/harness.ts";
 import { databases } from "../support/storage.ts";
-import { deliveryFilters, NOW, TIMES, TYPES, type UnevenLog, unevenLog, VIEWS } from "./uneven-log.ts";
+import {
+  deliveryFilters,
+  NOW,
+  OPERATOR,
+  TIMES,
+  TYPES,
+  type UnevenLog,
+  unevenLog,
+  VIEWS,
+} from "./uneven-log.ts";
 
 const SIZE = 20_000;
 /** A search may count up to 500 rows to choose its way. Going through a common kind would take 3,000 or more. */
@@ -37,10 +50,7 @@ test.each(databases)(
 
     for (const view of VIEWS) {
       for (const filter of deliveryFilters(log)) {
-        // Across accounts, each step of a search also tries the newest rows.
-        await check([view, filter], view.account === null ? 2 * MOST_ROWS : MOST_ROWS, (db) =>
-          listDeliveries(db, view, { ...filter, limit }),
-        );
+        await check([view, filter], MOST_ROWS, (db) => listDeliveries(db, view, { ...filter, limit }));
       }
       for (const request of TYPES.flatMap((type) => TIMES.map((time) => ({ type, ...time, limit })))) {
         await check(["events", view, request], MOST_ROWS, (db) => listEvents(db, view, request));
@@ -55,6 +65,51 @@ test.each(databases)(
     expect(scans.join("\n")).toBe("");
   },
   120_000,
+);
+
+test.each(databases)(
+  "on %s, a search across many accounts reads little, and finds the newest",
+  async (database) => {
+    const log = await unevenLog(database, 20);
+    const rows = (count: number, at: number, status: string, type: string) =>
+      log.storage.query(`${numbersUpTo(count)}
+      insert into deliveries select ${idAt("dlv", at)}, 'account' || n % 500, 'ep', 'evt', ${type}, 'a', 1, 0, 1,
+        ${at}, ${at}, '${status}', null, false from numbers`);
+    await rows(500, NOW + 1, "succeeded", "'buried'");
+    await rows(10_000, NOW + 2, "succeeded", "'type' || n / 500");
+    await rows(200, NOW + 3, "failed", "'type0'");
+    const rowsRead = database === "sqlite" ? sqliteMeter(log) : await postgresMeter(log);
+    async function search(filter: object, [at, newest]: [number, number]) {
+      return rowsRead(async (db) => {
+        const { data } = await listDeliveries(db, OPERATOR, { ...filter, limit });
+        const ids = times(limit, (back) => firstIdAt("dlv", at) + (1e13 + newest - back));
+        expect(data.map(({ id }) => id)).toEqual(ids);
+      });
+    }
+    // Ten thousand marks say where successes are. Five hundred say where the buried type is.
+    expect(await search({ status: "succeeded" }, [NOW + 2, 10_000])).toBeLessThan(3000);
+    expect(await search({ event_type: "buried" }, [NOW + 1, 500])).toBeLessThan(12_000);
+  },
+);
+
+test.runIf(databases.includes("postgres"))(
+  "a slice of the purge reads little, whatever the statistics say and the first slice found",
+  async () => {
+    const log = await unevenLog("postgres", 20);
+    const rows = (count: number, at: number, status: string) =>
+      sql
+        .raw(`${numbersUpTo(count)}
+        insert into relay.deliveries select ${idAt("dlv", at)}, 'a', 'ep', 'evt', 'a', 'a', 1, 0, 1,
+          ${at}, ${at}, '${status}', null, false from numbers`)
+        .execute(log.db.sql);
+    const rowsRead = await postgresMeter(log);
+    await rows(2500, NOW + 1, "succeeded");
+    await purgeDeliveries(log.db, NOW + HOUR, "", 10_000);
+    await rows(5000, NOW + 2, "failed");
+    await rowsRead(async () => {});
+    const after = firstIdAt("dlv", NOW + 2);
+    expect(await rowsRead((db) => purgeDeliveries(db, NOW + HOUR, after, 100))).toBeLessThan(500);
+  },
 );
 
 /** SQLite keeps no count that the driver shows. So each table is read through a subquery that calls back for each row. */

@@ -103,8 +103,12 @@ function postgresTriggers(): string[] {
     define("mark_events", add(marksOf("events", "added").map(select))),
     define("mark_deliveries", add([...marksOf("deliveries", "added").map(select), ...unresolved])),
     define("unmark_resent", removeUnresolved("relay.log_marks")),
-    // Once for a whole slice of the purge, since calling a function costs more than deleting a mark.
-    define("unmark_deleted", removeUnresolved("relay.log_marks", "gone")),
+    // Once for a whole slice of the purge, since calling a function costs more than deleting a mark. Not as a join,
+    // whose plan would depend on how many marks there were at first.
+    define(
+      "unmark_deleted",
+      `for old in select * from gone where ${isUnresolved("gone")} loop ${removeUnresolved("relay.log_marks")} end loop;`,
+    ),
     ...["events", "deliveries"].map(
       (table) =>
         `create trigger mark_${table} after insert on ${table} referencing new table as added
@@ -117,13 +121,8 @@ function postgresTriggers(): string[] {
   ];
 }
 
-/** Deletes the marks of an unresolved failure. `row` is a trigger's one row, or else a table of many. */
-function removeUnresolved(marks: string, row: "old" | "gone" = "old"): string {
-  const rows = row === "old" ? "where" : `using ${row} where ${isUnresolved(row)} and`;
-  return unresolvedMarksOf(row)
-    .map(
-      (mark) =>
-        `delete from ${marks} ${rows} (log_marks.account, log_marks.endpoint_id, kind, prefix) = (${mark});`,
-    )
+function removeUnresolved(marks: string): string {
+  return unresolvedMarksOf("old")
+    .map((mark) => `delete from ${marks} where (account, endpoint_id, kind, prefix) = (${mark});`)
     .join("\n");
 }

@@ -38,8 +38,13 @@ interface Owner {
   endpoint_id: string;
 }
 
-/** Ids to look through. `indexed` is an endpoint, whose rows are read together, or else a type. */
-type Stretch = { account: string; indexed: string; prefix: string };
+/** Ids to look through. `key` leads the index that has them: the endpoint, if the search names one, or else a type. */
+type Stretch = { account: string; key: string; prefix: string };
+
+type Marks = ReturnType<typeof marksAt>;
+
+/** Following one mark takes about as long as reading this many rows in order. */
+const ROWS_PER_MARK = 10;
 
 /** The ids of the newest rows that match. Undefined while the history from before an upgrade is being marked. */
 export async function findMarked(db: Db, view: View, search: MarkedSearch): Promise<string[] | undefined> {
@@ -49,12 +54,6 @@ export async function findMarked(db: Db, view: View, search: MarkedSearch): Prom
   ]);
   if (!isComplete) return undefined;
   if (!owner) return [];
-  if (owner.account === null) {
-    // What is common has a mark in every busy account, and is found sooner without them.
-    const newest = await amongNewestRows(db, search);
-    if (newest.length === search.limit) return newest;
-  }
-
   const kinds = await wantedKinds(db, view, owner, search);
   const found: string[] = [];
   let { below } = search.range;
@@ -62,8 +61,15 @@ export async function findMarked(db: Db, view: View, search: MarkedSearch): Prom
   for (let count = 1; found.length < search.limit; count = Math.min(count * 4, search.limit)) {
     const prefixes = await newestPrefixes(db, owner, kinds, { ...search.range, below }, search, count);
     if (prefixes.length === 0) break;
-    const stretches = await stretchesAt(db, owner, kinds, prefixes);
-    found.push(...(await newestIn(db, owner, stretches, { ...search, limit: search.limit - found.length })));
+    const rest = {
+      ...search,
+      range: narrowest([search.range.above], [below, `${prefixes[0]}~`]),
+      limit: search.limit - found.length,
+    };
+    const marks = marksAt(db, owner, kinds, prefixes);
+    const atOnce = owner.account === null ? await amongNewestRows(db, marks, rest) : undefined;
+    if (atOnce) return [...found, ...atOnce];
+    found.push(...(await newestIn(db, owner, await stretchesOf(owner, marks, prefixes), rest)));
     below = prefixes.at(-1);
   }
   return found;
@@ -85,20 +91,27 @@ async function isAllMarked(db: Db, table: MarkedTable): Promise<boolean> {
   return (await unmarked.executeTakeFirst()) === undefined;
 }
 
-/** Looks at a few more rows than the search wants, and no further. */
-async function amongNewestRows(db: Db, search: MarkedSearch): Promise<string[]> {
+/**
+ * What is common has a mark in every busy account, and is found sooner without them. So this tries ever more of
+ * the newest rows, while that costs less than following the marks would. Undefined unless they fill the page.
+ */
+async function amongNewestRows(db: Db, marks: Marks, search: MarkedSearch): Promise<string[] | undefined> {
   const { range, matches, limit } = search;
   const ids = db.sql.selectFrom(tableOf(search)).select("id").orderBy("id", "desc");
-  const lastTried = ids
-    .where(idsWithin(range))
-    .limit(1)
-    .offset(2 * limit + 100);
-  const found = ids
-    .where(sql<SqlBool>`id > coalesce(${lastTried}, ${range.above ?? ""})`)
-    .where(idsWithin({ below: range.below }))
-    .where((eb) => unindexed(matches(eb)))
-    .limit(limit);
-  return idsOf(await found.execute());
+  for (let count = limit + 10; await marks.limit(1).offset(count).executeTakeFirst(); count *= 4) {
+    const lastTried = ids
+      .where(idsWithin(range))
+      .limit(1)
+      .offset(ROWS_PER_MARK * count);
+    const found = await ids
+      .where(sql<SqlBool>`id > coalesce(${lastTried}, ${range.above ?? ""})`)
+      .where(idsWithin({ below: range.below }))
+      .where((eb) => unindexed(matches(eb)))
+      .limit(limit)
+      .execute();
+    if (found.length === limit) return idsOf(found);
+  }
+  return undefined;
 }
 
 function ownMarks(db: Db, { account, endpoint_id }: Owner) {
@@ -107,7 +120,10 @@ function ownMarks(db: Db, { account, endpoint_id }: Owner) {
   return marks.where("account", "=", account).where("endpoint_id", "=", endpoint_id);
 }
 
-/** Steps through the index from each kind to the next, and so reads one mark of each, however many there are. */
+/**
+ * Steps through the index from each kind to the next, and so reads one mark of each, however many there are.
+ * A search for one type needs only the modules, and steps from each of those to the next.
+ */
 async function wantedKinds(db: Db, view: View, owner: Owner, { states, type }: MarkedSearch) {
   const starts = reads(view.modules, "*")
     ? states.map((state) => `${state} `)
@@ -120,6 +136,8 @@ async function wantedKinds(db: Db, view: View, owner: Owner, { states, type }: M
       .where("log_marks.kind", "<", sql<string>`start || '~'`)
       .orderBy("log_marks.kind")
       .limit(1);
+  const withoutType = sql`rtrim(kinds.kind, replace(kinds.kind, ' ', ''))`;
+  const passed = type === undefined ? sql<string>`kinds.kind` : sql<string>`${withoutType} || '~'`;
   const { rows } = await sql<{ kind: string }>`
     with recursive starts as ${tableOfRows(
       db,
@@ -127,10 +145,10 @@ async function wantedKinds(db: Db, view: View, owner: Owner, { states, type }: M
     )},
     kinds (start, kind) as (
       select start, ${next(sql`start`)} from starts
-      union all select start, ${next(sql`kinds.kind`)} from kinds where kind is not null
+      union all select start, ${next(passed)} from kinds where kind is not null
     )
     select kind from kinds where kind is not null`.execute(db.sql);
-  return rows.map((row) => row.kind).filter((kind) => type === undefined || typeOf(kind) === type);
+  return rows.map(({ kind }) => (type === undefined ? kind : kind.slice(0, -typeOf(kind).length) + type));
 }
 
 function typeOf(kind: string): string {
@@ -149,7 +167,7 @@ async function newestPrefixes(
   const width =
     WIDTHS[states.includes("unresolved") ? "unresolved" : owner.endpoint_id ? "endpoint" : "account"];
   const newest = ownMarks(db, owner)
-    .select("prefix as value")
+    .select("prefix as found")
     .where("log_marks.kind", "=", sql<string>`each_one.kind`)
     .where("prefix", ">=", above.slice(0, width))
     .where("prefix", "<", below)
@@ -163,16 +181,25 @@ async function newestPrefixes(
   );
 }
 
-async function stretchesAt(db: Db, owner: Owner, kinds: string[], prefixes: string[]): Promise<Stretch[]> {
-  const { account, endpoint_id } = owner;
-  if (account !== null && endpoint_id)
-    return prefixes.map((prefix) => ({ account, indexed: endpoint_id, prefix }));
-  const marks = await ownMarks(db, owner)
+function marksAt(db: Db, owner: Owner, kinds: string[], prefixes: string[]) {
+  return ownMarks(db, owner)
     .select(["account", "kind", "prefix"])
     .where(db.oneOf("kind", kinds))
-    .where(sql<SqlBool>`prefix between ${prefixes.at(-1)} and ${prefixes[0]}`)
-    .execute();
-  const stretches = marks.map(({ account, kind, prefix }) => ({ account, indexed: typeOf(kind), prefix }));
+    .where(sql<SqlBool>`prefix between ${prefixes.at(-1)} and ${prefixes[0]}`);
+}
+
+async function stretchesOf(
+  { account, endpoint_id }: Owner,
+  marks: Marks,
+  prefixes: string[],
+): Promise<Stretch[]> {
+  if (account !== null && endpoint_id)
+    return prefixes.map((prefix) => ({ account, key: endpoint_id, prefix }));
+  const stretches = (await marks.execute()).map(({ account, kind, prefix }) => ({
+    account,
+    key: typeOf(kind),
+    prefix,
+  }));
   return [...indexBy(stretches, (stretch) => Object.values(stretch).join(" ")).values()];
 }
 
@@ -180,6 +207,7 @@ async function stretchesAt(db: Db, owner: Owner, kinds: string[], prefixes: stri
 async function newestIn(db: Db, owner: Owner, stretches: Stretch[], search: MarkedSearch): Promise<string[]> {
   const { range, limit } = search;
   const heads = stretches.length > 4 * limit ? await readStretches(db, owner, stretches, search, 1) : [];
+  // A stretch includes its lower bound, so that row is found again.
   const reach = { ...range, above: heads[limit - 1] ?? range.above };
   return readStretches(db, owner, stretches, { ...search, range: reach }, limit);
 }
@@ -192,34 +220,34 @@ function readStretches(db: Db, owner: Owner, stretches: Stretch[], search: Marke
   // Between two ids, SQLite rates the index of a type's failures no better than that of all its rows.
   const rowsOfTable = db.sql
     .selectFrom(onlyFailures && !owner.endpoint_id ? db.indexedBy("deliveries", "failed_by_type") : table)
-    .select("id as value");
-  const newest = alongIndex(rowsOfTable, column, sql<string>`indexed`, matches)
-    .$if(!owner.endpoint_id, (rows) => rows.where("account", "=", sql<string>`owner`))
+    .select("id as found");
+  const newest = alongIndex(rowsOfTable, column, sql<string>`each_one.key`, matches)
+    .$if(!owner.endpoint_id, (rows) => rows.where("account", "=", sql<string>`each_one.account`))
     .$if(onlyFailures, (rows) => rows.where(sql<SqlBool>`status = 'failed'`))
     // PostgreSQL would take a plain pair of bounds for so few rows that any index will do.
-    .where(sql<SqlBool>`(id, 0) >= (above, 0) and id < below`)
+    .where(sql<SqlBool>`(id, 0) >= (lowest, 0) and id < below`)
     .orderBy("id", "desc")
     .limit(ofEach);
-  const bounds = stretches.map(({ account, indexed, prefix }) => {
+  const bounds = stretches.map(({ account, key, prefix }) => {
     const { above = "", below = "" } = narrowest([prefix, range.above], [`${prefix}~`, range.below]);
-    return { owner: account, indexed, above, below };
+    return { account, key, lowest: above, below };
   });
   return newestForAny(db, bounds, newest, limit);
 }
 
 /**
- * Runs `values` for each of the rows, which it knows as `each_one`, and gives the newest `count` of all that it finds.
- * SQLite has no lateral join, so each row's values come as one text.
+ * Runs `search` for each of the rows, which it knows as `each_one`, and gives the newest `count` of all that it finds.
+ * SQLite has no lateral join, so what it finds for a row comes as one text.
  */
 async function newestForAny(
   db: Db,
   rows: Record<string, string>[],
-  values: Expression<unknown>,
+  search: Expression<unknown>,
   count: number,
 ) {
   if (rows.length === 0) return [];
   const lists = await sql<{ list: string | null }>`
-    select (select string_agg(value, ' ') from ${values} as newest) as list
+    select (select string_agg(found, ' ') from ${search} as newest) as list
     from ${tableOfRows(db, rows)} as each_one`.execute(db.sql);
   const all = lists.rows.flatMap(({ list }) => list?.split(" ") ?? []);
   return distinct(all).sort().reverse().slice(0, count);

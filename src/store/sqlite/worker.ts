@@ -16,7 +16,7 @@ const STORAGE_FAULT = /^SQLITE_(FULL|IOERR|BUSY|CANTOPEN|READONLY|NOMEM)/;
  * How long the log may grow before a commit copies it back, for which everyone waits. Publishes and settles write
  * the same index pages again and again, and gain from a long log. A long job in slices does not.
  */
-const CHECKPOINT_PAGES = { usual: 10_000, write: 1000 };
+const CHECKPOINT_PAGES = { groups: 10_000, editsAndDuties: 1000 };
 
 function rethrow(error: unknown): never {
   const isStorageFault = error instanceof Database.SqliteError && STORAGE_FAULT.test(error.code);
@@ -65,7 +65,7 @@ export async function openSqliteWriter(file: string, perform: Perform): Promise<
     run(call) {
       const work = () => {
         if (!isTransaction(call)) return perform(db, call);
-        scrubber.checkpointAt(CHECKPOINT_PAGES[call.kind === "write" ? "write" : "usual"]);
+        scrubber.checkpointAt(CHECKPOINT_PAGES[call.kind === "write" ? "editsAndDuties" : "groups"]);
         return transaction(() => perform(db, call));
       };
       return inTurn(() => space.run(call, work));
