@@ -17,6 +17,7 @@ export interface Party {
 
 /** The bytes that one request holds. */
 export interface Hold {
+  readonly party: Party;
   /** Holds at least this many from now on, if there is room at once. */
   grow(bytes: number): boolean;
   /** The same, but waits its turn for room. It rejects with `refusal()` if that takes too long. */
@@ -97,7 +98,7 @@ export class Budget {
       };
       this.#offers.set(hold, { party, takeRoom });
     };
-    const hold: Hold = { grow, wait, set, offer, refusal };
+    const hold: Hold = { party, grow, wait, set, offer, refusal };
     return hold;
   }
 

@@ -13,14 +13,17 @@ import { stringifyJson } from "../wire/raw-json.ts";
 import type { Authenticator } from "./authentication.ts";
 import { Budget, type Hold } from "./budget.ts";
 import { readBody, singleValued, validate } from "./input.ts";
-import { BUDGET_BYTES, bytesNeeded, partyOf, readBytes, writeAnswer } from "./traffic.ts";
+import { BUDGET_BYTES, bytesNeeded, Parsing, partyOf, readBytes, writeAnswer } from "./traffic.ts";
 
 const NOTHING = z.strictObject({});
 const AccountHeader = z.object({ "Relay-Account": chosenId });
 
+type Admitted = Admission & { query: unknown; body: unknown };
+
 /** Serves every route of the contract in the same steps: admit, make room, read, validate, operate, show. */
 export function registerRoutes(app: FastifyInstance, services: Services, authenticator: Authenticator): void {
   const budget = new Budget(BUDGET_BYTES, services.clock);
+  const parsing = new Parsing();
 
   for (const [key, route] of Object.entries<Route>(ROUTES)) {
     const [method = "", path = ""] = key.split(" ");
@@ -43,25 +46,37 @@ export function registerRoutes(app: FastifyInstance, services: Services, authent
       return method === "GET" && hold.grow(needed) ? { hold, needed, admission } : { hold, needed };
     }
 
-    /** The wait for room and for the body can be long, and the key revoked meanwhile. So the caller is judged again. */
-    async function receive(request: FastifyRequest, hold: Hold): Promise<Admission & { bytes?: Buffer }> {
+    async function receive(request: FastifyRequest, hold: Hold): Promise<Admitted> {
       const bytes = method === "GET" ? undefined : await readBytes(route, request.raw, hold);
-      const caller = await authenticator.identify(request.headers.authorization, route.permission);
-      return { bytes, ...(await admitAs(caller, request, bytes)) };
+      return parsing.inTurn(hold.party, bytes, async () => {
+        // The wait for room and for the body can be long, and the key revoked meanwhile. So the caller is judged again.
+        const caller = await authenticator.identify(request.headers.authorization, route.permission);
+        return withInput(request, await admitAs(caller, request, bytes), bytes);
+      });
+    }
+
+    function withInput(request: FastifyRequest, { context, endpoint }: Admission, bytes?: Buffer): Admitted {
+      const query = validate(route.query ?? NOTHING, singleValued(request.query));
+      return {
+        context,
+        endpoint,
+        query,
+        body: validate(route.body ?? NOTHING, readBody(bytes, route.rawAt)),
+      };
     }
 
     async function operate(
       request: FastifyRequest,
       reply: FastifyReply,
-      { context, endpoint, bytes }: Admission & { bytes?: Buffer },
+      { context, endpoint, query, body }: Admitted,
       hold: Hold,
     ): Promise<void> {
       reply.code(route.status);
       const result = await handle(context, {
         params: paramsOf(request, route),
         endpoint,
-        query: validate(route.query ?? NOTHING, singleValued(request.query)),
-        body: validate(route.body ?? NOTHING, readBody(bytes, route.rawAt)),
+        query,
+        body,
         header: headerOf(request),
         setStatus: (status: number) => reply.code(status),
       });
@@ -77,7 +92,12 @@ export function registerRoutes(app: FastifyInstance, services: Services, authent
         const { hold, needed, admission } = await enter(request);
         try {
           await hold.wait(needed);
-          await operate(request, reply, admission ?? (await receive(request, hold)), hold);
+          await operate(
+            request,
+            reply,
+            admission ? withInput(request, admission) : await receive(request, hold),
+            hold,
+          );
         } finally {
           hold.set(0);
         }

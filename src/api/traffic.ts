@@ -1,6 +1,7 @@
 // What a request costs in the budget, and reading its body and writing its answer within that.
 
 import type { IncomingMessage } from "node:http";
+import { setImmediate } from "node:timers/promises";
 import { getHeapStatistics } from "node:v8";
 import type { FastifyReply } from "fastify";
 import type { Route } from "../contract/route.ts";
@@ -10,6 +11,7 @@ import { LIMITS, MIB } from "../rules/limits.ts";
 import { OPERATOR_PARTY, PUBLISHERS_PARTY, STRANGERS_PARTY } from "../rules/parties.ts";
 import { Refusal } from "../rules/refusal.ts";
 import type { Clock } from "../runtime/clock.ts";
+import { FairShare } from "../runtime/fair-share.ts";
 import type { Hold, Party } from "./budget.ts";
 
 /** A small heap allows less, because parsing a body or building an answer takes several times its size. */
@@ -87,6 +89,17 @@ export function readBytes(route: Route, request: IncomingMessage, hold: Hold): P
     request.on("data", collect).on("error", cutOff);
     request.on("end", () => resolve(Buffer.concat(chunks.splice(0))));
   }).finally(() => hold.offer(undefined));
+}
+
+/** Large bodies take milliseconds each to parse, and many that arrive together would stop the event loop for long. */
+export class Parsing {
+  readonly #turns = new FairShare({ total: 4, each: 1, patienceMs: MINUTE });
+
+  /** Gives a large body a round of the event loop to itself, with parties taking turns. */
+  inTurn<T>({ name }: Party, bytes: Buffer | undefined, parse: () => Promise<T>): Promise<T> {
+    if (!bytes || bytes.length <= FREE_BYTES) return parse();
+    return this.#turns.run(name, () => setImmediate().then(parse));
+  }
 }
 
 /** Resolves once the answer takes no more memory: the client has it, or has been hung up on. */

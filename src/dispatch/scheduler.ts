@@ -38,6 +38,9 @@ export interface DispatchServices {
 /** Then the event loop goes on. Publishes go to storage sooner, and the rest is sent while they are written. */
 const STARTS_AT_ONCE = 8;
 
+/** Signing and writing this much takes as long as a small attempt does, and so counts as one more start. */
+const BYTES_PER_START = 32 * 1024;
+
 /** Rows in one read of many lanes: a few milliseconds of work. */
 const ROWS_PER_READ = 1000;
 
@@ -122,6 +125,7 @@ export class Scheduler {
       if (!delivery || !this.#lease.isValid) continue;
       const giveBack = this.#takeSlot(lane, delivery);
       if (!giveBack) continue;
+      starts += Math.floor(delivery.size / BYTES_PER_START);
       lane.beginAttempt(delivery);
       this.#services.activity.attemptsInFlight++;
       this.#track(this.#deliver(lane, delivery, giveBack));
