@@ -50,7 +50,7 @@ export class Customer {
   }
 
   /** Returns how many deliveries the batch made. */
-  async publishBatch(body: string): Promise<number> {
+  async publishBatch(body: string | Buffer): Promise<number> {
     const { data } = await this.call<{ data: Published[] }>(202, "POST", "/admin/v1/events/batch", { body });
     return data.reduce((sum, { deliveries }) => sum + deliveries, 0);
   }

@@ -20,7 +20,8 @@ export const largeEvents = scenario({
   async measure(run) {
     const [batches, endpoints] = [run.bench.scaled(5), 10];
     const { costly, costlyArrivals, measure } = await setStage(run, { name: "ten endpoints", endpoints });
-    const bodies = Array.from({ length: batches }, largestEvents);
+    // Encoded now, since this process also times the bystander.
+    const bodies = Array.from({ length: batches }, () => Buffer.from(largestEvents()));
     return measure(async () => {
       for (const body of bodies)
         checkCount("deliveries", await costly.publishBatch(body), PER_BATCH * endpoints);
