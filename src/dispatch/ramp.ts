@@ -1,46 +1,57 @@
-/** A new connection that hangs and times out costs about half a millisecond, so this is an eighth of a core. */
-const PER_SECOND = 250;
+/** What an account may use: this much at once, and then so much a second. */
+export interface Allowance {
+  burst: number;
+  perSecond: number;
+}
 
-/** Four endpoints' default concurrency go out at once. */
-const BURST = 200;
+/**
+ * In attempts at endpoints that are not known to answer. Thousands that started together would also time out
+ * together, and stall the event loop both times. Each costs about half a millisecond, so this is an eighth of a core.
+ * The burst lets four endpoints' default concurrency go out at once.
+ */
+export const UNPROVEN: Allowance = { burst: 200, perSecond: 250 };
+
+/**
+ * In slots of payload: 64 MiB a second. Signing and writing one MiB takes some milliseconds. Without gaps between
+ * those, another account's webhook would wait for one at each of its steps.
+ */
+export const BULK: Allowance = { burst: 32, perSecond: 2048 };
 
 const TICK_MS = 8;
 
-/**
- * Spreads out each account's attempts at endpoints that are not known to answer. Thousands that started
- * together would also time out together, and stall the event loop for everyone both times. An answer
- * gives its admission back, so endpoints that work are not slowed. This is about the CPU, so it runs on real time.
- */
+/** Spreads out each account's costly attempts. This is about the CPU, so it runs on real time. */
 export class Ramp<Lane extends { account: string }> {
+  readonly #allowance: Allowance;
   readonly #accounts = new Map<string, { used: number; waiting: Set<Lane> }>();
   readonly #wake: (lane: Lane) => void;
   #timer: NodeJS.Timeout | undefined;
 
-  constructor(wake: (lane: Lane) => void) {
+  constructor(allowance: Allowance, wake: (lane: Lane) => void) {
+    this.#allowance = allowance;
     this.#wake = wake;
   }
 
-  /** If false, the lane is woken when there is room. */
-  admit(lane: Lane): boolean {
+  /** If false, the lane is woken when there is room. Any room admits any cost, so the costly cannot be starved. */
+  admit(lane: Lane, cost = 1): boolean {
     const account = this.#accounts.get(lane.account) ?? { used: 0, waiting: new Set() };
     this.#accounts.set(lane.account, account);
     this.#timer ??= setInterval(() => this.#tick(), TICK_MS).unref();
-    if (account.used + 1 > BURST) {
+    if (account.used + 1 > this.#allowance.burst) {
       account.waiting.add(lane);
       return false;
     }
-    account.used++;
+    account.used += cost;
     return true;
   }
 
-  /** An attempt that was admitted has been answered, or was not made. */
-  giveBack(account: string, admissions = 1): void {
+  /** For an attempt that turned out not to be costly. */
+  giveBack(account: string, cost = 1): void {
     const state = this.#accounts.get(account);
     if (!state) return;
-    state.used = Math.max(0, state.used - admissions);
-    let room = Math.floor(BURST - state.used);
+    state.used = Math.max(0, state.used - cost);
+    let room = Math.floor(this.#allowance.burst - state.used);
     for (const lane of state.waiting) {
-      if (room-- === 0) break;
+      if (room-- <= 0) break;
       state.waiting.delete(lane);
       this.#wake(lane);
     }
@@ -48,7 +59,8 @@ export class Ramp<Lane extends { account: string }> {
   }
 
   #tick(): void {
-    for (const account of this.#accounts.keys()) this.giveBack(account, (PER_SECOND * TICK_MS) / 1000);
+    const earned = (this.#allowance.perSecond * TICK_MS) / 1000;
+    for (const account of this.#accounts.keys()) this.giveBack(account, earned);
     if (this.#accounts.size > 0) return;
     clearInterval(this.#timer);
     this.#timer = undefined;

@@ -22,9 +22,9 @@ import { attempt } from "./attempt.ts";
 import type { Lane, OpenTarget } from "./lane.ts";
 import type { Lease } from "./lease.ts";
 import { Payloads } from "./payloads.ts";
-import { Ramp } from "./ramp.ts";
+import { BULK, Ramp, UNPROVEN } from "./ramp.ts";
 import { Recorder, STORAGE_RETRY_MS } from "./recorder.ts";
-import { Slots } from "./slots.ts";
+import { payloadSlots, Slots } from "./slots.ts";
 
 export interface DispatchServices {
   engine: Engine;
@@ -35,11 +35,11 @@ export interface DispatchServices {
   activity: Activity;
 }
 
-/** Then the event loop goes on. Publishes go to storage sooner, and the rest is sent while they are written. */
+/**
+ * Then the event loop goes on. Publishes go to storage sooner, and the rest is sent while they are written.
+ * A slot of payload counts as one more start.
+ */
 const STARTS_AT_ONCE = 8;
-
-/** Signing and writing this much takes as long as a small attempt does, and so counts as one more start. */
-const BYTES_PER_START = 32 * 1024;
 
 /** Rows in one read of many lanes: a few milliseconds of work. */
 const ROWS_PER_READ = 1000;
@@ -63,7 +63,8 @@ export class Scheduler {
   readonly #ready = new FairQueue<Lane>();
   /** Lanes that got no slot, and have no attempt of their own whose end would wake them. */
   readonly #starved = new FairQueue<Lane>();
-  readonly #ramp = new Ramp<Lane>((lane) => this.advance(lane));
+  readonly #unproven = new Ramp<Lane>(UNPROVEN, (lane) => this.advance(lane));
+  readonly #bulk = new Ramp<Lane>(BULK, (lane) => this.advance(lane));
   readonly #alarms: Alarms;
   readonly #complain: (details: object) => void;
   readonly #tasks = new Set<Promise<void>>();
@@ -123,9 +124,11 @@ export class Scheduler {
       if (!lane) break;
       const delivery = lane.next(this.#services.clock.elapsed());
       if (!delivery || !this.#lease.isValid) continue;
+      const bulk = payloadSlots(delivery.size);
+      if (bulk > 0 && !this.#bulk.admit(lane, bulk)) continue;
       const giveBack = this.#takeSlot(lane, delivery);
       if (!giveBack) continue;
-      starts += Math.floor(delivery.size / BYTES_PER_START);
+      starts += bulk;
       lane.beginAttempt(delivery);
       this.#services.activity.attemptsInFlight++;
       this.#track(this.#deliver(lane, delivery, giveBack));
@@ -144,10 +147,11 @@ export class Scheduler {
     }
     if (lane.pace.isLikelyToAnswer(lane.target, this.#services.clock.now() - delivery.due_at))
       return giveBack;
-    if (!this.#ramp.admit(lane)) return void giveBack();
+    if (!this.#unproven.admit(lane)) return void giveBack();
     return (outcome) => {
       giveBack();
-      if (outcome?.error !== "timeout") this.#ramp.giveBack(lane.account);
+      // An answer gives its admission back, so endpoints that work are not slowed.
+      if (outcome?.error !== "timeout") this.#unproven.giveBack(lane.account);
     };
   }
 

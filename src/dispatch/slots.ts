@@ -4,6 +4,10 @@ import { addTo } from "../runtime/collections.ts";
 const BUDGET = 8192;
 const BYTES_PER_SLOT = 32 * 1024;
 
+export function payloadSlots(bytes: number): number {
+  return Math.floor(bytes / BYTES_PER_SLOT);
+}
+
 interface Holder {
   endpointId: string;
   account: string;
@@ -30,7 +34,7 @@ export class Slots {
     // Busy lanes stop at a third, which leaves the account room for lanes that have nothing in flight.
     if ((own === 0 ? 0 : own + account) + account + this.#total >= BUDGET) return undefined;
 
-    const slots = 1 + Math.floor(bytes / BYTES_PER_SLOT);
+    const slots = 1 + payloadSlots(bytes);
     this.#count(lane, slots);
     return () => this.#count(lane, -slots);
   }

@@ -1,16 +1,18 @@
 import { afterEach, beforeEach, expect, test, vi } from "vitest";
-import { Ramp } from "../../src/dispatch/ramp.ts";
+import { BULK, Ramp, UNPROVEN } from "../../src/dispatch/ramp.ts";
+import { payloadSlots } from "../../src/dispatch/slots.ts";
+import { MIB } from "../../src/rules/limits.ts";
 
 beforeEach(() => void vi.useFakeTimers());
 afterEach(() => void vi.useRealTimers());
 
 /** Lanes of one account that each want one turn, and ask again when woken. */
-function crowd(size: number) {
+function crowd(size: number, allowance = UNPROVEN, cost = 1) {
   const admitted: number[] = [];
   const ask = (lane: { account: string; number: number }) => {
-    if (ramp.admit(lane)) admitted.push(lane.number);
+    if (ramp.admit(lane, cost)) admitted.push(lane.number);
   };
-  const ramp: Ramp<{ account: string; number: number }> = new Ramp(ask);
+  const ramp: Ramp<{ account: string; number: number }> = new Ramp(allowance, ask);
   for (let number = 0; number < size; number++) ask({ account: "acme", number });
   return { ramp, admitted };
 }
@@ -20,6 +22,13 @@ test("admits 200 at once, then 250 a second in the order that they asked", () =>
   expect(admitted).toHaveLength(200);
   vi.advanceTimersByTime(1000);
   expect(admitted).toEqual(Array.from({ length: 450 }, (_, number) => number));
+});
+
+test("admits one payload of 1 MiB at once, and then one every 16 ms", () => {
+  const { admitted } = crowd(100, BULK, payloadSlots(MIB));
+  expect(admitted).toHaveLength(1);
+  vi.advanceTimersByTime(1000);
+  expect(admitted).toHaveLength(1 + 63);
 });
 
 test("passes an answered attempt's turn on at once", () => {
