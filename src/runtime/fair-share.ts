@@ -8,6 +8,8 @@ export interface Shares {
   each: number;
   /** Work that has waited this long for its turn is refused. */
   patienceMs: number;
+  /** After work that took longer than this, its place stays empty for this long, so that other kinds can catch up. */
+  restMs?: number;
 }
 
 /** Shares out a few connections or threads. Parties take turns, however much work one of them brings. */
@@ -25,11 +27,17 @@ export class FairShare {
   async run<T>(party: string, work: () => Promise<T>): Promise<T> {
     if (this.#hasRoomFor(party)) this.#count(party, 1);
     else await this.#wait(party);
+    const { restMs = Infinity } = this.#shares;
+    const start = performance.now();
+    const leave = () => {
+      this.#count(party, -1);
+      this.#startNext(party);
+    };
     try {
       return await work();
     } finally {
-      this.#count(party, -1);
-      this.#startNext(party);
+      if (performance.now() - start > restMs) setTimeout(leave, restMs);
+      else leave();
     }
   }
 

@@ -14,9 +14,9 @@ type SharesByKind = Partial<Record<CallKind, Shares>>;
 
 const patienceMs = 30 * SECOND;
 
-/** One write at a time is sent to the writer, so a publish finds at most one ahead of it. */
+/** One write at a time is sent to the writer, with a rest after a long one. So a webhook waits for one at most. */
 const SQLITE_SHARES: SharesByKind = {
-  write: { total: 1, each: 1, patienceMs },
+  write: { total: 1, each: 1, patienceMs, restMs: 10 },
   lookup: { total: 8, each: 4, patienceMs },
   list: { total: 2, each: 1, patienceMs },
 };
@@ -24,7 +24,7 @@ const SQLITE_SHARES: SharesByKind = {
 const ALL_BUT_ONE_EACH = { total: POSTGRES_POOL_SIZE, each: POSTGRES_POOL_SIZE - 1 };
 
 const POSTGRES_SHARES: SharesByKind = {
-  write: { ...ALL_BUT_ONE_EACH, patienceMs: 10 * SECOND },
+  write: { total: POSTGRES_POOL_SIZE, each: 1, patienceMs: 10 * SECOND },
   lookup: { ...ALL_BUT_ONE_EACH, patienceMs: 5 * SECOND },
   list: { ...ALL_BUT_ONE_EACH, patienceMs },
 };

@@ -7,7 +7,7 @@ import type { DutyWork } from "../runtime/duty.ts";
 import { roundRobin } from "./round-robin.ts";
 
 /** Steps that follow each other at once keep a core busy, and others' webhooks then wait for it. By real time. */
-const REST_MS = 5;
+const REST_MS = 3;
 
 interface UnorderingServices {
   engine: Pick<Engine, "unorderedLanes" | "endOrder">;

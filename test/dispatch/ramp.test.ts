@@ -24,11 +24,11 @@ test("admits 200 at once, then 250 a second in the order that they asked", () =>
   expect(admitted).toEqual(Array.from({ length: 450 }, (_, number) => number));
 });
 
-test("admits one payload of 1 MiB at once, and then one every 16 ms", () => {
+test("admits one payload of 1 MiB at once, and then 64 a second", () => {
   const { admitted } = crowd(100, BULK, payloadSlots(MIB));
   expect(admitted).toHaveLength(1);
   vi.advanceTimersByTime(1000);
-  expect(admitted).toHaveLength(1 + 63);
+  expect(admitted).toHaveLength(1 + 64);
 });
 
 test("passes an answered attempt's turn on at once", () => {

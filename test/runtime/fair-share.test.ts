@@ -1,4 +1,4 @@
-import { afterEach, expect, test, vi } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { FairShare } from "../../src/runtime/fair-share.ts";
 
 afterEach(() => void vi.useRealTimers());
@@ -42,4 +42,18 @@ test("work that waits too long is refused, and never runs", async () => {
   vi.advanceTimersByTime(1000);
   await refused;
   expect(await end("a1")).toEqual([]);
+});
+
+test("a place rests after long work but not after short, and the work's answer does not wait for that", async () => {
+  vi.useFakeTimers();
+  onTestFinished(() => void vi.useRealTimers());
+  const share = new FairShare({ total: 1, each: 1, patienceMs: 1000, restMs: 10 });
+  const begun = performance.now();
+  const take = (ms: number) =>
+    share
+      .run("acme", () => new Promise((resolve) => setTimeout(resolve, ms)))
+      .then(() => performance.now() - begun);
+  const ends = Promise.all([take(5), take(20), take(5)]);
+  await vi.advanceTimersByTimeAsync(100);
+  expect(await ends).toEqual([5, 25, 40]);
 });
