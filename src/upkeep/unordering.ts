@@ -1,13 +1,9 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import type { Logger } from "pino";
 import type { Engine } from "../engine/engine.ts";
 import { SECOND } from "../rules/duration.ts";
 import type { Clock } from "../runtime/clock.ts";
 import type { DutyWork } from "../runtime/duty.ts";
 import { roundRobin } from "./round-robin.ts";
-
-/** Steps that follow each other at once keep a core busy, and others' webhooks then wait for it. By real time. */
-const REST_MS = 3;
 
 interface UnorderingServices {
   engine: Pick<Engine, "unorderedLanes" | "endOrder">;
@@ -20,7 +16,7 @@ export function unordering({ engine, clock, log }: UnorderingServices): DutyWork
   const jobs = {
     failure: "A step of switching `ordered` off at this endpoint failed, and will be tried again",
     list: () => engine.unorderedLanes(),
-    step: (id: string) => engine.endOrder(id, clock.now()).then(() => sleep(REST_MS, true)),
+    step: (id: string) => engine.endOrder(id, clock.now()).then(() => true),
   };
   return { name: "unordering", everyMs: 5 * SECOND, step: roundRobin(jobs, log) };
 }

@@ -1,4 +1,4 @@
-import { expect, onTestFinished, test, vi } from "vitest";
+import { afterEach, expect, test, vi } from "vitest";
 import { FairShare } from "../../src/runtime/fair-share.ts";
 
 afterEach(() => void vi.useRealTimers());
@@ -46,7 +46,6 @@ test("work that waits too long is refused, and never runs", async () => {
 
 test("a place rests after long work but not after short, and the work's answer does not wait for that", async () => {
   vi.useFakeTimers();
-  onTestFinished(() => void vi.useRealTimers());
   const share = new FairShare({ total: 1, each: 1, patienceMs: 1000, restMs: 10 });
   const begun = performance.now();
   const take = (ms: number) =>
