@@ -5,7 +5,7 @@ import { LIMITS } from "../rules/limits.ts";
 import { ALL_MODULES } from "../rules/modules.ts";
 import { OPERATOR_PARTY, STRANGERS_PARTY } from "../rules/parties.ts";
 import { RateLimit } from "../rules/rate-limit.ts";
-import { Refusal } from "../rules/refusal.ts";
+import { isOutage, Refusal } from "../rules/refusal.ts";
 import { isToken, tokenHash } from "../rules/tokens.ts";
 
 const ANONYMOUS: Caller = {
@@ -58,7 +58,7 @@ export class Authenticator {
     if (configured) return configured;
     const caller = await this.#lookUp(token, hash).catch((error) => {
       // Whoever holds a revoked key must not use up its account's turns.
-      this.#accounts.delete(hash);
+      if (!isOutage(error)) this.#accounts.delete(hash);
       throw error;
     });
     this.#accounts.set(hash, caller.account ?? OPERATOR_PARTY);

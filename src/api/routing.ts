@@ -46,13 +46,12 @@ export function registerRoutes(app: FastifyInstance, services: Services, authent
       return method === "GET" && hold.grow(needed) ? { hold, needed, admission } : { hold, needed };
     }
 
+    /** The wait for room and for the body can be long, and the key revoked meanwhile. So the caller is judged again. */
     async function receive(request: FastifyRequest, hold: Hold): Promise<Admitted> {
       const bytes = method === "GET" ? undefined : await readBytes(route, request.raw, hold);
-      return parsing.inTurn(hold.party, bytes, async () => {
-        // The wait for room and for the body can be long, and the key revoked meanwhile. So the caller is judged again.
-        const caller = await authenticator.identify(request.headers.authorization, route.permission);
-        return withInput(request, await admitAs(caller, request, bytes), bytes);
-      });
+      const caller = await authenticator.identify(request.headers.authorization, route.permission);
+      const admission = await admitAs(caller, request, bytes);
+      return parsing.inTurn(hold.party, bytes, () => withInput(request, admission, bytes));
     }
 
     function withInput(request: FastifyRequest, { context, endpoint }: Admission, bytes?: Buffer): Admitted {

@@ -26,6 +26,9 @@ const RECORD_BYTES = MIB / 4;
 /** What a piece of a body takes in memory, however few bytes it has. */
 const CHUNK_BYTES = 512;
 
+/** A body this small is parsed in under a millisecond or so. */
+const QUICK_BYTES = 64 * 1024;
+
 /** As long as a request has to arrive. */
 const ANSWER_WAIT_MS = MINUTE;
 
@@ -93,11 +96,11 @@ export function readBytes(route: Route, request: IncomingMessage, hold: Hold): P
 
 /** Large bodies take milliseconds each to parse, and many that arrive together would stop the event loop for long. */
 export class Parsing {
-  readonly #turns = new FairShare({ total: 4, each: 1, patienceMs: MINUTE });
+  readonly #turns = new FairShare({ total: 1, each: 1, patienceMs: MINUTE });
 
   /** Gives a large body a round of the event loop to itself, with parties taking turns. */
-  inTurn<T>({ name }: Party, bytes: Buffer | undefined, parse: () => Promise<T>): Promise<T> {
-    if (!bytes || bytes.length <= FREE_BYTES) return parse();
+  inTurn<T>({ name }: Party, bytes: Buffer | undefined, parse: () => T): T | Promise<T> {
+    if (!bytes || bytes.length <= QUICK_BYTES) return parse();
     return this.#turns.run(name, () => setImmediate().then(parse));
   }
 }

@@ -1,3 +1,5 @@
+import { getOrAdd } from "../runtime/collections.ts";
+
 /** What an account may use: this much at once, and then so much a second. */
 export interface Allowance {
   burst: number;
@@ -12,7 +14,7 @@ export interface Allowance {
 export const UNPROVEN: Allowance = { burst: 200, perSecond: 250 };
 
 /**
- * In slots of payload: 64 MiB a second. Signing and writing one MiB takes some milliseconds. Without gaps between
+ * In slots of payload: about 64 MiB a second. Signing and writing one MiB takes some milliseconds. Without gaps between
  * those, another account's webhook would wait for one at each of its steps.
  */
 export const BULK: Allowance = { burst: 32, perSecond: 2048 };
@@ -32,15 +34,18 @@ export class Ramp<Lane extends { account: string }> {
   }
 
   /** If false, the lane is woken when there is room. Any room admits any cost, so the costly cannot be starved. */
+  hasRoomFor(lane: Lane): boolean {
+    const account = this.#accounts.get(lane.account);
+    if (!account || account.used + 1 <= this.#allowance.burst) return true;
+    account.waiting.add(lane);
+    return false;
+  }
+
+  /** The same, and uses the room. */
   admit(lane: Lane, cost = 1): boolean {
-    const account = this.#accounts.get(lane.account) ?? { used: 0, waiting: new Set() };
-    this.#accounts.set(lane.account, account);
+    if (!this.hasRoomFor(lane)) return false;
+    getOrAdd(this.#accounts, lane.account, () => ({ used: 0, waiting: new Set<Lane>() })).used += cost;
     this.#timer ??= setInterval(() => this.#tick(), TICK_MS).unref();
-    if (account.used + 1 > this.#allowance.burst) {
-      account.waiting.add(lane);
-      return false;
-    }
-    account.used += cost;
     return true;
   }
 

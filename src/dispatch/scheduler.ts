@@ -125,9 +125,10 @@ export class Scheduler {
       const delivery = lane.next(this.#services.clock.elapsed());
       if (!delivery || !this.#lease.isValid) continue;
       const bulk = payloadSlots(delivery.size);
-      if (bulk > 0 && !this.#bulk.admit(lane, bulk)) continue;
+      if (bulk > 0 && !this.#bulk.hasRoomFor(lane)) continue;
       const giveBack = this.#takeSlot(lane, delivery);
       if (!giveBack) continue;
+      if (bulk > 0) this.#bulk.admit(lane, bulk);
       starts += bulk;
       lane.beginAttempt(delivery);
       this.#services.activity.attemptsInFlight++;

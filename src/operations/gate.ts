@@ -4,7 +4,7 @@
 import type { Route } from "../contract/route.ts";
 import { type Caller, checkMay, checkScope, moduleMissing, planWithoutApi } from "../rules/access.ts";
 import { firstUnread, modulesReached, reads } from "../rules/modules.ts";
-import { OPERATOR_PARTY } from "../rules/parties.ts";
+import { OPERATOR_PARTY, STRANGERS_PARTY } from "../rules/parties.ts";
 import { notFound, Refusal } from "../rules/refusal.ts";
 import type { Endpoint } from "../store/config/endpoints.ts";
 import type { Context, Services } from "./handler.ts";
@@ -43,7 +43,9 @@ export async function admit(
   const keptSince = now - services.settings.retentionMs;
   const view = { account: caller.account ?? account, modules: caller.modules, keptSince };
   // Whoever asks, work on an account is done in its turn.
-  const engine = services.engine.as(view.account ?? OPERATOR_PARTY);
+  const engine = services.engine.as(
+    view.account ?? (caller.kind === "anonymous" ? STRANGERS_PARTY : OPERATOR_PARTY),
+  );
   // V8 takes ten times as long to add fields after a spread as before it.
   const context = { caller, view, now, ...services, engine };
   if (!permission.startsWith("endpoint:")) {

@@ -12,7 +12,7 @@ export interface Shares {
   restMs?: number;
 }
 
-/** Shares out a few connections or threads. Parties take turns, however much work one of them brings. */
+/** Shares out something scarce, such as a few connections. Parties take turns, however much work one of them brings. */
 export class FairShare {
   readonly #shares: Shares;
   #total = 0;
@@ -65,7 +65,7 @@ export class FairShare {
       };
       const timer = setTimeout(() => {
         leave();
-        reject(storageUnavailable(new Error("A call waited too long for its turn at the database")));
+        reject(storageUnavailable(new Error("A call waited too long for its turn")));
       }, this.#shares.patienceMs);
       this.#waiting.set(party, line.add(start));
     });

@@ -24,7 +24,7 @@ const SQLITE_SHARES: SharesByKind = {
 const ALL_BUT_ONE_EACH = { total: POSTGRES_POOL_SIZE, each: POSTGRES_POOL_SIZE - 1 };
 
 const POSTGRES_SHARES: SharesByKind = {
-  write: { total: POSTGRES_POOL_SIZE, each: 1, patienceMs: 10 * SECOND },
+  write: { ...ALL_BUT_ONE_EACH, patienceMs: 10 * SECOND },
   lookup: { ...ALL_BUT_ONE_EACH, patienceMs: 5 * SECOND },
   list: { ...ALL_BUT_ONE_EACH, patienceMs },
 };

@@ -3,6 +3,7 @@ import { connect } from "node:net";
 import fc from "fast-check";
 import { expect, onTestFinished, test } from "vitest";
 import { Budget, type Hold, MOST_WAITING, type Party } from "../../src/api/budget.ts";
+import { Parsing } from "../../src/api/traffic.ts";
 import { MINUTE, SECOND } from "../../src/rules/duration.ts";
 import { MIB } from "../../src/rules/limits.ts";
 import { ME, startAccess } from "../access/harness.ts";
@@ -127,3 +128,15 @@ test.each(["hangs up", "is hung up on"])(
     expect(await relay.statusOf(key, ME)).toBe(200);
   },
 );
+
+test("large bodies are parsed one in each round of the event loop, with parties taking turns", async () => {
+  const parsing = new Parsing();
+  const seen: string[] = [];
+  const parse = (name: string, bytes: number) =>
+    parsing.inTurn({ name, share: 1, refusal: "unavailable" }, Buffer.alloc(bytes), () => {
+      seen.push(name);
+      setImmediate(() => seen.push("round"));
+    });
+  await Promise.all([parse("a", 100_000), parse("a", 100_000), parse("b", 100_000), parse("small", 100)]);
+  expect(seen).toEqual(["small", "a", "round", "round", "b", "round", "a"]);
+});

@@ -62,7 +62,7 @@ describe.runIf(databases.includes("postgres"))("while an account waits for a loc
       ...times(8, () => relay.request("GET", "/public/v1/event_types", { account: ACCOUNT })),
     ]);
     const waiting = "pg_stat_activity where datname = current_database() and wait_event_type = 'Lock'";
-    await waitFor("edits and lists to be stuck", async () => ((await count(storage, waiting)) ?? 0) >= 3);
+    await waitFor("edits and lists to be stuck", async () => ((await count(storage, waiting)) ?? 0) >= 4);
 
     const serve = async () => {
       await relay.createEndpoint({ account: BYSTANDER, url: endpoint.url });

@@ -136,6 +136,7 @@ async function wantedKinds(db: Db, view: View, owner: Owner, { states, type }: M
       .where("log_marks.kind", "<", sql<string>`start || '~'`)
       .orderBy("log_marks.kind")
       .limit(1);
+  // Trimming every character but the space leaves the state and the module. Each character of a type sorts before ~.
   const withoutType = sql`rtrim(kinds.kind, replace(kinds.kind, ' ', ''))`;
   const passed = type === undefined ? sql<string>`kinds.kind` : sql<string>`${withoutType} || '~'`;
   const { rows } = await sql<{ kind: string }>`

@@ -100,6 +100,7 @@ export class SqliteScrubber implements Scrubber {
   #begin(): Pass | undefined {
     const requests = this.#database.prepare("select value from meta where name = 'scrubs'").pluck().get();
     if (requests === undefined) return undefined;
+    // `checkpointAt` keeps this off until the pass ends, and says why.
     this.#database.pragma("wal_autocheckpoint = 0");
     return { requests, next: 1, written: new Set() };
   }
