@@ -5,7 +5,7 @@ import { SettingError } from "../settings/setting-error.ts";
 import type { Backend, CallKind, News } from "../store/backend.ts";
 import type { Db } from "../store/db.ts";
 import { type Location, openBackend } from "../store/open.ts";
-import { ON_FULL_DISK, PROCEDURES, type Procedures } from "./procedures.ts";
+import { BULKY, ON_FULL_DISK, PROCEDURES, type Procedures } from "./procedures.ts";
 
 type WithoutDb<F> = F extends (db: Db, ...args: infer A) => infer R ? (...args: A) => R : never;
 
@@ -54,6 +54,7 @@ function engineOn(backend: Backend, hasOneWriter: boolean): Engine {
           args,
           party,
           onFullDisk: ON_FULL_DISK[name],
+          isBulky: BULKY.has(name),
         });
         if (wakeups.length > 0) tell({ wakeups });
         return result;

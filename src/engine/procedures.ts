@@ -176,6 +176,15 @@ export const ON_FULL_DISK: Partial<Record<string, Call["onFullDisk"]>> = {
   freeOrphanedLanes: "vital",
 } satisfies Partial<Record<keyof Procedures, Call["onFullDisk"]>>;
 
+export const BULKY = new Set<string>([
+  "publishApart",
+  "createEndpoint",
+  "updateEndpoint",
+  "endOrder",
+  "advanceReplay",
+  "eraseAccount",
+] satisfies (keyof Procedures)[]);
+
 export const perform: Perform = async (db, { kind, name, args }) => {
   const procedures: Record<string, Procedure> = PROCEDURES[kind];
   db.wakeups.length = 0;

@@ -30,6 +30,8 @@ export interface Call {
   party: string;
   /** When SQLite's disk fills, `refused` calls stop first, and only `vital` ones may use the last of its reserve. */
   onFullDisk: "refused" | "vital" | undefined;
+  /** One account can make it write much, again and again. */
+  isBulky: boolean;
 }
 
 export interface Answer {
