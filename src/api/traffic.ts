@@ -1,7 +1,7 @@
 // What a request costs in the budget, and reading its body and writing its answer within that.
 
 import type { IncomingMessage } from "node:http";
-import { setImmediate } from "node:timers/promises";
+import { setTimeout as sleep } from "node:timers/promises";
 import { getHeapStatistics } from "node:v8";
 import type { FastifyReply } from "fastify";
 import type { Route } from "../contract/route.ts";
@@ -98,10 +98,21 @@ export function readBytes(route: Route, request: IncomingMessage, hold: Hold): P
 export class Parsing {
   readonly #turns = new FairShare({ total: 1, each: 1, patienceMs: MINUTE });
 
-  /** Gives a large body a round of the event loop to itself, with parties taking turns. */
+  /** Parties take turns, and each large body is followed by as long a pause, in which other work gets through. */
   inTurn<T>({ name }: Party, bytes: Buffer | undefined, parse: () => T): T | Promise<T> {
     if (!bytes || bytes.length <= QUICK_BYTES) return parse();
-    return this.#turns.run(name, () => setImmediate().then(parse));
+    return new Promise((resolve, reject) => {
+      const turn = async () => {
+        const start = performance.now();
+        try {
+          resolve(parse());
+        } catch (error) {
+          reject(error);
+        }
+        await sleep(performance.now() - start);
+      };
+      this.#turns.run(name, turn).catch(reject);
+    });
   }
 }
 

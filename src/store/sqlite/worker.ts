@@ -3,21 +3,15 @@
 import { dirname, join } from "node:path";
 import Database from "better-sqlite3";
 import { storageUnavailable } from "../../rules/refusal.ts";
-import { type Backend, type Call, isTransaction, type Perform } from "../backend.ts";
+import { type Backend, isTransaction, type Perform } from "../backend.ts";
 import { migrate } from "../migrations.ts";
+import { Checkpoints } from "./checkpoints.ts";
 import { openDatabase, sqliteDb } from "./connection.ts";
 import { Reserve } from "./reserve.ts";
 import { SqliteScrubber } from "./scrub.ts";
 import { DiskSpace } from "./space.ts";
 
 const STORAGE_FAULT = /^SQLITE_(FULL|IOERR|BUSY|CANTOPEN|READONLY|NOMEM)/;
-
-/**
- * How long the log may grow before a commit copies it back, for which everyone waits. An ordinary load writes the
- * same index pages again and again, and gains from a long log. Bulky work fills it at once, and must not bring long waits.
- */
-const CHECKPOINT_PAGES = { usual: 10_000, afterBulk: 1000 };
-const AFTER_BULK_MS = 1000;
 
 function rethrow(error: unknown): never {
   const isStorageFault = error instanceof Database.SqliteError && STORAGE_FAULT.test(error.code);
@@ -31,6 +25,7 @@ export async function openSqliteWriter(file: string, perform: Perform): Promise<
   const database = openDatabase(file, false);
   const scrubber = new SqliteScrubber(database);
   const space = new DiskSpace(database, reserve, scrubber);
+  const checkpoints = new Checkpoints();
   const db = sqliteDb(database, scrubber, space);
   const begin = database.prepare("begin immediate");
   const commit = database.prepare("commit");
@@ -54,15 +49,6 @@ export async function openSqliteWriter(file: string, perform: Perform): Promise<
     return result;
   }
 
-  let bulkAt = -Infinity;
-
-  /** Only an edit or a duty checkpoints early, since webhooks are waiting for a publish's commit. */
-  function checkpointPages({ kind, isBulky }: Call): number {
-    if (isBulky) bulkAt = performance.now();
-    const isEarly = kind === "write" && performance.now() - bulkAt < AFTER_BULK_MS;
-    return isEarly ? CHECKPOINT_PAGES.afterBulk : CHECKPOINT_PAGES.usual;
-  }
-
   await space.start(() =>
     transaction(async () => {
       await migrate(db, { id: "text", clustered: "without rowid", database: "sqlite" });
@@ -75,8 +61,8 @@ export async function openSqliteWriter(file: string, perform: Perform): Promise<
     run(call) {
       const work = () => {
         if (!isTransaction(call)) return perform(db, call);
-        scrubber.checkpointAt(checkpointPages(call));
-        return transaction(() => perform(db, call));
+        scrubber.checkpointAt(checkpoints.pagesFor(call));
+        return transaction(() => perform(db, call)).finally(() => checkpoints.ended());
       };
       return inTurn(() => space.run(call, work));
     },
