@@ -29,6 +29,9 @@ const CHUNK_BYTES = 512;
 /** A body this small is parsed in under a millisecond or so. */
 const QUICK_BYTES = 64 * 1024;
 
+/** Short, because all who publish are one party. */
+const LONGEST_PAUSE_MS = 25;
+
 /** As long as a request has to arrive. */
 const ANSWER_WAIT_MS = MINUTE;
 
@@ -96,9 +99,9 @@ export function readBytes(route: Route, request: IncomingMessage, hold: Hold): P
 
 /** Large bodies take milliseconds each to parse, and many that arrive together would stop the event loop for long. */
 export class Parsing {
-  readonly #turns = new FairShare({ total: 1, each: 1, patienceMs: MINUTE });
+  readonly #turns = new FairShare({ total: 4, each: 1, patienceMs: MINUTE });
 
-  /** Parties take turns, and each large body is followed by as long a pause, in which other work gets through. */
+  /** A party's large bodies go one at a time, with pauses in which other work gets through. */
   inTurn<T>({ name }: Party, bytes: Buffer | undefined, parse: () => T): T | Promise<T> {
     if (!bytes || bytes.length <= QUICK_BYTES) return parse();
     return new Promise((resolve, reject) => {
@@ -109,7 +112,8 @@ export class Parsing {
         } catch (error) {
           reject(error);
         }
-        await sleep(performance.now() - start);
+        // Storing and answering take about twice as long again.
+        await sleep(Math.min(3 * (performance.now() - start), LONGEST_PAUSE_MS));
       };
       this.#turns.run(name, turn).catch(reject);
     });

@@ -129,7 +129,7 @@ test.each(["hangs up", "is hung up on"])(
   },
 );
 
-test("large bodies are parsed one at a time, with other work in between and parties taking turns", async () => {
+test("a party's large bodies are parsed one at a time, with other work in between", async () => {
   const parsing = new Parsing();
   const seen: string[] = [];
   const parse = (name: string, bytes: number) =>
@@ -138,5 +138,5 @@ test("large bodies are parsed one at a time, with other work in between and part
       setImmediate(() => seen.push("round"));
     });
   await Promise.all([parse("a", 100_000), parse("a", 100_000), parse("b", 100_000), parse("small", 100)]);
-  expect(seen).toEqual(["a", "small", "round", "round", "b", "round", "a"]);
+  expect(seen).toEqual(["a", "b", "small", "round", "round", "round", "a"]);
 });
