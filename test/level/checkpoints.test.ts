@@ -9,20 +9,19 @@ function pagesOf(...transactions: [kind: CallKind, ms: number, bulky?: "bulky"][
   vi.useFakeTimers();
   const checkpoints = new Checkpoints();
   return transactions.map(([kind, ms, bulky]) => {
-    const pages = checkpoints.pagesFor({ kind, isBulky: bulky !== undefined });
+    const begunAt = performance.now();
     vi.advanceTimersByTime(ms);
-    checkpoints.ended();
-    return pages;
+    return checkpoints.pagesFor({ kind, isBulky: bulky !== undefined }, begunAt);
   });
 }
 
-test("checkpoints come early for a second after bulky work", () => {
-  const bulk = pagesOf(["write", 1], ["write", 1, "bulky"], ...Array(6).fill(["shared", 200]));
-  expect(bulk).toEqual([10_000, ...Array(6).fill(1000), 10_000]);
+test("all but shared groups checkpoint early, for a second after bulky work", () => {
+  const pages = pagesOf(["write", 1], ["apart", 1, "bulky"], ["shared", 1], ...Array(7).fill(["write", 150]));
+  expect(pages).toEqual([10_000, 1000, 10_000, ...Array(6).fill(1000), 10_000]);
 });
 
 test("nobody checkpoints just after a long batch, unless another came just before it", () => {
-  const batch = ["apart", 400, "bulky"] as [CallKind, number, "bulky"];
-  expect(pagesOf(batch, ["shared", 50], ["write", 50], ["write", 1])).toEqual([0, 0, 0, 1000]);
-  expect(pagesOf(batch, batch, ["shared", 1])).toEqual([0, 0, 1000]);
+  const batch: [CallKind, number, "bulky"] = ["apart", 400, "bulky"];
+  expect(pagesOf(batch, ["shared", 100], ["write", 100], ["write", 100])).toEqual([0, 0, 0, 1000]);
+  expect(pagesOf(batch, batch)).toEqual([0, 1000]);
 });

@@ -3,7 +3,7 @@
 import { dirname, join } from "node:path";
 import Database from "better-sqlite3";
 import { storageUnavailable } from "../../rules/refusal.ts";
-import { type Backend, isTransaction, type Perform } from "../backend.ts";
+import { type Answer, type Backend, type Call, isTransaction, type Perform } from "../backend.ts";
 import { migrate } from "../migrations.ts";
 import { Checkpoints } from "./checkpoints.ts";
 import { openDatabase, sqliteDb } from "./connection.ts";
@@ -49,6 +49,13 @@ export async function openSqliteWriter(file: string, perform: Perform): Promise<
     return result;
   }
 
+  async function write(call: Call): Promise<Answer> {
+    const begunAt = performance.now();
+    const answer = await perform(db, call);
+    scrubber.checkpointAt(checkpoints.pagesFor(call, begunAt));
+    return answer;
+  }
+
   await space.start(() =>
     transaction(async () => {
       await migrate(db, { id: "text", clustered: "without rowid", database: "sqlite" });
@@ -59,11 +66,7 @@ export async function openSqliteWriter(file: string, perform: Perform): Promise<
 
   return {
     run(call) {
-      const work = () => {
-        if (!isTransaction(call)) return perform(db, call);
-        scrubber.checkpointAt(checkpoints.pagesFor(call));
-        return transaction(() => perform(db, call)).finally(() => checkpoints.ended());
-      };
+      const work = () => (isTransaction(call) ? transaction(() => write(call)) : perform(db, call));
       return inTurn(() => space.run(call, work));
     },
     close: () =>
