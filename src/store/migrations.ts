@@ -3,7 +3,7 @@ import type { Db, SchemaWords } from "./db.ts";
 import { marksSchema } from "./log/marks-schema.ts";
 
 /** In order. One that has been released is never edited. */
-const MIGRATIONS = [initial, safeDefaults, turnsByAccount, marksSchema];
+const MIGRATIONS = [initial, safeDefaults, turnsByAccount, marksSchema, quickerVacuum];
 
 function initial({ id, clustered }: SchemaWords): string {
   const listed = `position ${id} not null, created_at bigint not null, updated_at bigint not null`;
@@ -183,6 +183,16 @@ function turnsByAccount({ id, database }: SchemaWords): string {
     create index outbox_by_account on outbox (account, id);
     create index running_replays on replays (account, updated_at) where state = 'running';
     create table unordered_lanes (endpoint_id ${id} primary key)`;
+}
+
+/**
+ * PostgreSQL reuses the space of deleted rows only after a vacuum. By default it throttles all vacuums together to
+ * less than one node can purge, and the files would grow for as long as the load lasted. Each of these tables gets
+ * a budget of its own, ten times that one.
+ */
+function quickerVacuum({ database }: SchemaWords): string[] {
+  const tables = database === "postgres" ? ["queue", "events", "deliveries", "attempts"] : [];
+  return tables.map((table) => `alter table ${table} set (autovacuum_vacuum_cost_limit = 2000)`);
 }
 
 /** Brings the schema up to date. The caller holds a transaction, and a lock against other nodes. */

@@ -41,6 +41,14 @@ describe.runIf(databases.includes("postgres"))("in PostgreSQL", () => {
     expect(relay.logs.filter((line) => line.level >= 40)).toEqual([]);
   });
 
+  test("the tables that every event passes through are vacuumed on a budget of their own", async () => {
+    const { storage } = await setUp();
+    const quick = await storage.query<{ relname: string }>(
+      "select relname from pg_class where 'autovacuum_vacuum_cost_limit=2000' = any(reloptions) order by 1",
+    );
+    expect(quick.map((table) => table.relname)).toEqual(["attempts", "deliveries", "events", "queue"]);
+  });
+
   test("every table has a replica identity, so all works under a publication of all tables", async () => {
     const { relay, app, receiver, storage } = await setUp();
     const keyless = `pg_tables where schemaname = 'relay' and not exists (
