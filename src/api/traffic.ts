@@ -28,6 +28,7 @@ const CHUNK_BYTES = 512;
 
 /** A body this small is parsed in under a millisecond or so. */
 const QUICK_BYTES = 64 * 1024;
+const HUGE_BYTES = 256 * 1024;
 
 /** Short, because all who publish are one party. */
 const LONGEST_PAUSE_MS = 25;
@@ -112,10 +113,11 @@ export class Parsing {
         } catch (error) {
           reject(error);
         }
-        // Storing and answering take about twice as long again.
+        // Storing and answering take about twice as long as parsing did, and the rest is the gap.
         await sleep(Math.min(3 * (performance.now() - start), LONGEST_PAUSE_MS));
       };
-      this.#turns.run(name, turn).catch(reject);
+      // All who publish are one party, and an ordinary batch must not wait behind someone's huge ones.
+      this.#turns.run(bytes.length > HUGE_BYTES ? `${name} huge` : name, turn).catch(reject);
     });
   }
 }

@@ -179,6 +179,7 @@ export const ON_FULL_DISK: Partial<Record<string, Call["onFullDisk"]>> = {
 export const BULKY = new Set<string>([
   "publishApart",
   "createEndpoint",
+  "actOnce",
   "updateEndpoint",
   "endOrder",
   "advanceReplay",

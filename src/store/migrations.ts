@@ -196,7 +196,7 @@ function quickerVacuum({ database }: SchemaWords): string[] {
 }
 
 /** Brings the schema up to date. The caller holds a transaction, and a lock against other nodes. */
-export async function migrate(db: Db, words: SchemaWords): Promise<void> {
+export async function migrate(db: Db, words: SchemaWords, beforeUpgrade?: () => Promise<unknown>) {
   await sql`create table if not exists meta (name text primary key, value text not null)`.execute(db.sql);
   const row = await db.sql
     .selectFrom("meta")
@@ -207,6 +207,7 @@ export async function migrate(db: Db, words: SchemaWords): Promise<void> {
   if (version > MIGRATIONS.length) {
     throw new Error(`a newer Relay wrote this database (format ${version}); upgrade Relay to use it`);
   }
+  if (version > 0 && version < MIGRATIONS.length) await beforeUpgrade?.();
   for (const migration of MIGRATIONS.slice(version)) {
     // A trigger has semicolons inside it, so a migration that makes one gives its statements as a list.
     const script = migration(words);

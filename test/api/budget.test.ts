@@ -140,3 +140,13 @@ test("a party's large bodies are parsed one at a time, with other work in betwee
   await Promise.all([parse("a", 100_000), parse("a", 100_000), parse("b", 100_000), parse("small", 100)]);
   expect(seen).toEqual(["a", "b", "small", "round", "round", "round", "a"]);
 });
+
+test("an ordinary batch does not wait behind the same party's huge ones", async () => {
+  const parsing = new Parsing();
+  const party = { name: "publishers", share: 1, refusal: "unavailable" } as const;
+  const seen: number[] = [];
+  await Promise.all(
+    [MIB, MIB, 100_000].map((bytes) => parsing.inTurn(party, Buffer.alloc(bytes), () => seen.push(bytes))),
+  );
+  expect(seen).toEqual([MIB, 100_000, MIB]);
+});

@@ -2,12 +2,14 @@
 
 import { describe, expect, onTestFinished, test } from "vitest";
 import { Pool } from "../../src/store/postgres/pool.ts";
+import { migratePostgres } from "../../src/store/postgres/schema.ts";
 import { ACCOUNTS } from "../access/harness.ts";
 import { edit, eventIdOf, pendingFallsTo } from "../delivery/harness.ts";
 import { count, emptied } from "../durability/rows.ts";
 import { loadSample } from "../formats/load.ts";
 import { connect, drained, publishText, setUp } from "../options/transaction-harness.ts";
 import { hasPgBouncer, startPgBouncer } from "../support/pgbouncer.ts";
+import { queryPostgres, startPostgres } from "../support/postgres.ts";
 import { ACCOUNT, databases, startRelay } from "../support/relay.ts";
 import { waitFor } from "../support/wait.ts";
 import { createPostgres } from "./harness.ts";
@@ -89,6 +91,25 @@ describe.runIf(databases.includes("postgres"))("in PostgreSQL", () => {
     await app.query("commit");
     await starting;
     await expect.poll(() => count(storage, "events where account = 'newcomer'")).toBe(2);
+  });
+
+  test("an upgrade makes a long autovacuum give way", async () => {
+    const { url, destroy } = await startPostgres({ durable: false });
+    onTestFinished(destroy);
+    await migratePostgres(url);
+    await queryPostgres(
+      url,
+      `alter table events set (autovacuum_vacuum_cost_delay = 100, autovacuum_vacuum_cost_limit = 1);
+       insert into events select n, 'a', 'a', 'a', null, 0, repeat('x', 1000) from generate_series(1, 20000) as n;
+       update meta set value = '4' where name = 'version'`,
+    );
+    await queryPostgres(url, "alter system set autovacuum_naptime = 1");
+    await queryPostgres(url, "select pg_reload_conf()");
+    const vacuums = "select from pg_stat_progress_vacuum where relid = 'events'::regclass";
+    await waitFor("the vacuum to begin", async () => (await queryPostgres(url, vacuums)).length);
+
+    await migratePostgres(url);
+    expect(await queryPostgres(url, "select from meta where name = 'version' and value = '4'")).toEqual([]);
   });
 
   test.each(["directly", ...(hasPgBouncer() ? ["through PgBouncer"] : [])])(

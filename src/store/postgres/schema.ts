@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { HOUR, SECOND } from "../../rules/duration.ts";
+import { HOUR, MINUTE, SECOND } from "../../rules/duration.ts";
 import { Contention } from "../../rules/refusal.ts";
 import { migrate } from "../migrations.ts";
 import type { Connection } from "./connection.ts";
@@ -15,13 +15,22 @@ const MIGRATION_LOCK = 0x72656c6179;
  */
 const TABLE_WAIT_MS = 500;
 const BETWEEN_TRIES_MS = SECOND;
-const MOST_TRIES = 80;
+const PATIENCE_MS = 2 * MINUTE;
+
+/**
+ * An autovacuum gives way only to someone who has waited for `deadlock_timeout`, by default a second. This lock can
+ * be waited for that long, because it holds up no read or write.
+ */
+const DISPLACE_VACUUMS = `
+  set local lock_timeout = ${10 * SECOND};
+  lock table queue, events, deliveries, attempts in share update exclusive mode;
+  set local lock_timeout = ${TABLE_WAIT_MS}`;
 
 /** Brings the schema `relay` up to date. Nodes that start together take turns. */
 export async function migratePostgres(url: string): Promise<void> {
   const pool = new Pool(url, { size: 1, timeoutMs: HOUR });
   try {
-    for (let tries = 0; tries < MOST_TRIES; tries++) {
+    for (const end = performance.now() + PATIENCE_MS; performance.now() < end; ) {
       try {
         return await pool.transaction(prepareSchema);
       } catch (error) {
@@ -30,7 +39,7 @@ export async function migratePostgres(url: string): Promise<void> {
       }
     }
     throw new Error(
-      "the upgrade has waited two minutes for an open transaction, such as one that called relay.publish(); end it, and start Relay again",
+      "the upgrade has waited two minutes for a vacuum or an open transaction, such as one that called relay.publish(); see pg_stat_activity, and once it has ended, start Relay again",
     );
   } finally {
     await pool.close();
@@ -48,6 +57,8 @@ async function prepareSchema(connection: Connection): Promise<void> {
   // Even `if not exists` needs the right to create schemas, which a role that was given one may lack.
   if (schema === null) await connection.query("create schema relay");
   await connection.query(`set local search_path = relay; set local lock_timeout = ${TABLE_WAIT_MS}`);
-  await migrate(connection.db, { id: 'text collate "C"', clustered: "", database: "postgres" });
+  await migrate(connection.db, { id: 'text collate "C"', clustered: "", database: "postgres" }, () =>
+    connection.query(DISPLACE_VACUUMS),
+  );
   await connection.query(PUBLISH_FUNCTION);
 }

@@ -5,7 +5,10 @@ import type { Call } from "../backend.ts";
 /** An ordinary load writes the same index pages again and again, and gains from a long log. */
 const USUAL_PAGES = 10_000;
 
-/** Bulky work fills the log at once. For a while after it, all but shared groups keep the log short. */
+/**
+ * Bulky work fills the log at once, so for a while after it the log is kept short. Shared groups leave that to
+ * other transactions, because webhooks wait for their commits.
+ */
 const AFTER_BULK = { pages: 1000, ms: 1000 };
 
 /** A long transaction commits, and those who have waited for it get through, before the next checkpoint. */
