@@ -52,10 +52,9 @@ describe.each(databases)("on %s", (database) => {
     const serve = await addBystander(relay);
     await serve();
 
-    const saved = enforce(
-      "large",
-      Object.fromEntries(Array.from({ length: 7200 }, (_, n) => [`p${n}`, { type: "string" }])),
-    );
+    // Threads are reused from test to test, and would not compile the very same schema again.
+    const properties = Object.fromEntries(times(7200, (n) => [`p${n}`, { type: "string" }]));
+    const saved = enforce("large", { ...properties, [database]: {} });
     expect(await outlasts(saved, serve)).toBe(true);
     expect((await saved).status).toBe(200);
     await relay.publish({ type: "large", data: { p7199: "text" } });
