@@ -1,5 +1,6 @@
 import { once } from "node:events";
-import { connect } from "node:net";
+import { stat } from "node:fs/promises";
+import { connect, type Socket } from "node:net";
 import fc from "fast-check";
 import { expect, onTestFinished, test } from "vitest";
 import { Budget, type Hold, MOST_WAITING, type Party } from "../../src/api/budget.ts";
@@ -103,18 +104,25 @@ test.each(["hangs up", "is hung up on"])(
       await relay.signIn({ account: "globex" }),
     ];
     await relay.publish({ data: "x".repeat(MIB - 2) });
-    const socket = connect(Number(new URL(relay.url).port), "127.0.0.1").on("error", () => {});
-    onTestFinished(() => void socket.destroy());
-    socket.write(
-      times(60, () => `GET ${EVENTS} HTTP/1.1\r\nHost: relay\r\nAuthorization: Bearer ${key}\r\n\r\n`).join(
-        "",
-      ),
-    );
-    await once(socket, "readable");
+    const sockets: Socket[] = [];
+    const hangUp = () => {
+      for (const socket of sockets) socket.destroy();
+    };
+    onTestFinished(hangUp);
 
-    // The clock stands still, so the first of these to be left waiting does so until it is moved.
+    // The clock stands still, so the first probe to be left waiting does so until it is moved. That also
+    // refuses any lists that have not been answered yet, so each try asks for more.
     let status: number | undefined;
     await waitFor("the account's share to fill", async () => {
+      const socket = connect(Number(new URL(relay.url).port), "127.0.0.1").on("error", () => {});
+      sockets.push(socket);
+      socket.write(
+        `GET ${EVENTS} HTTP/1.1\r\nHost: relay\r\nAuthorization: Bearer ${key}\r\n\r\n`.repeat(60),
+      );
+      await Promise.race([
+        once(socket, "readable"),
+        Promise.all(times(20, () => relay.statusOf(neighbour, ME))),
+      ]);
       const answer = relay.statusOf(key, ME);
       for (let turn = 0; turn < 20; turn++) expect(await relay.statusOf(neighbour, ME)).toBe(200);
       relay.clock.advance(10 * SECOND);
@@ -123,7 +131,7 @@ test.each(["hangs up", "is hung up on"])(
     });
     expect(status).toBe(429);
 
-    if (ending === "hangs up") socket.destroy();
+    if (ending === "hangs up") hangUp();
     else relay.clock.advance(MINUTE);
     expect(await relay.statusOf(key, ME)).toBe(200);
   },
@@ -137,6 +145,8 @@ test("a party's large bodies are parsed one at a time, with other work in betwee
       seen.push(name);
       setImmediate(() => seen.push("round"));
     });
+  // Goes on from input, as a request does, after which the event loop runs its immediates before its timers.
+  await stat(".");
   await Promise.all([parse("a", 100_000), parse("a", 100_000), parse("b", 100_000), parse("small", 100)]);
   expect(seen).toEqual(["a", "b", "small", "round", "round", "round", "a"]);
 });
