@@ -1,5 +1,5 @@
-// Joins the code of the command and of the storage threads into a few files each. Node takes a third of a second
-// to load either as hundreds, and a request may be waiting for a thread that starts on demand.
+// Joins the code of the command and of each kind of thread into a few files each. Node takes a third of a second
+// to load one as hundreds, and a request may be waiting for a thread that starts on demand.
 
 import { readFileSync } from "node:fs";
 import { build } from "esbuild";
@@ -16,6 +16,7 @@ const licenses = INCLUDED.map(
 for (const [entry, outdir] of [
   ["src/cli/main.ts", "dist/cli"],
   ["src/engine/worker.ts", "dist/worker"],
+  ["src/sending/worker.ts", "dist/sender"],
 ]) {
   await build({
     entryPoints: [entry],

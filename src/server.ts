@@ -8,12 +8,14 @@ import { Publisher } from "./engine/publisher.ts";
 import { smtpMailer } from "./mail/mailer.ts";
 import { Activity } from "./metrics/activity.ts";
 import { GithubKeys } from "./operations/github-keys.ts";
+import { TestEvents } from "./operations/test-events.ts";
 import { resolveProfile } from "./rules/profiles.ts";
 import { missingDefaultProfile } from "./rules/refusal.ts";
 import { type Clock, systemClock } from "./runtime/clock.ts";
 import { Duty } from "./runtime/duty.ts";
 import { Keyring } from "./runtime/keyring.ts";
-import { Sender } from "./sending/sender.ts";
+import { DirectSender } from "./sending/sender.ts";
+import { socketsAllowed, ThreadedSender } from "./sending/threads.ts";
 import { SettingError } from "./settings/setting-error.ts";
 import type { Settings } from "./settings/settings.ts";
 import { ClockCheck } from "./upkeep/clock-check.ts";
@@ -44,7 +46,9 @@ export async function startServer(settings: Settings, options: ServerOptions = {
   for (const warning of settings.warnings) log.warn(warning);
   const engine = await openEngine(settings);
   const keyring = new Keyring(settings.encryptionKeys);
-  const sender = new Sender({ policy: settings.policy, dnsServers: settings.dnsServers, clock });
+  const sending = { policy: settings.policy, dnsServers: settings.dnsServers, mostSockets: socketsAllowed() };
+  // A test's clock cannot be shared with another thread.
+  const sender = clock === systemClock ? new ThreadedSender(sending) : new DirectSender(sending, clock);
   const clockCheck = new ClockCheck({ engine, log });
   const core = { engine, keyring, sender, clock, clockCheck, log, activity: new Activity() };
   const dispatcher = new Dispatcher(core, options.leaseMs);
@@ -68,7 +72,8 @@ export async function startServer(settings: Settings, options: ServerOptions = {
   const duties = [...Object.values(nudged), ...periodic.map((work) => new Duty(work, core))];
 
   let stopping = false;
-  const app = buildApp({ ...core, settings, publisher, duties: nudged, github }, () => stopping);
+  const testEvents = new TestEvents(core);
+  const app = buildApp({ ...core, settings, publisher, testEvents, duties: nudged, github }, () => stopping);
   const closeApp = closerOf(app);
 
   async function stop(): Promise<void> {

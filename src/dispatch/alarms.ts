@@ -1,7 +1,7 @@
 import type { Clock } from "../runtime/clock.ts";
 import type { Lane } from "./lane.ts";
 
-/** Wakes each lane when time alone gives it something to do: a retry falls due, or its rate limit allows a start. */
+/** Wakes each lane when time alone gives it something to do: a retry falls due, or its pace allows a start. */
 export class Alarms {
   readonly #clock: Clock;
   readonly #wake: (lane: Lane) => void;

@@ -3,12 +3,19 @@ import { milliseconds } from "../rules/duration.ts";
 import { type Attempt, internalError, type Outcome } from "../rules/outcome.ts";
 import type { Profile } from "../rules/profiles.ts";
 import type { Clock } from "../runtime/clock.ts";
+import type { WaitListener } from "../sending/exchange.ts";
 import type { Sender } from "../sending/sender.ts";
-import { buildWebhook, type Signing } from "../wire/webhook.ts";
+import type { Signing } from "../wire/webhook.ts";
 import type { Payload } from "./payloads.ts";
+
+export interface AttemptServices {
+  sender: Pick<Sender, "send">;
+  clock: Clock;
+}
 
 export interface Recipient {
   id: string;
+  account: string;
   url: string;
   profile: Profile;
   signing: Signing;
@@ -17,10 +24,11 @@ export interface Recipient {
 
 /** Signs an event afresh and sends it once. */
 export async function attempt(
-  { sender, clock }: { sender: Pick<Sender, "send">; clock: Clock },
-  { id, url, profile, signing, opened }: Recipient,
+  { sender, clock }: AttemptServices,
+  { id, account, url, profile, signing, opened }: Recipient,
   deliveryId: string,
   event: Payload | undefined,
+  onWait?: WaitListener,
 ): Promise<Attempt> {
   const now = clock.now();
   let outcome: Outcome;
@@ -34,13 +42,9 @@ export async function attempt(
     const { format, envelope } = profile;
     const secrets = signingSecrets(opened, now, roomIn(format));
     const ed25519 = signing === "ed25519" ? { endpointId: id } : undefined;
-    const { headers, body } = buildWebhook({ format, envelope, ed25519, secrets, event, deliveryId, now });
-    outcome = await sender.send({
-      url,
-      headers: opened.headers ? { ...opened.headers, ...headers } : headers,
-      body,
-      timeoutMs: milliseconds(profile.timeout),
-    });
+    const webhook = { format, envelope, ed25519, secrets, event, deliveryId, now };
+    const timeoutMs = milliseconds(profile.timeout);
+    outcome = await sender.send({ url, account, headers: opened.headers, webhook, timeoutMs }, onWait);
   }
   return { url, started_at: now, ended_at: clock.now(), outcome };
 }

@@ -91,7 +91,9 @@ export class Dispatcher {
       for (const lane of lanes) lane.drain();
       await this.#pass(lanes, null).catch(() => {});
     }
-    const restMs = [...this.#lanes.values()].reduce((most, lane) => Math.max(most, this.#restOf(lane)), 0);
+    // Rate limits are waited out. A hold is not, since it can take a minute: the next owner gets a 429 of its own.
+    const lastAt = [...this.#lanes.values()].reduce((last, lane) => Math.max(last, lane.pace.spacedUntil), 0);
+    const restMs = lastAt - this.#services.clock.elapsed();
     if (restMs > 0) await sleep(restMs);
     await this.#lease.stop();
   }
@@ -262,14 +264,9 @@ export class Dispatcher {
     return busy;
   }
 
-  /** Another node could take it over now, and break no limit. */
-  #isAtRest(lane: Lane): boolean {
-    return lane.isIdle && this.#restOf(lane) <= 0;
-  }
-
-  /** What is left of the wait that the lane's rate limit asks for. A next owner would not know of it. */
-  #restOf(lane: Lane): number {
-    return lane.pace.nextStartAt - this.#services.clock.elapsed();
+  /** Another node could take it over now, and break no rate limit or hold, of which it would not know. */
+  #isAtRest({ isIdle, pace }: Lane): boolean {
+    return isIdle && (this.#stopping ? pace.spacedUntil : pace.nextStartAt) <= this.#services.clock.elapsed();
   }
 
   #lookAt(lane: Lane, version?: number): void {

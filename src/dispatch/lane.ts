@@ -19,6 +19,7 @@
 import type { LaneRequest, Target } from "../engine/read-lanes.ts";
 import type { Credentials } from "../rules/credentials.ts";
 import { type Outcome, succeeded } from "../rules/outcome.ts";
+import { holdAfter } from "../rules/retry.ts";
 import type { Queued } from "../store/db.ts";
 import { Pace } from "./pace.ts";
 
@@ -197,6 +198,8 @@ export class Lane {
     if (reading?.target?.ordered && !this.#target?.ordered && this.#waiting.length > 0) this.#dropWaiting();
     // A lane is released between retries, and forgets its timeouts. So a failing one starts as if after one.
     if (!this.#target && reading?.target?.failing_since) this.pace.slowDown(reading.target);
+    // A hold was asked for by the receiver at the old URL.
+    if (this.#target && reading?.target && reading.target.url !== this.#target.url) this.pace.heldUntil = 0;
     const read = this.#read;
     this.#read = undefined;
     const target = reading && (reading.target ?? this.#target);
@@ -243,7 +246,7 @@ export class Lane {
     return mayStart ? this.#waiting[0] : undefined;
   }
 
-  /** When its rate limit will let a waiting delivery start, by the elapsed time. */
+  /** When its rate limit or a hold will let a waiting delivery start, by the elapsed time. */
   get nextStartAt(): number {
     return this.#waiting.length > 0 ? this.pace.nextStartAt : 0;
   }
@@ -262,8 +265,10 @@ export class Lane {
   }
 
   /** `outcome` is undefined if nothing was sent. */
-  endAttempt(delivery: Queued, outcome: Outcome | undefined): void {
-    this.pace.end(delivery.id, outcome, this.#target);
+  endAttempt(delivery: Queued, outcome: Outcome | undefined, now: number, elapsed: number): void {
+    this.pace.end(delivery.id, outcome, this.#target, elapsed);
+    const holdMs = outcome && this.#target && holdAfter(this.#target.profile, outcome, now);
+    if (holdMs !== undefined) this.pace.hold(elapsed + holdMs);
     if (outcome?.error === "timeout") this.#window = SMALLEST_WINDOW;
     // After a success the next may go at once: should the record be lost, they are sent again in the same order.
     const mayBeOrdered = this.#target?.ordered ?? true;

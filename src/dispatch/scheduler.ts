@@ -15,6 +15,7 @@ import { complaint } from "../runtime/complaint.ts";
 import { FairQueue } from "../runtime/fair-queue.ts";
 import { Grouper } from "../runtime/grouper.ts";
 import type { Keyring } from "../runtime/keyring.ts";
+import type { WaitListener } from "../sending/exchange.ts";
 import type { Sender } from "../sending/sender.ts";
 import type { Queued } from "../store/db.ts";
 import { Alarms } from "./alarms.ts";
@@ -185,7 +186,7 @@ export class Scheduler {
       const outcome = result && "attempt" in result ? result.attempt.outcome : undefined;
       giveBack(outcome);
       this.#services.activity.attemptsInFlight--;
-      lane.endAttempt(delivery, outcome);
+      lane.endAttempt(delivery, outcome, this.#services.clock.now(), this.#services.clock.elapsed());
       const starved = this.#starved.shift();
       if (starved) this.advance(starved);
       this.advance(lane);
@@ -236,13 +237,29 @@ export class Scheduler {
       // Reading the event may have taken a while.
       const { target } = lane;
       if (!target || closureFor(target, delivery) || !this.#lease.isValid) return undefined;
-      lane.pace.send(target, this.#services.clock.elapsed());
-      if (target.rate_limit !== null) this.advance(lane);
-      return { attempt: this.#logged(delivery, await attempt(this.#services, target, delivery.id, event)) };
+      const elapsed = this.#services.clock.elapsed();
+      if (elapsed < lane.pace.heldUntil) return undefined;
+      lane.pace.send(delivery.id, target, elapsed);
+      const onWait =
+        target.rate_limit === null ? undefined : this.#keepSpacing(lane, delivery, target.rate_limit);
+      if (onWait) this.advance(lane);
+      const recipient = { ...target, account: lane.account };
+      return {
+        attempt: this.#logged(delivery, await attempt(this.#services, recipient, delivery.id, event, onWait)),
+      };
     } catch (error) {
       this.#pause(lane, "start", error);
       return undefined;
     }
+  }
+
+  /** A rate limit holds for what the receiver sees, so it must allow for a wait inside the sender. */
+  #keepSpacing(lane: Lane, { id }: Queued, rateLimit: number): WaitListener {
+    return (isWaiting) => {
+      if (isWaiting) lane.pace.delay(id);
+      else lane.pace.sendLate(id, rateLimit, this.#services.clock.elapsed());
+      this.advance(lane);
+    };
   }
 
   #logged(delivery: Queued, made: Attempt): Attempt {

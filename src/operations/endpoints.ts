@@ -1,10 +1,8 @@
 import type { ENDPOINT_ROUTES } from "../contract/endpoints.ts";
-import { attempt } from "../dispatch/attempt.ts";
 import type { EndpointChanges } from "../engine/endpoints.ts";
 import { checkMay } from "../rules/access.ts";
 import { type Credentials, roomIn, rotate, standIn } from "../rules/credentials.ts";
 import { milliseconds } from "../rules/duration.ts";
-import { TEST_EVENT_TYPE } from "../rules/event-types.ts";
 import { newId } from "../rules/ids.ts";
 import { type Profile, resolveProfile } from "../rules/profiles.ts";
 import { missingDefaultProfile, notFound, Refusal } from "../rules/refusal.ts";
@@ -135,19 +133,10 @@ export const endpointHandlers: Handlers<typeof ENDPOINT_ROUTES> = {
   },
 
   async "POST /public/v1/webhook_endpoints/{id}/test"(context, { endpoint }) {
-    const { keyring, now } = context;
-    const { id, url, signing, credentials } = endpoint;
-    const recipient = {
-      id,
-      url,
-      signing,
-      profile: await profileNamed(context, endpoint.profile),
-      opened: keyring.open(credentials),
-    };
-    const data = JSON.stringify({ endpoint_id: id });
-    const event = { id: newId("evt", now), type: TEST_EVENT_TYPE, created_at: now, data };
-    const { started_at, outcome } = await attempt(context, recipient, newId("dlv", now), event);
-    return { number: 1, started_at, url, ...outcome };
+    const { keyring, testEvents, now } = context;
+    const { id, account, url, signing, credentials } = endpoint;
+    const profile = await profileNamed(context, endpoint.profile);
+    return testEvents.send({ id, account, url, signing, profile, opened: keyring.open(credentials) }, now);
   },
 };
 

@@ -10,10 +10,12 @@ import type { Settings } from "../settings/settings.ts";
 import type { Endpoint } from "../store/config/endpoints.ts";
 import type { View } from "../store/view.ts";
 import type { GithubKeys } from "./github-keys.ts";
+import type { TestEvents } from "./test-events.ts";
 
 export interface Services extends DispatchServices {
   settings: Settings;
   publisher: Publisher;
+  testEvents: TestEvents;
   /** The background work that a request can start. */
   duties: Record<"replays" | "scrub" | "unordering", Pick<Duty, "nudge">>;
   clockCheck: { skewMs: number };

@@ -14,6 +14,8 @@ export const LIMITS = {
   leakReportBytes: 16 * MIB,
   endpointsPerAccount: 1000,
   runningReplays: 1000,
+  /** Test events of one account, on one node. */
+  testsAtOnce: 5,
   idempotencyKeyLength: 255,
   urlLength: 2048,
   requestsPerSecond: 200,

@@ -41,6 +41,8 @@ export interface Outcome {
   timings: { dns_ms: number; connect_ms: number; tls_ms: number; wait_ms: number };
   /** The `Retry-After` header as it came. It is read for the next due time, and never stored. */
   retry_after: string | null;
+  /** The `Location` header as it came. Only the answer to a test event shows it, and it is never stored. */
+  location: string | null;
 }
 
 export function succeeded({ response_status_code: status }: Outcome): boolean {
@@ -57,6 +59,7 @@ export function internalError(detail: string): Outcome {
     duration_ms: 0,
     timings: { dns_ms: 0, connect_ms: 0, tls_ms: 0, wait_ms: 0 },
     retry_after: null,
+    location: null,
   };
 }
 

@@ -1,11 +1,14 @@
-import { milliseconds } from "./duration.ts";
+import { MINUTE, milliseconds, SECOND } from "./duration.ts";
 import { type Outcome, succeeded } from "./outcome.ts";
 import type { Profile } from "./profiles.ts";
 import { parseRetryAfter } from "./retry-after.ts";
 
 export type Decision = { kind: "succeeded" } | { kind: "retry"; at: number } | { kind: "failed" };
 
-const MAY_ASK_TO_WAIT = new Set<number | null>([429, 502, 503, 504]);
+const OVERLOADED = new Set<number | null>([502, 503, 504]);
+const MAY_ASK_TO_WAIT = new Set([429, ...OVERLOADED]);
+
+const HOLD_MS = { unasked: SECOND, longest: MINUTE };
 
 /** What becomes of a delivery after an attempt. `random` is in [0, 1). */
 export function decide(
@@ -29,6 +32,21 @@ export function decide(
 function askedWait(profile: Profile, { response_status_code: status, retry_after }: Outcome, now: number) {
   if (!profile.honor_retry_after || retry_after === null || !MAY_ASK_TO_WAIT.has(status)) return 0;
   return parseRetryAfter(retry_after, now) ?? 0;
+}
+
+/** How long the endpoint's other deliveries must wait after this outcome. Undefined if they need not. */
+export function holdAfter(
+  profile: Profile,
+  { response_status_code: status, retry_after }: Outcome,
+  now: number,
+) {
+  if (!profile.honor_retry_after || status !== 429) return undefined;
+  return Math.min(parseRetryAfter(retry_after ?? "", now) ?? HOLD_MS.unasked, HOLD_MS.longest);
+}
+
+/** The receiver is likely to do better with fewer requests at once. */
+export function isOverloaded({ error, response_status_code: status }: Outcome): boolean {
+  return error === "timeout" || OVERLOADED.has(status);
 }
 
 /** The receiver says that the endpoint is gone for good, and the profile believes it. */

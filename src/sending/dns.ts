@@ -15,8 +15,11 @@ const RETRIES = { timeout: SECOND, tries: 3 };
 /** Some servers never answer AAAA queries. With IPv4 addresses in hand, little is lost by going on. */
 const WAIT_FOR_IPV6 = 200;
 
-/** Longer, because many machines cannot reach an IPv6 address at all. */
-const WAIT_FOR_IPV4 = SECOND;
+/** Many machines cannot reach an IPv6 address at all, so this is long enough for a lost query to be asked again. */
+const WAIT_FOR_IPV4 = 4 * SECOND;
+
+/** The server says that there is no such record, as opposed to failing or staying silent. */
+const DENIALS = new Set(["ENODATA", "ENOTFOUND"]);
 
 export interface Answer {
   /** Never empty. */
@@ -39,11 +42,7 @@ export class Dns {
   async lookUp(name: string): Promise<Answer> {
     const local = this.#localAddresses(name);
     if (local) return { addresses: local, ttlMs: LONGEST_TTL };
-    const records = await this.#query(name);
-    return {
-      addresses: records.map((record) => record.address),
-      ttlMs: Math.min(LONGEST_TTL, ...records.map((record) => record.ttl * SECOND)),
-    };
+    return this.#query(name);
   }
 
   close(): void {
@@ -57,7 +56,7 @@ export class Dns {
     return this.#hosts.names.get(name) ?? (isLocalhost ? ["127.0.0.1", "::1"] : undefined);
   }
 
-  async #query(name: string): Promise<RecordWithTtl[]> {
+  async #query(name: string): Promise<Answer> {
     // c-ares blames the server when it cannot open a socket. If we are out of descriptors, this throws EMFILE.
     closeSync(openSync(devNull, "r"));
     // One resolver a lookup: it can be cancelled alone, and c-ares's own cache never outlives ours.
@@ -78,8 +77,13 @@ export class Dns {
     this.#active.delete(resolver);
 
     const records = results.flatMap((result) => (result.status === "fulfilled" ? result.value : []));
-    if (records.length > 0) return records;
     const [ipv4] = results;
+    if (records.length > 0) {
+      // Half an answer is not kept if it lacks the half that most machines need.
+      const lacksIpv4 = ipv4.status === "rejected" && !DENIALS.has(ipv4.reason.code);
+      const ttlMs = lacksIpv4 ? 0 : Math.min(LONGEST_TTL, ...records.map((record) => record.ttl * SECOND));
+      return { addresses: records.map((record) => record.address), ttlMs };
+    }
     throw ipv4.status === "rejected"
       ? ipv4.reason
       : Object.assign(new Error("No address"), { code: "ENODATA" });

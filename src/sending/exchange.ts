@@ -1,12 +1,20 @@
-import type { ClientRequest, IncomingMessage } from "node:http";
-import type { Socket } from "node:net";
 import { SECOND } from "../rules/duration.ts";
 import type { Outcome } from "../rules/outcome.ts";
 import type { Clock } from "../runtime/clock.ts";
-import type { Connections } from "./connections.ts";
-import { type Failure, FROZEN, type Phase, STOPPED, socketFailure, timedOut } from "./failures.ts";
+import type { Connection } from "./connection.ts";
+import {
+  type Failure,
+  FROZEN,
+  NOT_HTTP,
+  type Phase,
+  REDIRECT,
+  STOPPED,
+  socketFailure,
+  timedOut,
+} from "./failures.ts";
 import type { Destination } from "./policy.ts";
-import { BODY_LIMIT, responseText } from "./response-text.ts";
+import type { Borrower, Pool } from "./pool.ts";
+import { Response } from "./response.ts";
 
 /**
  * How long the two bodies may take to end once the status is known. The outcome is decided by then,
@@ -20,212 +28,249 @@ const FROZEN_AFTER = 2 * SECOND;
 /** How long an address may take to connect while others are untried: enough to resend one lost SYN. */
 const CONNECT_WAIT = 2 * SECOND;
 
-const REDIRECT: Failure = {
-  error: "redirect_not_followed",
-  detail: "The receiver answered with a redirect, which is never followed. Use the final URL.",
-};
-
-export interface WebhookRequest {
-  url: string;
-  headers: Record<string, string>;
-  body: Buffer;
-  timeoutMs: number;
-}
+const SLOW_TO_CONNECT = { name: "Error", message: "Connecting took too long", code: "ETIMEDOUT" };
 
 /** A destination, and the address that answered its last attempt. That one is tried first. */
 export interface Route extends Destination {
   answeredAt?: string;
 }
 
+/** Hears when an attempt has to wait inside Relay, and when it goes on. */
+export type WaitListener = (isWaiting: boolean) => void;
+
+export interface ExchangeOptions {
+  account: string;
+  route: Route;
+  bytes: Buffer;
+  timeoutMs: number;
+  onWait: WaitListener | undefined;
+  onOutcome(outcome: Outcome): void;
+}
+
 /**
  * One attempt, from its deadline's start to its outcome: dns → connect → tls → wait → body.
- * It goes back to connect when an address cannot be reached, or a pooled socket turns out to be closed.
- * Once a response's headers are in, whatever else happens only ends the wait for the bodies.
+ * It goes back to connect when an address cannot be reached, or a kept connection turns out to be stale.
+ * Once the status is in, whatever else happens only ends the wait for the bodies.
+ *
+ * While it waits for the pool, its deadline stands still and no time is booked: that time is not the receiver's.
  */
 export class Exchange {
-  readonly #request: WebhookRequest;
-  readonly #route: Route;
-  readonly #connections: Connections;
+  readonly #options: ExchangeOptions;
+  readonly #pool: Pool;
   readonly #clock: Clock;
-  readonly #resolve: (outcome: Outcome) => void;
-  readonly #cancelDeadline: () => void;
-  readonly #started = performance.now();
   readonly #spent = { dns: 0, connect: 0, tls: 0, wait: 0 };
-  readonly #chunks: Buffer[] = [];
   #phase: Phase = "dns";
-  #phaseStarted = this.#started;
+  #phaseStarted = performance.now();
+  #durationMs = 0;
+  #deadline = { at: 0, cancel: () => {} };
   #cancelWait: (() => void) | undefined;
-  #untried: string[] = [];
+  #addresses: readonly string[] = [];
   #firstFailure: Failure | undefined;
-  #outgoing: ClientRequest | undefined;
-  #response: IncomingMessage | undefined;
+  #connection: Connection | undefined;
+  #isReused = false;
+  #isWritten = false;
+  #response = new Response();
   #finished = false;
 
-  constructor(
-    request: WebhookRequest,
-    route: Route,
-    connections: Connections,
-    clock: Clock,
-    resolve: (outcome: Outcome) => void,
-  ) {
-    this.#request = request;
-    this.#route = route;
-    this.#connections = connections;
+  constructor(options: ExchangeOptions, pool: Pool, clock: Clock) {
+    this.#options = options;
+    this.#pool = pool;
     this.#clock = clock;
-    this.#resolve = resolve;
-    const deadline = clock.elapsed() + request.timeoutMs;
-    this.#cancelDeadline = clock.after(request.timeoutMs, () => {
-      const wasFrozen = clock.elapsed() - deadline > FROZEN_AFTER;
-      // Timers run before sockets are read, so an answer that came while Relay was stalled is read first.
-      setImmediate(() => this.finish(wasFrozen ? FROZEN : timedOut(this.#phase, request.timeoutMs)));
-    });
+    this.#setDeadline(options.timeoutMs);
   }
 
   /** Sends to the first of these checked addresses that accepts a connection. */
   sendTo(addresses: readonly string[]): void {
-    const first = addresses.find((address) => address === this.#route.answeredAt) ?? addresses[0];
-    this.#untried = addresses.filter((address) => address !== first);
-    if (first !== undefined) this.#post(first, "pooled");
+    this.#addresses = addresses;
+    // Whoever listens is spacing requests out, so there is no burst for the pool to sit out.
+    if (!this.#finished) this.#borrow(this.#options.onWait ? "hurried" : "patient");
   }
 
-  /** Ends the attempt. `failure` counts only if no response has come. */
+  /** Ends the attempt. `failure` counts only if no status has come. */
   finish(failure?: Failure): void {
     if (this.#finished) return;
     this.#finished = true;
-    this.#cancelDeadline();
-    this.#cancelWait?.();
+    this.#deadline.cancel();
     const response = this.#response;
-    const status = response?.statusCode ?? null;
+    const { status = null, headers } = response;
+    this.#options.route.answeredAt = status === null ? undefined : this.#connection?.address;
+    this.#enter(this.#phase);
     // Only a connection with nothing left to say in either direction can serve again.
-    if (!response?.readableEnded || !this.#outgoing?.writableFinished) this.#outgoing?.destroy();
-    if (!response) {
-      this.#enter(this.#phase);
-      this.#route.answeredAt = undefined;
-    }
+    this.#giveBack(this.#isWritten ? response.keepAliveMs : 0);
 
     const problem = status === null ? failure : status >= 300 && status < 400 ? REDIRECT : undefined;
     const { dns, connect, tls, wait } = this.#spent;
-    this.#resolve({
+    this.#options.onOutcome({
       response_status_code: status,
-      response_body: response ? responseText(this.#chunks) : null,
+      response_body: status === null ? null : response.text,
       error: problem?.error ?? null,
       error_detail: problem?.detail ?? null,
-      duration_ms: Math.round(performance.now() - this.#started),
+      duration_ms: Math.round(this.#durationMs),
       timings: {
         dns_ms: Math.floor(dns),
         connect_ms: Math.floor(connect),
         tls_ms: Math.floor(tls),
         wait_ms: Math.floor(wait),
       },
-      retry_after: response?.headers["retry-after"] ?? null,
+      retry_after: headers.get("retry-after") ?? null,
+      location: headers.get("location") ?? null,
     });
   }
 
-  #post(address: string, connection: "pooled" | "new"): void {
-    if (this.#connections.closed) this.finish(STOPPED);
-    if (this.#finished) return;
-    const { headers, body } = this.#request;
-    let outgoing: ClientRequest;
+  #borrow(wants: Borrower["wants"]): void {
+    const { account, route, onWait } = this.#options;
+    let goOn: (() => void) | undefined;
+    let isServed = false;
+    const borrower: Borrower = {
+      account,
+      destination: route,
+      addresses: this.#addresses,
+      wants,
+      proceed: (connection) => {
+        isServed = true;
+        goOn?.();
+        if (connection) this.#reuse(connection);
+        else this.#open(borrower, inOrderFor(route, this.#addresses));
+      },
+    };
     this.#enter("connect");
-    try {
-      outgoing = this.#connections.post(this.#route, address, headers, body, connection);
-    } catch (error) {
-      const { code } = error as NodeJS.ErrnoException;
-      this.finish({ error: "internal_error", detail: `Relay could not build the request (${code}).` });
+    this.#pool.borrow(borrower);
+    if (isServed) return;
+
+    const leftMs = this.#deadline.at - this.#clock.elapsed();
+    this.#deadline.cancel();
+    onWait?.(true);
+    goOn = () => {
+      this.#phaseStarted = performance.now();
+      this.#setDeadline(leftMs);
+      onWait?.(false);
+    };
+  }
+
+  #reuse(connection: Connection): void {
+    this.#connection = connection;
+    this.#isReused = true;
+    connection.listener = {
+      onBytes: (bytes) => this.#read(bytes),
+      onEnd: (error) => {
+        const isStale = this.#response.bytesRead === 0 && !this.#pool.isClosed;
+        if (isStale) this.#replaceStale();
+        else this.finish(this.#failureOf(error, connection));
+      },
+    };
+    this.#write(connection);
+  }
+
+  #open(borrower: Borrower, [address, ...untried]: string[]): void {
+    if (this.#pool.isClosed || address === undefined) {
+      this.finish(this.#pool.isClosed ? STOPPED : this.#firstFailure);
       return;
     }
-    this.#outgoing = outgoing;
-    if (outgoing.reusedSocket) this.#phase = "wait";
-
-    let readBefore = 0;
-    outgoing.on("socket", (socket) => {
-      readBefore = socket.bytesRead;
-      if (!outgoing.reusedSocket && !this.#finished) this.#watchConnecting(outgoing, socket);
-    });
-    outgoing.on("response", (response) => {
-      this.#route.answeredAt = address;
-      this.#answered(response);
-      // What follows a 101 is not HTTP, even when it lacks the headers of an upgrade.
-      if (response.statusCode === 101) this.finish();
-      else this.#awaitBodies(outgoing, response);
-    });
-    outgoing.on("upgrade", (response, socket) => {
-      socket.destroy();
-      this.#answered(response);
-      this.finish();
-    });
-    outgoing.on("error", (error) => {
-      const unanswered = (outgoing.socket?.bytesRead ?? readBefore) === readBefore;
-      this.#recover(socketFailure(error, this.#phase, address), address, outgoing.reusedSocket && unanswered);
-    });
-  }
-
-  #watchConnecting(outgoing: ClientRequest, socket: Socket): void {
-    if (this.#untried.length > 0) {
-      const wait = Math.min(CONNECT_WAIT, this.#request.timeoutMs / 2);
-      this.#cancelWait = this.#clock.after(wait, () =>
-        outgoing.destroy(Object.assign(new Error("Connecting took too long"), { code: "ETIMEDOUT" })),
-      );
-    }
-    socket.once("connect", () => {
-      this.#cancelWait?.();
-      this.#enter(this.#route.secure ? "tls" : "wait");
-    });
-    if (this.#route.secure) socket.once("secureConnect", () => this.#enter("wait"));
-  }
-
-  #recover(failure: Failure, address: string, socketWasStale: boolean): void {
-    this.#cancelWait?.();
-    if (this.#response) {
-      // Emits the part of the body that came in the same packet as the fault.
-      this.#response.read();
-      this.finish();
-    } else if (this.#connections.closed) {
-      this.finish(STOPPED);
-    } else if (socketWasStale && failure.error === "connection_reset") {
-      this.#post(address, "new");
-    } else if (this.#phase === "connect") {
+    const connection = this.#pool.open(borrower, address);
+    const onEnd = (error: NodeJS.ErrnoException) => {
+      const failure = this.#failureOf(error, connection);
+      if (this.#phase !== "connect") return this.finish(failure);
       // The first failure says most: later addresses tend to be IPv6 ones that this machine cannot reach.
       this.#firstFailure ??= failure;
-      const next = this.#untried.shift();
-      if (next === undefined) this.finish(this.#firstFailure);
-      else this.#post(next, "pooled");
-    } else {
-      this.finish(failure);
-    }
+      this.#giveBack(0);
+      this.#open(borrower, untried);
+    };
+    this.#connection = connection;
+    this.#isReused = false;
+    connection.listener = {
+      onConnect: () => {
+        this.#stopWaiting();
+        if (this.#options.route.secure) this.#enter("tls");
+      },
+      onReady: () => this.#write(connection),
+      onBytes: (bytes) => this.#read(bytes),
+      onEnd,
+    };
+    if (untried.length === 0) return;
+    const waitMs = Math.min(CONNECT_WAIT, this.#options.timeoutMs / 2);
+    this.#cancelWait = this.#clock.after(waitMs, () => onEnd(SLOW_TO_CONNECT));
   }
 
-  #answered(response: IncomingMessage): void {
-    this.#response = response;
+  /** The receiver closed a kept connection before this request got there, which is no fault of its own. */
+  #replaceStale(): void {
+    this.#giveBack(0);
+    this.#response = new Response();
+    this.#borrow("new");
+  }
+
+  #write(connection: Connection): void {
     this.#enter("wait");
+    this.#isWritten = false;
+    connection.write(this.#options.bytes, () => {
+      if (connection !== this.#connection) return;
+      this.#isWritten = true;
+      if (this.#response.hasEnded) this.finish();
+    });
   }
 
-  #awaitBodies(outgoing: ClientRequest, response: IncomingMessage): void {
-    const finish = () => this.finish();
-    let size = 0;
-    response.on("data", (chunk: Buffer) => {
-      if (size < BODY_LIMIT) this.#chunks.push(chunk);
-      size += chunk.length;
-      if (size >= BODY_LIMIT && !response.complete) finish();
+  #read(bytes: string): void {
+    const response = this.#response;
+    const hadStatus = response.status !== undefined;
+    response.read(bytes);
+    if (response.status === undefined) {
+      if (response.hasEnded) this.finish(NOT_HTTP);
+      return;
+    }
+    if (!hadStatus) this.#enter("body");
+    // Some servers say goodbye to an idle connection with a 408, which can cross a request on its way.
+    const isGoodbye = response.status === 408 && response.hasEnded && response.keepAliveMs === 0;
+    if (isGoodbye && this.#isReused) this.#replaceStale();
+    // Over TLS a quick answer is often read before Node hears that its write is done. That must not cost the connection.
+    else if (response.hasEnded && this.#isWritten) this.finish();
+    else this.#cancelWait ??= this.#clock.after(BODY_WAIT, () => this.finish());
+  }
+
+  #failureOf(error: NodeJS.ErrnoException, connection: Connection): Failure {
+    return this.#pool.isClosed ? STOPPED : socketFailure(error, this.#phase, connection);
+  }
+
+  #giveBack(keepAliveMs: number): void {
+    const connection = this.#connection;
+    this.#connection = undefined;
+    this.#stopWaiting();
+    if (connection) this.#pool.giveBack(connection, keepAliveMs);
+  }
+
+  #stopWaiting(): void {
+    this.#cancelWait?.();
+    this.#cancelWait = undefined;
+  }
+
+  #setDeadline(ms: number): void {
+    const at = this.#clock.elapsed() + ms;
+    let expiry: NodeJS.Immediate | undefined;
+    const cancelTimer = this.#clock.after(ms, () => {
+      const wasFrozen = this.#clock.elapsed() - at > FROZEN_AFTER;
+      // Timers run before sockets are read, so an answer that came while Relay was stalled is read first.
+      expiry = setImmediate(() =>
+        this.finish(wasFrozen ? FROZEN : timedOut(this.#phase, this.#options.timeoutMs)),
+      );
     });
-    response.on("error", finish).on("end", () => {
-      // Over TLS a quick answer is often read before Node hears that its write is done. Finishing now
-      // would destroy a healthy connection. The request closes once its socket is free, or gone.
-      if (outgoing.writableFinished) finish();
-      else outgoing.once("close", finish);
-    });
-    // Most bodies come in the same packet as their headers, and need no timer.
-    process.nextTick(() => {
-      if (this.#finished || (response.complete && outgoing.writableFinished)) return;
-      this.#cancelWait = this.#clock.after(BODY_WAIT, finish);
-    });
+    const cancel = () => {
+      cancelTimer();
+      clearImmediate(expiry);
+    };
+    this.#deadline = { at, cancel };
   }
 
   /** Books the time since the last call to the phase that is ending. */
   #enter(phase: Phase): void {
     const now = performance.now();
-    this.#spent[this.#phase] += now - this.#phaseStarted;
+    this.#durationMs += now - this.#phaseStarted;
+    if (this.#phase !== "body") this.#spent[this.#phase] += now - this.#phaseStarted;
     this.#phase = phase;
     this.#phaseStarted = now;
   }
+}
+
+function inOrderFor({ answeredAt }: Route, addresses: readonly string[]): string[] {
+  return [
+    ...addresses.filter((each) => each === answeredAt),
+    ...addresses.filter((each) => each !== answeredAt),
+  ];
 }

@@ -7,7 +7,7 @@ export interface Failure {
   detail: string;
 }
 
-export type Phase = "dns" | "connect" | "tls" | "wait";
+export type Phase = "dns" | "connect" | "tls" | "wait" | "body";
 
 export const STOPPED: Failure = { error: "internal_error", detail: "Relay stopped during the attempt." };
 
@@ -15,6 +15,13 @@ export const FROZEN: Failure = {
   error: "internal_error",
   detail: "Relay was paused during the attempt, and could not wait for the answer.",
 };
+
+export const REDIRECT: Failure = {
+  error: "redirect_not_followed",
+  detail: "The receiver answered with a redirect, which is never followed. Use the final URL.",
+};
+
+export const NOT_HTTP: Failure = { error: "network_error", detail: "The answer is not valid HTTP." };
 
 const OUR_FAULTS: Record<string, string> = {
   EMFILE: "file descriptors",
@@ -41,11 +48,29 @@ const CERTIFICATE_FAULTS: Record<string, string> = {
   UNABLE_TO_VERIFY_LEAF_SIGNATURE: UNTRUSTED,
 };
 
+const WANTS_CERTIFICATE =
+  "The server asks for a client certificate, which Relay does not have. Exempt the webhook's address from mutual TLS.";
+
+/** By OpenSSL's words for the fault. */
+const HANDSHAKE_FAULTS: [RegExp, string][] = [
+  [/wrong version number|packet length too long/, "The port does not speak TLS. Is it serving plain http?"],
+  [
+    /alert protocol version|unsupported protocol/,
+    "The server's version of TLS is too old. Enable TLS 1.2 or 1.3 on it.",
+  ],
+  [/alert (certificate required|bad certificate)/, WANTS_CERTIFICATE],
+  [
+    /alert (handshake failure|insufficient security)/,
+    "The server shares no cipher with Relay, or has no certificate for this host name. Enable TLS 1.3, or ECDHE with AES-GCM, for that name.",
+  ],
+];
+
 const WAITING_FOR: Record<Phase, string> = {
   dns: "The host name was not resolved",
   connect: "No connection was made",
   tls: "The TLS handshake did not finish",
   wait: "No response came",
+  body: "The response did not end",
 };
 
 export function timedOut(phase: Phase, ms: number): Failure {
@@ -60,7 +85,11 @@ export function lookupFailure({ code = "unknown" }: NodeJS.ErrnoException, hostn
   return ourFault(code) ?? { error: "dns_failed", detail };
 }
 
-export function socketFailure(cause: NodeJS.ErrnoException, phase: Phase, address: string): Failure {
+export function socketFailure(
+  cause: NodeJS.ErrnoException,
+  phase: Phase,
+  { address, hasCipher }: { address: string; hasCipher: boolean },
+): Failure {
   const { code = "unknown", message } = cause;
   // On a machine without IPv6, EADDRNOTAVAIL means that there is no way there, not that ports ran out.
   if (UNREACHABLE.has(code) || (code === "EADDRNOTAVAIL" && isIPv6(address))) {
@@ -76,15 +105,14 @@ export function socketFailure(cause: NodeJS.ErrnoException, phase: Phase, addres
   }
   if (code === "ETIMEDOUT") return { error: "timeout", detail: "The host did not respond." };
   if (phase === "tls" || code === "EPROTO" || code.startsWith("ERR_SSL_")) {
-    const detail = /wrong version number|packet length too long/.test(message)
-      ? "The port does not speak TLS. Is it serving plain http?"
-      : (CERTIFICATE_FAULTS[code] ?? `The TLS handshake failed (${code}).`);
-    return { error: "tls_error", detail };
+    // TLS 1.2 has one alert for two causes, and only how far the handshake got tells them apart.
+    const detail =
+      hasCipher && message.includes("alert handshake failure")
+        ? WANTS_CERTIFICATE
+        : (CERTIFICATE_FAULTS[code] ?? HANDSHAKE_FAULTS.find(([words]) => words.test(message))?.[1]);
+    return { error: "tls_error", detail: detail ?? `The TLS handshake failed (${code}).` };
   }
-  let detail = `The connection failed (${code}).`;
-  if (code.startsWith("HPE_")) detail = "The answer is not valid HTTP.";
-  if (code === "HPE_HEADER_OVERFLOW") detail = "The response's headers are too large.";
-  return { error: "network_error", detail };
+  return { error: "network_error", detail: `The connection failed (${code}).` };
 }
 
 function ourFault(code: string): Failure | undefined {

@@ -25,6 +25,8 @@ export interface Objection {
 /** A URL that passed every check that needs no lookup. */
 export interface Destination {
   secure: boolean;
+  /** The scheme, hostname and port. Destinations that have the same can share a connection. */
+  origin: string;
   /** In punycode, without brackets or a final dot. */
   hostname: string;
   /** The hostname is an IP address, and has been checked. */
@@ -65,7 +67,8 @@ export function checkUrl(text: string, policy: DestinationPolicy): Destination |
     const detail = `The address ${hostname} is not public (${classifyAddress(hostname)}). ${NETWORKS_HINT}`;
     return { error: "blocked_target", detail };
   }
-  return { secure, hostname, literal, port, hostHeader: url.host, path: strictPath(url) };
+  const origin = `${url.protocol}//${hostname}:${port}`;
+  return { secure, origin, hostname, literal, port, hostHeader: url.host, path: strictPath(url) };
 }
 
 /** The URL parser leaves `|`, `[`, `{`, `^` and a stray `%` as they are. RFC 3986 and strict servers do not. */

@@ -1,14 +1,24 @@
 import { StringDecoder } from "node:string_decoder";
+import { MIMEType } from "node:util";
 
 export const BODY_LIMIT = 2048;
 
 /** The start of a response body, as text that both databases can store. */
-export function responseText(chunks: Buffer[]): string {
-  if (chunks.length === 0) return "";
-  // A little over, so that a character that straddles the limit is dropped below instead of garbled.
-  const text = Buffer.concat(chunks)
-    .toString("utf8", 0, BODY_LIMIT + 3)
+export function responseText(bytes: Buffer, contentType = "text/plain"): string {
+  if (bytes.length === 0) return "";
+  // More than enough in any charset, so that a character that is cut in two falls beyond the limit.
+  const text = decoderFor(contentType)
+    .decode(bytes.subarray(0, 2 * BODY_LIMIT + 8))
     .replaceAll("\0", "\uFFFD");
   if (Buffer.byteLength(text) <= BODY_LIMIT) return text;
   return new StringDecoder().write(Buffer.from(text).subarray(0, BODY_LIMIT));
+}
+
+function decoderFor(contentType: string) {
+  try {
+    return new TextDecoder(new MIMEType(contentType).params.get("charset") ?? undefined);
+  } catch {
+    // The receiver's header is malformed, or names a charset that does not exist.
+    return new TextDecoder();
+  }
 }

@@ -2,11 +2,13 @@ import { LRUCache } from "lru-cache";
 import { SECOND } from "../rules/duration.ts";
 import { internalError, type Outcome } from "../rules/outcome.ts";
 import type { Clock } from "../runtime/clock.ts";
-import { Connections } from "./connections.ts";
 import { Dns } from "./dns.ts";
-import { Exchange, type Route, type WebhookRequest } from "./exchange.ts";
-import { type Failure, lookupFailure } from "./failures.ts";
+import { Exchange, type Route, type WaitListener } from "./exchange.ts";
+import { type Failure, lookupFailure, STOPPED } from "./failures.ts";
 import { checkAddresses, checkTyping, checkUrl, type DestinationPolicy, type Objection } from "./policy.ts";
+import { Pool } from "./pool.ts";
+import { requestBytes, type WebhookRequest } from "./request.ts";
+import { Stagger } from "./stagger.ts";
 
 /** URLs, and names, to remember: a few megabytes. A miss only costs parsing or looking up again. */
 const CACHE_SIZE = 10_000;
@@ -14,15 +16,37 @@ const CACHE_SIZE = 10_000;
 /** Someone is waiting for the save, and every attempt checks again anyway. */
 const CHECK_WAIT = 2 * SECOND;
 
+/** Each takes a few tenths of a millisecond of CPU. With a slow server this comes to 1,000 a second. */
+const LOOKUPS = { atOnce: 4, countedMs: 4 };
+
 /** A name's checked addresses, or why nothing can be sent to it. */
 type Resolution = string[] | Failure;
 
 /** Makes attempts: each one POST, under a deadline, to an address that the destination policy allows. */
-export class Sender {
+export interface Sender {
+  /** Never rejects. */
+  send(request: WebhookRequest, onWait?: WaitListener): Promise<Outcome>;
+  /** Why a URL cannot be saved, judged by a lookup of its own. A name that does not resolve yet passes. */
+  check(url: string): Promise<Objection | undefined>;
+  /** Closes every connection. Attempts that this cuts short end as `internal_error`. */
+  close(): void;
+}
+
+export interface SenderSettings {
+  policy: DestinationPolicy;
+  /** With none, the system's are used. */
+  dnsServers: string[];
+  /** Idle connections are closed to keep within this. */
+  mostSockets: number;
+}
+
+/** Does the work in the thread that calls it. */
+export class DirectSender implements Sender {
   readonly #policy: DestinationPolicy;
   readonly #clock: Clock;
   readonly #dns: Dns;
-  readonly #connections = new Connections();
+  readonly #pool: Pool;
+  readonly #lookups = new Stagger(LOOKUPS);
   readonly #routes = new LRUCache<string, Route | Objection>({
     max: CACHE_SIZE,
     memoMethod: (url) => checkUrl(url, this.#policy),
@@ -30,28 +54,27 @@ export class Sender {
   readonly #resolved = new LRUCache<string, { resolution: Resolution; expires: number }>({ max: CACHE_SIZE });
   readonly #resolving = new Map<string, Promise<Resolution>>();
 
-  /** With no `dnsServers`, the system's are used. */
-  constructor(options: { policy: DestinationPolicy; dnsServers: string[]; clock: Clock }) {
-    this.#policy = options.policy;
-    this.#clock = options.clock;
-    this.#dns = new Dns(options.dnsServers, options.clock);
+  constructor({ policy, dnsServers, mostSockets }: SenderSettings, clock: Clock) {
+    this.#policy = policy;
+    this.#clock = clock;
+    this.#dns = new Dns(dnsServers, clock);
+    this.#pool = new Pool(clock, mostSockets);
   }
 
-  /** Never rejects. */
-  send(request: WebhookRequest): Promise<Outcome> {
+  send(request: WebhookRequest, onWait?: WaitListener): Promise<Outcome> {
     const route = this.#routes.memo(request.url);
     if ("error" in route) return Promise.resolve({ ...internalError(route.detail), error: route.error });
+    if (!this.#lookups.isFull || this.#known(route)) return this.#exchange(request, route, onWait);
 
+    onWait?.(true);
     return new Promise((resolve) => {
-      const exchange = new Exchange(request, route, this.#connections, this.#clock, resolve);
-      const proceed = (to: Resolution) => (Array.isArray(to) ? exchange.sendTo(to) : exchange.finish(to));
-      const resolution = route.literal ? [route.hostname] : this.#resolve(route.hostname);
-      if (resolution instanceof Promise) resolution.then(proceed);
-      else proceed(resolution);
+      this.#lookups.inTurn(request.account, () => {
+        onWait?.(false);
+        resolve(this.#exchange(request, route, onWait));
+      });
     });
   }
 
-  /** Why a URL cannot be saved, judged by a lookup of its own. A name that does not resolve yet passes. */
   async check(url: string): Promise<Objection | undefined> {
     const destination = checkTyping(url) ?? checkUrl(url, this.#policy);
     if ("error" in destination) return destination;
@@ -69,20 +92,46 @@ export class Sender {
     return checkAddresses(destination.hostname, addresses, this.#policy);
   }
 
-  /** Closes the pooled connections. Attempts that this cuts short end as `internal_error`. */
   close(): void {
-    this.#connections.close();
+    this.#pool.close();
     this.#dns.close();
   }
 
-  #resolve(name: string): Resolution | Promise<Resolution> {
-    const known = this.#resolved.get(name);
-    if (known && this.#clock.elapsed() < known.expires) return known.resolution;
-    let pending = this.#resolving.get(name);
-    if (!pending) {
-      pending = this.#lookUp(name).finally(() => this.#resolving.delete(name));
-      this.#resolving.set(name, pending);
+  #exchange(request: WebhookRequest, route: Route, onWait: WaitListener | undefined): Promise<Outcome> {
+    if (this.#pool.isClosed) return Promise.resolve(internalError(STOPPED.detail));
+    const { account, timeoutMs } = request;
+    let bytes: Buffer;
+    try {
+      bytes = requestBytes(request, route);
+    } catch (error) {
+      const { code, name } = error as NodeJS.ErrnoException;
+      return Promise.resolve(internalError(`Relay could not build the request (${code ?? name}).`));
     }
+
+    return new Promise((onOutcome) => {
+      const options = { account, route, bytes, timeoutMs, onWait, onOutcome };
+      const exchange = new Exchange(options, this.#pool, this.#clock);
+      const proceed = (to: Resolution) => (Array.isArray(to) ? exchange.sendTo(to) : exchange.finish(to));
+      const resolution = this.#known(route) ?? this.#resolve(route.hostname);
+      if (resolution instanceof Promise) resolution.then(proceed);
+      else proceed(resolution);
+    });
+  }
+
+  /** Undefined if it takes a new lookup. */
+  #known({ hostname, literal }: Route): Resolution | Promise<Resolution> | undefined {
+    if (literal) return [hostname];
+    const known = this.#resolved.get(hostname);
+    return known && this.#clock.elapsed() < known.expires ? known.resolution : this.#resolving.get(hostname);
+  }
+
+  #resolve(name: string): Promise<Resolution> {
+    const uncount = this.#lookups.count();
+    const pending = this.#lookUp(name).finally(() => {
+      this.#resolving.delete(name);
+      uncount();
+    });
+    this.#resolving.set(name, pending);
     return pending;
   }
 

@@ -12,7 +12,7 @@ const START = 1_000_000;
 function width(pace: Pace, limits = PLAIN): number {
   let count = 0;
   for (; pace.allows(limits, START); count++) pace.begin("dlv");
-  for (let left = count; left > 0; left--) pace.end("dlv", undefined, limits);
+  for (let left = count; left > 0; left--) pace.end("dlv", undefined, limits, START);
   return count;
 }
 
@@ -23,8 +23,8 @@ function starts(rate_limit: number, stepMs: number): number[] {
   for (let time = 0; time < 1000; time += stepMs) {
     while (pace.allows(limits, START + time)) {
       pace.begin("dlv");
-      pace.send(limits, START + time);
-      pace.end("dlv", ANSWER, limits);
+      pace.send("dlv", limits, START + time);
+      pace.end("dlv", ANSWER, limits, START);
       times.push(time);
     }
   }
@@ -39,7 +39,7 @@ test("halves at each timeout down to one, and wins a slot back at each answer", 
   const pace = new Pace();
   const widths = [TIMEOUT, TIMEOUT, TIMEOUT, TIMEOUT, ANSWER, ANSWER].map((outcome) => {
     pace.begin("dlv");
-    pace.end("dlv", outcome, PLAIN);
+    pace.end("dlv", outcome, PLAIN, START);
     return width(pace);
   });
   expect(widths).toEqual([4, 2, 1, 1, 2, 3]);
@@ -55,11 +55,11 @@ test("spaces starts evenly, making up for a late timer but not for a stall", () 
 test("under a rate limit, starts nothing while another start is still reading its payload", () => {
   const [pace, limits] = [new Pace(), { ...PLAIN, rate_limit: 10 }];
   pace.begin("first");
-  pace.send(limits, START);
+  pace.send("first", limits, START);
   pace.begin("second");
-  pace.end("first", ANSWER, limits);
+  pace.end("first", ANSWER, limits, START);
   expect(pace.allows(limits, START + 500)).toBe(false);
-  pace.end("second", undefined, limits);
+  pace.end("second", undefined, limits, START);
   expect(pace.allows(limits, START + 500)).toBe(true);
 });
 
@@ -70,9 +70,29 @@ test("expects an answer to one fresh delivery at a healthy endpoint, then goes b
   expect([pace.isLikelyToAnswer(failing, 0), pace.isLikelyToAnswer(healthy, 1000)]).toEqual([false, false]);
   pace.begin("first");
   expect(pace.isLikelyToAnswer(healthy, 0)).toBe(false);
-  pace.end("first", ANSWER, PLAIN);
+  pace.end("first", ANSWER, PLAIN, START);
   expect(pace.isLikelyToAnswer(failing, 1000)).toBe(true);
   pace.begin("second");
-  pace.end("second", TIMEOUT, PLAIN);
+  pace.end("second", TIMEOUT, PLAIN, START);
   expect(pace.isLikelyToAnswer(healthy, 0)).toBe(false);
+});
+
+test.each([502, 503, 504])("a %i halves the allowance, and a 500 does not", (status) => {
+  const pace = new Pace();
+  const after = (response_status_code: number) => {
+    pace.begin("dlv");
+    pace.end("dlv", { ...ANSWER, response_status_code }, PLAIN, START);
+    return width(pace);
+  };
+  expect([after(500), after(status), after(status), after(200)]).toEqual([8, 4, 2, 3]);
+});
+
+test("under a rate limit nothing starts while a request waits for its connection, nor too soon after it", () => {
+  const [pace, limits] = [new Pace(), { ...PLAIN, rate_limit: 10 }];
+  pace.begin("dlv");
+  pace.send("dlv", limits, START);
+  pace.delay("dlv");
+  expect(pace.allows(limits, START + 500)).toBe(false);
+  pace.sendLate("dlv", 10, START + 500);
+  expect([pace.allows(limits, START + 599), pace.allows(limits, START + 600)]).toEqual([false, true]);
 });

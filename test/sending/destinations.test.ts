@@ -1,6 +1,7 @@
 import { describe, expect, test, vi } from "vitest";
 import { parseHosts, readHostsFile } from "../../src/sending/hosts-file.ts";
-import { serveHttp, startSender, TIMEOUT } from "./harness.ts";
+import { serveHttp, startSender } from "./harness.ts";
+import { TIMEOUT } from "./request.ts";
 
 const DELIVERED = { response_status_code: 200, error: null };
 
@@ -156,6 +157,29 @@ describe("DNS", () => {
     await vi.waitFor(() => expect(clock.waits).toContain(200));
     clock.advance(200);
     expect(await outcome).toMatchObject(DELIVERED);
+  });
+
+  test("a lost A query is asked again, though the AAAA query has been answered", async () => {
+    const { send, dns, clock } = await startSender({ allowedNetworks: ["127.0.0.0/8", "::1/128"] });
+    const { port } = await serveHttp();
+    dns.answer("hooks.test", ["127.0.0.1", "::1"], { ttl: 60, ignore: "A" });
+    const outcome = send(`http://hooks.test:${port}`);
+    await vi.waitFor(() => expect(clock.waits).toContain(4000));
+    dns.answer("hooks.test", ["127.0.0.1", "::1"], { ttl: 60 });
+    clock.advance(3000);
+    expect(await outcome).toMatchObject(DELIVERED);
+  });
+
+  test("IPv6 addresses are not kept when the A query got no answer", async () => {
+    const { send, dns, clock } = await startSender({ allowedNetworks: ["127.0.0.0/8"] });
+    const { port } = await serveHttp();
+    dns.answer("hooks.test", ["::1"], { ttl: 60, ignore: "A" });
+    const outcome = send(`http://hooks.test:${port}`);
+    await vi.waitFor(() => expect(clock.waits).toContain(4000));
+    clock.advance(4000);
+    expect(await outcome).toMatchObject({ error: "blocked_target" });
+    dns.answer("hooks.test", ["127.0.0.1"]);
+    expect(await send(`http://hooks.test:${port}`)).toMatchObject(DELIVERED);
   });
 
   test("of two addresses the one that listens gets the webhook, and is tried first from then on", async () => {

@@ -6,12 +6,11 @@ import { fileURLToPath } from "node:url";
 import { promisify } from "node:util";
 import { onTestFinished } from "vitest";
 import type { Outcome } from "../../src/rules/outcome.ts";
-import { DEFAULT_PORTS, type DestinationPolicy } from "../../src/sending/policy.ts";
-import { Sender } from "../../src/sending/sender.ts";
+import type { DestinationPolicy } from "../../src/sending/policy.ts";
+import { DirectSender } from "../../src/sending/sender.ts";
 import { TestClock } from "../support/clock.ts";
 import { startDnsStub } from "../support/dns.ts";
-
-export const TIMEOUT = 15_000;
+import { LOOPBACK, requestFor } from "./request.ts";
 
 /** Also tells a test which timers are set, so that it can wait for one before moving the clock. */
 class WatchedClock extends TestClock {
@@ -24,20 +23,18 @@ class WatchedClock extends TestClock {
 }
 
 /** A sender that may reach loopback over http, with its own DNS server and clock. */
-export async function startSender(policy: Partial<DestinationPolicy> = {}) {
+export async function startSender(policy: Partial<DestinationPolicy> = {}, mostSockets = 1000) {
   const dns = await startDnsStub();
   const clock = new WatchedClock();
-  const sender = new Sender({
-    policy: { allowHttp: true, allowedNetworks: ["127.0.0.0/8"], allowedPorts: DEFAULT_PORTS, ...policy },
-    dnsServers: [dns.address],
+  const sender = new DirectSender(
+    { policy: { ...LOOPBACK, ...policy }, dnsServers: [dns.address], mostSockets },
     clock,
-  });
+  );
   onTestFinished(async () => {
     sender.close();
     await dns.close();
   });
-  const send = (url: string, body = "{}", headers = {}) =>
-    sender.send({ url, headers, body: Buffer.from(body), timeoutMs: TIMEOUT });
+  const send = (url: string, body = "{}", headers = {}) => sender.send({ ...requestFor(url, body), headers });
   return { sender, send, dns, clock };
 }
 

@@ -4,7 +4,8 @@ import fc from "fast-check";
 import { describe, expect, test, vi } from "vitest";
 import { socketFailure } from "../../src/sending/failures.ts";
 import { responseText } from "../../src/sending/response-text.ts";
-import { sendFromChild, serveHttp, serveRaw, startSender, TIMEOUT } from "./harness.ts";
+import { sendFromChild, serveHttp, serveRaw, startSender } from "./harness.ts";
+import { TIMEOUT } from "./request.ts";
 
 const OK = "HTTP/1.1 200 OK\r\nContent-Length: 2\r\n\r\nok";
 const HUGE = 16 << 20;
@@ -14,7 +15,7 @@ describe("the request", () => {
     const { send } = await startSender();
     const { url, port, requests } = await serveHttp();
     const body = '{"family":"👨‍👩‍👧"}';
-    const outcome = await send(url, body, { "webhook-id": "evt_1" });
+    const outcome = await send(url, body, { "X-Team": "billing" });
 
     expect(outcome).toMatchObject({ response_status_code: 200, response_body: "ok", error: null });
     expect(requests).toMatchObject([{ body, message: { method: "POST" } }]);
@@ -23,7 +24,12 @@ describe("the request", () => {
       connection: "keep-alive",
       "user-agent": "Relay",
       "content-length": "31",
-      "webhook-id": "evt_1",
+      "content-type": "application/json",
+      "accept-encoding": "identity",
+      "x-team": "billing",
+      "relay-event-id": "evt_1",
+      "relay-delivery-id": "dlv_1",
+      "relay-signature": expect.stringMatching(/^t=0,v1=/),
     });
   });
 
@@ -33,7 +39,8 @@ describe("the request", () => {
     await send(url);
     expect((await send(url)).timings).toMatchObject({ connect_ms: 0, tls_ms: 0 });
     expect(sockets).toHaveLength(1);
-    expect(clock.waits).toEqual([TIMEOUT, TIMEOUT]);
+    // The one between them is the pool's, for all of its idle connections.
+    expect(clock.waits).toEqual([TIMEOUT, 5000, TIMEOUT]);
   });
 });
 
@@ -122,7 +129,7 @@ describe("the body", () => {
     const chunks = fc.array(fc.uint8Array({ maxLength: 1500, size: "max" }), { maxLength: 3 });
     fc.assert(
       fc.property(chunks, (arrays) => {
-        const text = responseText(arrays.map((bytes) => Buffer.from(bytes)));
+        const text = responseText(Buffer.concat(arrays));
         return (
           Buffer.from(text).toString() === text && !text.includes("\0") && Buffer.byteLength(text) <= 2048
         );
@@ -229,7 +236,7 @@ describe("no response", () => {
     ["EACCES", "127.0.0.9", "network_error"],
   ])("%s from %s is %s, and does not reveal the address", (code, address, error) => {
     const cause = Object.assign(new Error(`connect ${code} ${address}`), { code });
-    expect(socketFailure(cause, "connect", address)).toEqual({
+    expect(socketFailure(cause, "connect", { address, hasCipher: false })).toEqual({
       error,
       detail: expect.not.stringContaining(address),
     });
@@ -239,9 +246,10 @@ describe("no response", () => {
 describe("a pooled connection that closes as it is reused", () => {
   test("is replaced by a new one within the attempt, however many are stale", async () => {
     const { send } = await startSender();
-    const { url, sockets } = await serveRaw((socket) =>
-      socket.once("data", () => socket.destroy()).write(OK),
-    );
+    const { url, sockets } = await serveRaw(async (socket) => {
+      await vi.waitFor(() => expect(sockets.length).toBeGreaterThanOrEqual(3));
+      socket.once("data", () => socket.destroy()).write(OK);
+    });
     await Promise.all([send(url), send(url), send(url)]);
     expect(await send(url)).toMatchObject({ response_status_code: 200, error: null });
     expect(

@@ -3,12 +3,13 @@ import { closeSync, openSync } from "node:fs";
 import { devNull } from "node:os";
 import type { Outcome } from "../../src/rules/outcome.ts";
 import { systemClock } from "../../src/runtime/clock.ts";
-import { DEFAULT_PORTS } from "../../src/sending/policy.ts";
-import { Sender } from "../../src/sending/sender.ts";
+import { DirectSender } from "../../src/sending/sender.ts";
+import { socketsAllowed } from "../../src/sending/threads.ts";
+import { LOOPBACK, requestFor } from "./request.ts";
 
 const { dnsServer, urls, exhaustDescriptors, senders = 1 } = JSON.parse(process.argv[2] ?? "");
-const policy = { allowHttp: true, allowedNetworks: ["127.0.0.0/8"], allowedPorts: DEFAULT_PORTS };
-const sender = new Sender({ policy, dnsServers: [dnsServer], clock: systemClock });
+const settings = { policy: LOOPBACK, dnsServers: [dnsServer], mostSockets: socketsAllowed() };
+const sender = new DirectSender(settings, systemClock);
 
 const held: number[] = [];
 if (exhaustDescriptors) {
@@ -24,7 +25,7 @@ if (exhaustDescriptors) {
 const outcomes: Outcome[] = [];
 async function sendInTurn(): Promise<void> {
   for (const url of urls) {
-    outcomes.push(await sender.send({ url, headers: {}, body: Buffer.from("{}"), timeoutMs: 10_000 }));
+    outcomes.push(await sender.send(requestFor(url)));
   }
 }
 await Promise.all(Array.from({ length: senders }, sendInTurn));

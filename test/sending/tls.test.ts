@@ -1,12 +1,13 @@
 import https from "node:https";
 import { afterAll, expect, test } from "vitest";
-import { createCertificateAuthority, type KeyPair } from "../support/certificates.ts";
+import { createCertificateAuthority } from "../support/certificates.ts";
 import { listen, sendFromChild, serveHttp, startSender } from "./harness.ts";
 
 const authority = createCertificateAuthority();
 afterAll(() => authority.remove());
 
-const serveHttps = (keys: KeyPair) => listen(https.createServer(keys, (_, response) => response.end("ok")));
+const serveHttps = (keys: https.ServerOptions) =>
+  listen(https.createServer(keys, (_, response) => response.end("ok")));
 const tlsError = (detail: string) => ({ error: "tls_error", error_detail: expect.stringContaining(detail) });
 
 test("a private authority is trusted for valid certificates only", { timeout: 30_000 }, async () => {
@@ -61,4 +62,21 @@ test.each([
   dns.answer("hooks.test", ["127.0.0.1"]);
   const { port } = await serve();
   expect(await send(`https://hooks.test:${port}`)).toMatchObject(tlsError(detail));
+});
+
+test("a server that Relay cannot agree with is told what to change", async () => {
+  const { dns } = await startSender();
+  dns.answer("hooks.test", ["127.0.0.1"]);
+  const keys = authority.issue("hooks.test");
+  const cases: [https.ServerOptions, string][] = [
+    [{ minVersion: "TLSv1.1", maxVersion: "TLSv1.1", ciphers: "DEFAULT@SECLEVEL=0" }, "Enable TLS 1.2"],
+    [{ requestCert: true }, "client certificate"],
+    [{ requestCert: true, maxVersion: "TLSv1.2" }, "client certificate"],
+    [{ ciphers: "ECDHE-ECDSA-NULL-SHA@SECLEVEL=0", maxVersion: "TLSv1.2" }, "no cipher"],
+  ];
+  const servers = await Promise.all(cases.map(([options]) => serveHttps({ ...keys, ...options })));
+  const urls = servers.map(({ port }) => `https://hooks.test:${port}`);
+  expect(
+    await sendFromChild({ dnsServer: dns.address, urls }, { NODE_EXTRA_CA_CERTS: authority.caFile }),
+  ).toMatchObject(cases.map(([, detail]) => tlsError(detail)));
 });

@@ -4,7 +4,7 @@ import type { Target } from "../../src/engine/read-lanes.ts";
 import { HEALTHY } from "../../src/rules/health.ts";
 import { ALL_MODULES } from "../../src/rules/modules.ts";
 import type { Profile } from "../../src/rules/profiles.ts";
-import type { WebhookRequest } from "../../src/sending/exchange.ts";
+import type { WebhookRequest } from "../../src/sending/request.ts";
 import type { Wakeup } from "../../src/store/db.ts";
 import { relay } from "../rules/fixtures.ts";
 import { Checks, describe } from "./checks.ts";
@@ -103,8 +103,8 @@ export class Cluster implements Network {
     }
   }
 
-  async #send(node: Node, { url, headers, timeoutMs }: WebhookRequest) {
-    const send = this.checks.sent(node, url, String(headers["Relay-Delivery-Id"]));
+  async #send(node: Node, { url, webhook, timeoutMs }: WebhookRequest) {
+    const send = this.checks.sent(node, url, webhook.deliveryId);
     this.note(describe(send));
     send.outcome = await respond(this.random, this.tempers.get(url) ?? PROMPT, timeoutMs);
     this.note(`${url} answered ${send.id} with ${send.outcome.error ?? send.outcome.response_status_code}`);

@@ -26,8 +26,13 @@ export const PLANTED_FAULTS: PlantedFault[] = [
     check: "order",
     seed: 2,
     plant: () =>
-      vi.spyOn(Lane.prototype, "endAttempt").mockImplementation(function (this: Lane, delivery, outcome) {
-        endAttempt.call(this, delivery, outcome && { ...outcome, response_status_code: 200 });
+      vi.spyOn(Lane.prototype, "endAttempt").mockImplementation(function (
+        this: Lane,
+        delivery,
+        outcome,
+        ...times
+      ) {
+        endAttempt.call(this, delivery, outcome && { ...outcome, response_status_code: 200 }, ...times);
       }),
   },
   {

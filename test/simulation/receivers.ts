@@ -31,7 +31,8 @@ export async function respond(random: Random, temper: Temper, timeoutMs: number)
   }
   const duration_ms = random.between(1, temper.slowestMs);
   await sleep(duration_ms);
-  // A 410 disables the endpoint, so it is rare.
-  const failure = random.chance(0.02) ? 410 : 500;
+  // A 410 disables the endpoint and a 429 holds it, so they are rare.
+  const rare = random.chance(0.04) && (duration_ms % 2 === 0 ? 410 : 429);
+  const failure = rare || (duration_ms % 4 === 0 ? 503 : 500);
   return { ...answered(random.chance(temper.fails) ? failure : 200), duration_ms };
 }

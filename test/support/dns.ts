@@ -23,7 +23,7 @@ export interface DnsStub {
   close(): Promise<void>;
 }
 
-/** A DNS server on loopback. A name that it has not been told about does not exist. */
+/** A DNS server on loopback. A name that it has not been told about does not exist. A first label of `*` matches any. */
 export async function startDnsStub(): Promise<DnsStub> {
   const zone = new Map<string, AnswerOptions & { addresses: string[] | "silent" }>();
   const queries: string[] = [];
@@ -31,7 +31,7 @@ export async function startDnsStub(): Promise<DnsStub> {
     const { name, type, end } = readQuestion(query);
     const typeName = type === AAAA ? "AAAA" : "A";
     queries.push(`${typeName} ${name}`);
-    const entry = zone.get(name);
+    const entry = zone.get(name) ?? zone.get(name.replace(/^[^.]*/, "*"));
     if (entry?.addresses === "silent" || entry?.ignore === typeName) return;
 
     const records = (entry?.addresses ?? [])

@@ -29,12 +29,15 @@ export const FIXES = {
 };
 
 /** What most likely keeps a receiver from accepting a good webhook. */
-export function fixForRefusal(reply: Reply, format: Format): string {
+export function fixForRefusal(reply: Reply, format: Format, url: URL): string {
   if (reply.kind === "unreachable") return "Start the receiver, and check the URL's scheme, host and port.";
   if (reply.kind === "timeout") return FIXES.in_time;
   if (reply.kind !== "answered") return "The receiver crashed or hung up. Look in its log.";
   const { status } = reply;
-  if (status < 400) return "Relay follows no redirect. Use the final URL, and exempt it from any login.";
+  if (status < 400) {
+    const final = reply.location && URL.parse(reply.location, url.href)?.href;
+    return `Relay follows no redirect. Use the final URL${final ? ` (${final})` : ""}, and exempt it from any login.`;
+  }
   if (status === 404 || status === 405) return "Check the URL's path, and that its route takes POST.";
   const verifying = `Check that it has the same secret, expects the ${format} format (see --format), verifies the raw body before parsing it, and answers 2xx to types that it does not know, such as relay.test.`;
   if (status >= 500) return `The receiver failed, so look in its log. ${verifying}`;

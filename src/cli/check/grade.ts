@@ -62,7 +62,9 @@ export async function grade({ url, format, secret, timeoutMs }: Receiver): Promi
   const good = fresh();
   const reply = await post(good);
   const detail = describeReply(reply);
-  const grades = [graded("good_webhook", detail, isAccepted(reply) ? null : fixForRefusal(reply, format))];
+  const grades = [
+    graded("good_webhook", detail, isAccepted(reply) ? null : fixForRefusal(reply, format, url)),
+  ];
   if (reply.kind === "timeout") grades.push(graded("in_time", detail, FIXES.in_time));
   if (reply.kind === "answered") grades.push(graded("in_time", `${reply.ms} ms of ${timeoutMs} allowed`));
   // A receiver that refuses everything would pass the rejections for the wrong reason.

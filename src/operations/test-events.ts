@@ -1,0 +1,52 @@
+import { type AttemptServices, attempt, type Recipient } from "../dispatch/attempt.ts";
+import { TEST_EVENT_TYPE } from "../rules/event-types.ts";
+import { newId } from "../rules/ids.ts";
+import { LIMITS } from "../rules/limits.ts";
+import type { Outcome } from "../rules/outcome.ts";
+import { Refusal } from "../rules/refusal.ts";
+import { addTo } from "../runtime/collections.ts";
+
+/** Sends test events. They pass through no lane, and so need limits of their own. */
+export class TestEvents {
+  readonly #services: AttemptServices;
+  readonly #endpoints = new Set<string>();
+  readonly #byAccount = new Map<string, number>();
+
+  constructor(services: AttemptServices) {
+    this.#services = services;
+  }
+
+  async send(recipient: Recipient, now: number) {
+    const { id, account, url } = recipient;
+    if (this.#endpoints.has(id)) {
+      throw new Refusal(
+        "rate_limited",
+        "A test of this endpoint is still under way. Try again when it has ended.",
+      );
+    }
+    if ((this.#byAccount.get(account) ?? 0) >= LIMITS.testsAtOnce) {
+      const message = `An account can have ${LIMITS.testsAtOnce} tests under way. Try again when one has ended.`;
+      throw new Refusal("rate_limited", message);
+    }
+
+    this.#endpoints.add(id);
+    addTo(this.#byAccount, account, 1);
+    try {
+      const data = JSON.stringify({ endpoint_id: id });
+      const event = { id: newId("evt", now), type: TEST_EVENT_TYPE, created_at: now, data };
+      const { started_at, outcome } = await attempt(this.#services, recipient, newId("dlv", now), event);
+      return { number: 1, started_at, url, ...outcome, error_detail: detailOf(outcome, url) };
+    } finally {
+      this.#endpoints.delete(id);
+      addTo(this.#byAccount, account, -1);
+    }
+  }
+}
+
+/** A test is not stored, so unlike the log it can say where a redirect leads. */
+function detailOf({ error, error_detail, location }: Outcome, url: string): string | null {
+  if (error !== "redirect_not_followed" || !location) return error_detail;
+  const given = Buffer.from(location, "latin1").toString();
+  const href = URL.parse(given, url)?.href;
+  return href && href.length <= LIMITS.urlLength ? `${error_detail} It points to ${href}` : error_detail;
+}

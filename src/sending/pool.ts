@@ -1,0 +1,194 @@
+// A TLS handshake costs as much CPU as dozens of requests, so connections are kept, shared, and opened reluctantly.
+//
+// A request takes an idle connection if there is one. Otherwise it joins its account's *line* for that origin, and
+// takes the first connection that comes free. A line without a connection may open one at once. One that has some
+// may double them each time that it has failed to empty for about as long as opening one takes.
+
+import type { Clock } from "../runtime/clock.ts";
+import { getOrAdd } from "../runtime/collections.ts";
+import { Connection } from "./connection.ts";
+import { IdleConnections } from "./idle.ts";
+import type { Destination } from "./policy.ts";
+import { Stagger } from "./stagger.ts";
+
+/** Bounds on how long a line waits before it grows. The wait is by real time, like the opening that it stands for. */
+const PATIENCE_MS = { least: 10, most: 100 };
+
+/** Each takes 2 to 5 ms of CPU, all of which a ready webhook may have to wait for. With distant hosts, 250 start a second. */
+const HANDSHAKES = { atOnce: 1, countedMs: 4 };
+
+/** A request that needs a connection. */
+export interface Borrower {
+  account: string;
+  destination: Destination;
+  /** Those that have just been checked. A connection to any other will not do. */
+  addresses: readonly string[];
+  /** `patient` waits in the line, `hurried` opens a connection as soon as it may, and `new` also takes no used one. */
+  wants: "patient" | "hurried" | "new";
+  /** Called once, perhaps at once. Without a connection, it is to `open` one. */
+  proceed(connection?: Connection): void;
+}
+
+interface Line {
+  origin: Origin;
+  account: string;
+  /** Connections that it is using or opening. */
+  busy: number;
+  waiting: Set<Borrower>;
+  /** Those of them that have not been allowed to open a connection. */
+  patient: Set<Borrower>;
+  growth?: NodeJS.Timeout;
+}
+
+/** It exists only while a line does. */
+interface Origin {
+  name: string;
+  lines: Map<string, Line>;
+  /** Of all lines, those who would take a used connection, longest waiting first. */
+  waiting: Map<Borrower, Line>;
+  patienceMs: number;
+}
+
+export class Pool {
+  isClosed = false;
+  readonly #mostSockets: number;
+  readonly #idle: IdleConnections;
+  readonly #handshakes = new Stagger(HANDSHAKES);
+  readonly #origins = new Map<string, Origin>();
+  readonly #busy = new Map<Connection, Line>();
+
+  /** Idle connections are closed to keep within `mostSockets`. Busy ones are bounded by the caller's slots. */
+  constructor(clock: Clock, mostSockets: number) {
+    this.#idle = new IdleConnections(clock);
+    this.#mostSockets = mostSockets;
+  }
+
+  /** The connection must be given back. */
+  borrow(borrower: Borrower): void {
+    const line = this.#lineOf(borrower);
+    const idle = borrower.wants !== "new" && this.#idle.take(line.origin.name, borrower.addresses);
+    if (idle) {
+      this.#lend(idle, line);
+      borrower.proceed(idle);
+      return;
+    }
+    const isAlone = line.busy === 0 && line.waiting.size === 0;
+    line.waiting.add(borrower);
+    if (borrower.wants !== "new") line.origin.waiting.set(borrower, line);
+    if (isAlone || borrower.wants !== "patient") {
+      this.#allowOpening(borrower, line);
+    } else {
+      line.patient.add(borrower);
+      line.growth ??= setInterval(() => this.#grow(line, Math.max(1, line.busy)), line.origin.patienceMs);
+    }
+  }
+
+  open(borrower: Borrower, address: string): Connection {
+    if (this.#busy.size + this.#idle.size >= this.#mostSockets) this.#idle.dropOne();
+    const line = this.#lineOf(borrower);
+    const start = performance.now();
+    const uncount = borrower.destination.secure ? this.#handshakes.count() : undefined;
+    const connection = new Connection(borrower.destination, address, () => {
+      const tookMs = performance.now() - start;
+      line.origin.patienceMs = Math.min(Math.max(tookMs, PATIENCE_MS.least), PATIENCE_MS.most);
+      uncount?.();
+    });
+    this.#lend(connection, line);
+    return connection;
+  }
+
+  /** With a `keepAliveMs` of zero it is closed. */
+  giveBack(connection: Connection, keepAliveMs: number): void {
+    const line = this.#busy.get(connection) as Line;
+    this.#busy.delete(connection);
+    line.busy--;
+    if (keepAliveMs > 0 && !this.isClosed) {
+      this.#passOn(connection, line, keepAliveMs);
+    } else {
+      connection.destroy();
+      this.#grow(line, 1);
+    }
+    this.#tidy(line);
+  }
+
+  /** Borrowers proceed, and find `isClosed`. */
+  close(): void {
+    this.isClosed = true;
+    this.#idle.close();
+    for (const line of [...this.#origins.values()].flatMap((origin) => [...origin.lines.values()])) {
+      for (const borrower of line.waiting) this.#serve(borrower, line);
+    }
+    for (const connection of this.#busy.keys()) connection.listener?.onEnd(new Error("The pool is closed"));
+  }
+
+  /** Its own line comes first, or an account whose requests hang would take every connection to a shared host. */
+  #passOn(connection: Connection, from: Line, keepAliveMs: number): void {
+    const { origin } = from;
+    const [own] = from.waiting;
+    const [next] = own && origin.waiting.has(own) ? [own] : origin.waiting.keys();
+    const line = next?.addresses.includes(connection.address) && origin.waiting.get(next);
+    if (next && line) {
+      this.#lend(connection, line);
+      this.#serve(next, line, connection);
+    } else if (this.#busy.size + this.#idle.size >= this.#mostSockets) {
+      connection.destroy();
+    } else {
+      this.#idle.add(connection, origin.name, from.account, keepAliveMs);
+    }
+  }
+
+  #grow(line: Line, count: number): void {
+    let left = count;
+    for (const borrower of line.patient) {
+      if (left-- === 0) break;
+      this.#allowOpening(borrower, line);
+    }
+  }
+
+  #allowOpening(borrower: Borrower, line: Line): void {
+    line.patient.delete(borrower);
+    // By its turn it may have got a connection that came free.
+    const start = () => line.waiting.has(borrower) && this.#serve(borrower, line);
+    if (borrower.destination.secure) this.#handshakes.inTurn(line.account, start);
+    else start();
+  }
+
+  #serve(borrower: Borrower, line: Line, connection?: Connection): void {
+    line.waiting.delete(borrower);
+    line.patient.delete(borrower);
+    line.origin.waiting.delete(borrower);
+    borrower.proceed(connection);
+    this.#tidy(line);
+  }
+
+  #lend(connection: Connection, line: Line): void {
+    this.#busy.set(connection, line);
+    line.busy++;
+  }
+
+  #lineOf({ account, destination: { origin: name } }: Borrower): Line {
+    const origin = getOrAdd(this.#origins, name, () => ({
+      name,
+      lines: new Map(),
+      waiting: new Map(),
+      patienceMs: PATIENCE_MS.least,
+    }));
+    return getOrAdd(origin.lines, account, () => ({
+      origin,
+      account,
+      busy: 0,
+      waiting: new Set(),
+      patient: new Set(),
+    }));
+  }
+
+  #tidy(line: Line): void {
+    if (line.patient.size > 0) return;
+    clearInterval(line.growth);
+    line.growth = undefined;
+    const { origin } = line;
+    if (line.busy > 0 || line.waiting.size > 0 || origin.lines.get(line.account) !== line) return;
+    origin.lines.delete(line.account);
+    if (origin.lines.size === 0) this.#origins.delete(origin.name);
+  }
+}

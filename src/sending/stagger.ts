@@ -1,0 +1,51 @@
+import { FairQueue } from "../runtime/fair-queue.ts";
+
+export interface StaggerLimits {
+  atOnce: number;
+  /** A job that takes longer is waiting for the network, and makes room for the next. */
+  countedMs: number;
+}
+
+/**
+ * Starts lookups or handshakes a few at a time, with accounts taking turns. A thousand at once would keep the thread
+ * from every webhook that is ready to go. This is about the CPU, so it runs on real time.
+ */
+export class Stagger {
+  readonly #limits: StaggerLimits;
+  readonly #waiting = new FairQueue<() => void>();
+  #underWay = 0;
+
+  constructor(limits: StaggerLimits) {
+    this.#limits = limits;
+  }
+
+  /** Whether a job that came now would have to wait. */
+  get isFull(): boolean {
+    return this.#underWay >= this.#limits.atOnce;
+  }
+
+  /** `start` may be called at once. If it goes ahead, it calls `count`. */
+  inTurn(account: string, start: () => void): void {
+    this.#waiting.push(account, start);
+    this.#startSome();
+  }
+
+  /** Counts a job until the returned function is called. */
+  count(): () => void {
+    let isCounted = true;
+    const end = () => {
+      if (!isCounted) return;
+      isCounted = false;
+      clearTimeout(timer);
+      this.#underWay--;
+      this.#startSome();
+    };
+    const timer = setTimeout(end, this.#limits.countedMs);
+    this.#underWay++;
+    return end;
+  }
+
+  #startSome(): void {
+    while (!this.isFull && !this.#waiting.isEmpty) this.#waiting.shift()?.();
+  }
+}

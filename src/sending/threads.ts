@@ -1,0 +1,105 @@
+// Signing, TLS and sockets run in threads of their own, so that the API's thread is left to publishes and scheduling.
+// Each message carries all that one turn of the event loop has produced: one for each attempt would cost too much.
+
+import { readFileSync } from "node:fs";
+import { createRequire } from "node:module";
+import { availableParallelism } from "node:os";
+import { Worker } from "node:worker_threads";
+import { crc32 } from "node:zlib";
+import { internalError, type Outcome } from "../rules/outcome.ts";
+import type { WaitListener } from "./exchange.ts";
+import { STOPPED } from "./failures.ts";
+import type { Objection } from "./policy.ts";
+import type { WebhookRequest } from "./request.ts";
+import type { Sender, SenderSettings } from "./sender.ts";
+
+export type Job = { request: WebhookRequest; isWatched: boolean } | { check: string };
+type Result = Outcome | Objection | undefined;
+export type Report = { result: Result } | { isWaiting: boolean };
+
+/** A message has any number of these, each under its job's number. */
+export type Numbered<T> = [number, T];
+
+/** The API's thread and storage want a core each. Past four, the API's thread is what limits a node. */
+export function threadsFor(cores: number): number {
+  return Math.min(Math.max(1, Math.floor((cores - 2) / 2)), 4);
+}
+
+/** Half of the open-file limit, which leaves the rest to callers and storage. Each takes some 85 KB with TLS, which sets the bound. */
+export function socketsAllowed(): number {
+  // Other systems do not tell, and macOS allows 10,240.
+  const limits = process.platform === "linux" ? readFileSync("/proc/self/limits", "utf8") : "";
+  const files = Number(/^Max open files +(\d+)/m.exec(limits)?.[1] ?? 10_240);
+  return Math.min(Math.floor(files / 2), 3000);
+}
+
+/** All of a host's attempts go to one thread, and so share its connections. */
+export class ThreadedSender implements Sender {
+  readonly #threads: Thread[];
+
+  constructor(settings: SenderSettings, count = threadsFor(availableParallelism())) {
+    const mostSockets = Math.floor(settings.mostSockets / count);
+    this.#threads = Array.from({ length: count }, () => new Thread({ ...settings, mostSockets }));
+  }
+
+  async send(request: WebhookRequest, onWait?: WaitListener): Promise<Outcome> {
+    const outcome = await this.#threadFor(request.url).run({ request, isWatched: !!onWait }, onWait);
+    return (outcome as Outcome | undefined) ?? internalError(STOPPED.detail);
+  }
+
+  check(url: string): Promise<Objection | undefined> {
+    return this.#threadFor(url).run({ check: url }) as Promise<Objection | undefined>;
+  }
+
+  close(): void {
+    for (const thread of this.#threads) thread.close();
+  }
+
+  #threadFor(url: string): Thread {
+    const [, , host = ""] = url.split("/", 3);
+    return this.#threads[crc32(host) % this.#threads.length] as Thread;
+  }
+}
+
+class Thread {
+  readonly #worker: Worker;
+  readonly #callers = new Map<number, { resolve(result: Result): void; onWait?: WaitListener }>();
+  readonly #unsent: Numbered<Job>[] = [];
+  #jobs = 0;
+  #isClosed = false;
+
+  constructor(settings: SenderSettings) {
+    // Always the built file: a worker thread cannot load TypeScript on Node 20.
+    this.#worker = new Worker(createRequire(import.meta.url).resolve("#sender"), { workerData: settings });
+    // It has no listener for "error": a process that cannot send should end, and be restarted.
+    this.#worker.on("message", (reports: Numbered<Report>[]) => {
+      for (const [job, report] of reports) this.#pass(job, report);
+    });
+  }
+
+  /** Gives undefined if the thread is closed first. */
+  run(job: Job, onWait?: WaitListener): Promise<Result> {
+    if (this.#isClosed) return Promise.resolve(undefined);
+    return new Promise((resolve) => {
+      this.#callers.set(++this.#jobs, { resolve, onWait });
+      if (this.#unsent.push([this.#jobs, job]) > 1) return;
+      process.nextTick(() => this.#worker.postMessage(this.#unsent.splice(0)));
+    });
+  }
+
+  close(): void {
+    this.#isClosed = true;
+    void this.#worker.terminate();
+    for (const job of this.#callers.keys()) this.#pass(job, { result: undefined });
+  }
+
+  #pass(job: number, report: Report): void {
+    const caller = this.#callers.get(job);
+    if ("isWaiting" in report) {
+      caller?.onWait?.(report.isWaiting);
+    } else {
+      this.#callers.delete(job);
+      caller?.resolve(report.result);
+    }
+  }
+}

@@ -1,0 +1,22 @@
+// The entry of every sending thread.
+
+import { parentPort, workerData } from "node:worker_threads";
+import { systemClock } from "../runtime/clock.ts";
+import { DirectSender } from "./sender.ts";
+import type { Job, Numbered, Report } from "./threads.ts";
+
+const sender = new DirectSender(workerData, systemClock);
+const unsent: Numbered<Report>[] = [];
+
+function report(job: number, news: Report): void {
+  if (unsent.push([job, news]) === 1) setImmediate(() => parentPort?.postMessage(unsent.splice(0)));
+}
+
+function run(number: number, job: Job) {
+  if ("check" in job) return sender.check(job.check);
+  return sender.send(job.request, job.isWatched ? (isWaiting) => report(number, { isWaiting }) : undefined);
+}
+
+parentPort?.on("message", (jobs: Numbered<Job>[]) => {
+  for (const [number, job] of jobs) void run(number, job).then((result) => report(number, { result }));
+});

@@ -1,0 +1,146 @@
+import type { ServerResponse } from "node:http";
+import { describe, expect, test, vi } from "vitest";
+import { MINUTE, SECOND } from "../../src/rules/duration.ts";
+import { Stagger } from "../../src/sending/stagger.ts";
+import { times } from "../api/helpers.ts";
+import { waitFor } from "../support/wait.ts";
+import { serveHttp, serveRaw, startSender } from "./harness.ts";
+import { requestFor, TIMEOUT } from "./request.ts";
+
+const OK = "HTTP/1.1 200 OK\r\nContent-Length: 0\r\n";
+
+/** Answers every request with these further headers, and never hangs up. */
+const serveSteadily = (headers = "") =>
+  serveRaw((socket) =>
+    socket.on("data", () => socket.write(`${OK}${headers}\r\n`)).write(`${OK}${headers}\r\n`),
+  );
+
+/** Holds back the growth of lines, which goes by real time, until the test ends or moves it. */
+function stopGrowth(onFinished: (undo: () => void) => void): void {
+  vi.useFakeTimers({ toFake: ["setInterval", "clearInterval"] });
+  onFinished(() => void vi.useRealTimers());
+}
+
+describe("an idle connection", () => {
+  test.each([
+    ["", 3 * MINUTE],
+    ["Keep-Alive: timeout=5, max=100\r\n", 4 * SECOND],
+    ["Keep-Alive: timeout=1\r\n", SECOND / 2],
+  ])("after %j is kept for %i ms, and then closed", async (headers, keptMs) => {
+    const { send, clock } = await startSender();
+    const { url, sockets } = await serveSteadily(headers);
+    await send(url);
+    clock.advance(keptMs - 1);
+    await send(url);
+    expect(sockets).toHaveLength(1);
+    clock.advance(keptMs);
+    await send(url);
+    expect(sockets).toHaveLength(2);
+    clock.advance(5 * SECOND);
+    await waitFor("the old one to close", () => sockets[0]?.destroyed);
+  });
+
+  test("that gets bytes unasked is closed, so that they answer nobody's request", async () => {
+    const { send } = await startSender();
+    const { url, sockets } = await serveSteadily();
+    await send(url);
+    sockets[0]?.write("HTTP/1.1 410 Gone\r\nContent-Length: 0\r\n\r\n");
+    await waitFor("it to close", () => sockets[0]?.destroyed);
+    expect(await send(url)).toMatchObject({ response_status_code: 200 });
+  });
+
+  test("whose goodbye by 408 crosses a request is replaced within the attempt", async () => {
+    const { send } = await startSender();
+    const goodbye = "HTTP/1.1 408 Request Timeout\r\nConnection: close\r\nContent-Length: 0\r\n\r\n";
+    const { url } = await serveRaw((socket) =>
+      socket.once("data", () => socket.end(goodbye)).write(`${OK}\r\n`),
+    );
+    await send(url);
+    expect(await send(url)).toMatchObject({ response_status_code: 200 });
+  });
+
+  test("makes room at the limit, and the account that has the most gives it up", async () => {
+    const { sender } = await startSender({}, 4);
+    const [modest, ...many] = await Promise.all(times(9, () => serveSteadily()));
+    await sender.send(requestFor(`${modest?.url}`, "{}", "modest"));
+    for (const { url } of many) await sender.send(requestFor(url, "{}", "greedy"));
+    const open = () => many.map(({ sockets }) => !sockets[0]?.destroyed);
+    await expect.poll(open).toEqual([false, false, false, false, false, true, true, true]);
+    await sender.send(requestFor(`${modest?.url}`, "{}", "modest"));
+    expect(modest?.sockets).toHaveLength(1);
+  });
+});
+
+describe("a burst", () => {
+  test("shares one connection while that keeps up", async ({ onTestFinished }) => {
+    stopGrowth(onTestFinished);
+    const { send } = await startSender();
+    const { url, sockets, requests } = await serveHttp();
+    await Promise.all(times(50, () => send(url)));
+    expect([requests.length, sockets.length]).toEqual([50, 1]);
+  });
+
+  test("doubles its connections while it waits, and its waiting uses none of the timeout", async ({
+    onTestFinished,
+  }) => {
+    stopGrowth(onTestFinished);
+    const { send, clock } = await startSender();
+    const held: ServerResponse[] = [];
+    const { url, sockets } = await serveHttp((response) => held.push(response));
+    const [first, ...rest] = times(9, () => send(url));
+    await waitFor("the first request", () => held.length === 1);
+    clock.advance(TIMEOUT);
+    expect(await first).toMatchObject({ error: "timeout" });
+
+    // The connection that timed out is replaced at once.
+    for (const arrived of [2, 3, 5, 9]) {
+      await waitFor(`${arrived} requests`, () => held.length >= arrived);
+      expect(sockets).toHaveLength(arrived);
+      vi.advanceTimersToNextTimer();
+    }
+    clock.advance(TIMEOUT - 1);
+    for (const response of held) response.end();
+    expect(await Promise.all(rest)).toMatchObject(times(8, () => ({ response_status_code: 200 })));
+  });
+
+  test("that hangs does not keep another account from the same host", async ({ onTestFinished }) => {
+    stopGrowth(onTestFinished);
+    const { sender } = await startSender();
+    const { url } = await serveHttp((response) => response.req.url === "/hang" || response.end());
+    const stuck = times(20, () => sender.send(requestFor(`${url}hang`, "{}", "stuck")));
+    for (let sent = 0; sent < 3; sent++)
+      expect(await sender.send(requestFor(url, "{}", "other"))).toMatchObject({ response_status_code: 200 });
+    sender.close();
+    expect(await Promise.all(stuck)).toMatchObject(times(20, () => ({ error: "internal_error" })));
+  });
+
+  test("at a closed port fails every request, with no wait", async ({ onTestFinished }) => {
+    stopGrowth(onTestFinished);
+    const { send } = await startSender();
+    const { url, server } = await serveHttp();
+    server.close();
+    const outcomes = await Promise.all(times(50, () => send(url)));
+    expect(outcomes).toMatchObject(times(50, () => ({ error: "connection_refused" })));
+  });
+});
+
+test("handshakes start a few at a time, with accounts in turn, and one that hangs makes room", ({
+  onTestFinished,
+}) => {
+  vi.useFakeTimers();
+  onTestFinished(() => void vi.useRealTimers());
+  const handshakes = new Stagger({ atOnce: 8, countedMs: 10 });
+  const started: string[] = [];
+  const ends: (() => void)[] = [];
+  for (const account of [...times(100, () => "many"), "one"]) {
+    handshakes.inTurn(account, () => {
+      started.push(account);
+      ends.push(handshakes.count());
+    });
+  }
+  expect(started).toHaveLength(8);
+  for (const end of ends.slice(0, 2)) end();
+  expect(started.slice(8)).toEqual(["many", "one"]);
+  vi.advanceTimersByTime(10);
+  expect(started).toHaveLength(18);
+});
