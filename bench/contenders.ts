@@ -3,6 +3,7 @@ import { randomBytes } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { promisify } from "node:util";
 import { DATABASES, type Database, type DatabaseName, emptyDatabase } from "./databases.ts";
+import { internet } from "./internet.ts";
 import { pathTo, startChild } from "./processes.ts";
 import { installRivals, startRedis } from "./rival-setup.ts";
 import type { Run } from "./scenario.ts";
@@ -58,7 +59,12 @@ async function startNode({ bench, defer }: Run, args: string[], env: NodeJS.Proc
   // Writing out a database that has just been copied or deleted would otherwise slow the run's own flushes.
   await promisify(execFile)("sync");
   const key = randomBytes(24).toString("hex");
-  const child = startChild(process.execPath, args, { ...env, RELAY_PORT: "0", RELAY_ADMIN_KEY: key });
+  const child = startChild(process.execPath, args, {
+    ...(await internet(bench)).env,
+    ...env,
+    RELAY_PORT: "0",
+    RELAY_ADMIN_KEY: key,
+  });
   // A graceful stop waits for attempts that hang, but only a graceful stop writes a profile.
   defer(() => child.stop(bench.cpuProfile ? "SIGTERM" : "SIGKILL"));
 

@@ -1,7 +1,9 @@
 // Receives the costly account's webhooks, and answers with the status that the path starts with. It is a
 // process of its own, so that they do not hold up the one that times the bystander. It tells its parent
 // its port, and then, when asked, how many distinct deliveries have come since it was told to forget.
-import { type AddressInfo, createServer } from "node:net";
+// Given a certificate as its argument, it speaks HTTPS.
+import net, { type AddressInfo } from "node:net";
+import tls from "node:tls";
 import { onMessage } from "./raw-http.ts";
 import { LISTEN_BACKLOG } from "./receiver.ts";
 
@@ -14,7 +16,7 @@ const lull = setTimeout(() => {
   for (const answer of failures.splice(0)) answer();
 }, LULL_MS);
 
-const server = createServer((socket) => {
+function accept(socket: net.Socket): void {
   socket.on("error", () => socket.destroy());
   onMessage(socket, (head) => {
     const [, path, status] = /^POST (\/(\d+)\S*)/.exec(head) ?? [];
@@ -26,7 +28,10 @@ const server = createServer((socket) => {
       lull.refresh();
     }
   });
-});
+}
+
+const certificate = process.argv[2];
+const server = certificate ? tls.createServer(JSON.parse(certificate), accept) : net.createServer(accept);
 server.listen({ host: "127.0.0.1", port: 0, backlog: LISTEN_BACKLOG }, () =>
   process.send?.((server.address() as AddressInfo).port),
 );

@@ -13,17 +13,18 @@ export const ACCOUNTS = accountsNamed("account", 100);
 
 /** Gives each account `each` endpoints under `receiverUrl`, subscribed to everything, with any further fields. */
 export async function createEndpoints(
-  { url, key }: System,
+  system: System,
   receiverUrl: string,
   accounts: string[],
   each = 1,
   fieldsOf: (index: number) => object = () => ({}),
 ) {
-  const api = new Api(url);
+  const [api, key] = [new Api(system.url), system.key];
   const wanted = accounts.flatMap((account) => Array<string>(each).fill(account)).entries();
   const createRest = async () => {
     for (const [index, account] of wanted) {
-      const body = { url: `${receiverUrl}/${account}/${index}`, event_types: ["*"], ...fieldsOf(index) };
+      const url = `${receiverUrl.replace("*", `${account}-${index}`)}/${account}/${index}`;
+      const body = { url, event_types: ["*"], ...fieldsOf(index) };
       const answer = await api.request("POST", "/public/v1/webhook_endpoints", { key, account, body });
       if (answer.status !== 201) throw new Error(`An endpoint was refused: ${answer.text}`);
     }

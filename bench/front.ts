@@ -3,6 +3,8 @@
 import { randomUUID } from "node:crypto";
 import http from "node:http";
 import https from "node:https";
+import type { LookupFunction } from "node:net";
+import { createSecureContext } from "node:tls";
 import { urlToHttpOptions } from "node:url";
 import Fastify from "fastify";
 import { generateSecret } from "../src/wire/secret.ts";
@@ -36,6 +38,9 @@ interface Endpoint {
 /** Relay's own limit on a batch. */
 const BODY_LIMIT = 10 * 1024 * 1024;
 
+/** Every name is the receiver's, so these contenders are spared DNS. */
+const lookup: LookupFunction = (_name, _options, found) => found(null, [{ address: "127.0.0.1", family: 4 }]);
+
 const endpoints: Endpoint[] = [];
 
 export function endpointOf(webhook: Webhook): Endpoint {
@@ -53,7 +58,10 @@ export function concurrency(usual: number): number {
 export async function serve(maxSockets: number, accept: (jobs: Job[]) => unknown): Promise<void> {
   const pooling = { keepAlive: true, maxSockets, maxFreeSockets: maxSockets };
   const plain = { client: http, agent: new http.Agent(pooling) };
-  const secure = { client: https, agent: new https.Agent(pooling) };
+  // The limit is for each of 100 hosts. More than a host's share would only have a burst spend its time on handshakes.
+  const each = Math.max(2, Math.ceil(maxSockets / 100));
+  const tuning = { maxSockets: each, maxFreeSockets: each, secureContext: createSecureContext(), lookup };
+  const secure = { client: https, agent: new https.Agent({ ...pooling, ...tuning }) };
   const byAccount = new Map<unknown, number[]>();
 
   async function publish(events: NewEvent[]): Promise<{ id: string }[]> {

@@ -6,6 +6,7 @@ import { DATABASES, type Database, type DatabaseName } from "./databases.ts";
 import { away } from "./distance.ts";
 import { createEndpoints } from "./endpoints.ts";
 import { event } from "./events.ts";
+import { HOSTS, internet } from "./internet.ts";
 import { forkServer } from "./processes.ts";
 import type { Run } from "./scenario.ts";
 import { seeded } from "./seeds.ts";
@@ -44,6 +45,8 @@ interface Setting {
   endpoints: number;
   /** What they all answer. */
   status?: number;
+  /** Over HTTPS, with a host name for each. */
+  secure?: boolean;
   fieldsOf?(index: number): object;
   statements?: string[];
   /** Between Relay and PostgreSQL. */
@@ -56,15 +59,17 @@ type Watch<Seen> = (window: Promise<unknown>) => Promise<Seen>;
 /** Starts Relay on a copy of the seeded setting, and warms it up with the bystander's events. */
 export async function setStage(run: Run<DatabaseName>, setting: Setting) {
   const { bench, defer } = run;
-  const { name, endpoints, status = 200, fieldsOf, statements, roundTripMs } = setting;
-  const costlyReceiver = await bench.once("the costly receiver", () =>
-    forkServer(bench.defer, "costly-receiver.ts"),
+  const { name, endpoints, status = 200, secure, fieldsOf, statements, roundTripMs } = setting;
+  const origin = secure ? `https://${HOSTS}` : "http://127.0.0.1";
+  const args = secure ? [JSON.stringify((await internet(bench)).certificate)] : [];
+  const costlyReceiver = await bench.once(`the costly receiver at ${origin}`, () =>
+    forkServer(bench.defer, "costly-receiver.ts", args),
   );
   const { database, receiver } = await seeded(run, {
     name,
     async create(relay, { url }) {
       await createEndpoints(relay, url, [BYSTANDER]);
-      const costlyUrl = `http://127.0.0.1:${costlyReceiver.port}/${status}`;
+      const costlyUrl = `${origin}:${costlyReceiver.port}/${status}`;
       await createEndpoints(relay, costlyUrl, [COSTLY], endpoints, fieldsOf);
     },
     statements,

@@ -2,10 +2,11 @@ import { setTimeout as pause } from "node:timers/promises";
 import type { Bench } from "./bench.ts";
 import { type System, startEmpty, startRelay } from "./contenders.ts";
 import type { Database, DatabaseName } from "./databases.ts";
-import { ACCOUNTS, createEndpoints } from "./endpoints.ts";
+import { ACCOUNTS, accountsNamed, createEndpoints } from "./endpoints.ts";
 import { event } from "./events.ts";
+import { internet } from "./internet.ts";
 import { Publisher } from "./publisher.ts";
-import { type Receiver, type ReceiverOptions, startReceiver } from "./receiver.ts";
+import { type Receiver, startReceiver } from "./receiver.ts";
 import type { Run } from "./scenario.ts";
 import { percentile } from "./statistics.ts";
 
@@ -32,14 +33,16 @@ export function sustained(bench: Bench): Shape {
 
 /** Numbered events, published to a system and awaited at its receiver. */
 export class Load {
+  readonly system: System;
+  readonly receiver: Receiver;
   readonly #publisher: Publisher;
-  readonly #receiver: Receiver;
   readonly #shape: Required<Shape>;
   #published = 0;
 
   private constructor(system: System, receiver: Receiver, shape: Shape) {
     this.#publisher = new Publisher(system);
-    this.#receiver = receiver;
+    this.system = system;
+    this.receiver = receiver;
     this.#shape = { accounts: ACCOUNTS, endpointsEach: 1, batch: 1, connections: CONNECTIONS, ...shape };
   }
 
@@ -52,8 +55,12 @@ export class Load {
   }
 
   /** On the run's contender, started empty with a receiver of its own. */
-  static async fresh(run: Run, options: Shape & ReceiverOptions & { env?: NodeJS.ProcessEnv } = {}) {
-    const receiver = await startReceiver(run.defer, options);
+  static async fresh(
+    run: Run,
+    options: Shape & { secure?: boolean; delayMs?: number; env?: NodeJS.ProcessEnv } = {},
+  ) {
+    const certificate = options.secure ? (await internet(run.bench)).certificate : undefined;
+    const receiver = await startReceiver(run.defer, { delayMs: options.delayMs, certificate });
     const system = await startEmpty(run, options.env);
     await createEndpoints(system, receiver.url, options.accounts ?? ACCOUNTS, options.endpointsEach);
     return Load.warm(run, system, receiver, options);
@@ -72,6 +79,13 @@ export class Load {
     return Load.warm(run, relay, receiver, shape);
   }
 
+  /** Accounts with one endpoint each, which has had no event yet. */
+  async addAccounts(count: number): Promise<string[]> {
+    const accounts = accountsNamed("new", count);
+    await createEndpoints(this.system, this.receiver.url, accounts);
+    return accounts;
+  }
+
   /**
    * Publishes as fast as the system answers, for a time or up to a count. Returns deliveries a second,
    * from the first publish to the last arrival.
@@ -86,7 +100,7 @@ export class Load {
       }
     };
     await Promise.all(Array.from({ length: connections }, keepPublishing));
-    const times = await this.#receiver.arrivals(from, this.#published, endpointsEach);
+    const times = await this.receiver.arrivals(from, this.#published, endpointsEach);
     return (times.length * endpointsEach * 1000) / (percentile(times, 100) - start);
   }
 
@@ -102,8 +116,8 @@ export class Load {
       while (isWatched) {
         const from = this.#published;
         await this.#publisher.publish(Array.from({ length: batch }, () => this.#next(accounts)));
-        await this.#receiver.arrivals(from, from + batch, endpointsEach);
-        this.#receiver.forgetBetween(from, from + batch);
+        await this.receiver.arrivals(from, from + batch, endpointsEach);
+        this.receiver.forgetBetween(from, from + batch);
       }
     };
     const watching = watch().finally(() => {
@@ -117,17 +131,21 @@ export class Load {
    * Publishes on a timetable, whether or not earlier events were answered. Milliseconds run from when
    * an event was due to be published, so a stall counts against every event that it held up.
    */
-  async latency(ms: number): Promise<{ p50: number; p99: number }> {
+  async latency(
+    ms: number,
+    perSecond = STEADY_RATE,
+    accounts = this.#shape.accounts,
+  ): Promise<{ p50: number; p99: number }> {
     const [from, start] = [this.#published, performance.now()];
-    const dueAt = (index: number) => start + (index * 1000) / STEADY_RATE;
+    const dueAt = (index: number) => start + (index * 1000) / perSecond;
     const answers: Promise<Error | undefined>[] = [];
     for (let index = 0; dueAt(index) < start + ms; index++) {
       while (performance.now() < dueAt(index)) await pause(1);
-      answers.push(this.#publisher.publish([this.#next(this.#shape.accounts)]).catch((error) => error));
+      answers.push(this.#publisher.publish([this.#next(accounts)]).catch((error) => error));
     }
     const failure = (await Promise.all(answers)).find(Boolean);
     if (failure) throw failure;
-    const times = await this.#receiver.arrivals(from, this.#published, this.#shape.endpointsEach);
+    const times = await this.receiver.arrivals(from, this.#published, this.#shape.endpointsEach);
     const waits = times.map((at, index) => at - dueAt(index));
     return { p50: percentile(waits, 50), p99: percentile(waits, 99) };
   }

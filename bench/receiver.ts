@@ -4,12 +4,15 @@ import { setTimeout as pause } from "node:timers/promises";
 import tls from "node:tls";
 import type { KeyPair } from "../test/support/certificates.ts";
 import { sequenceOf } from "./events.ts";
+import { HOSTS } from "./internet.ts";
 import { onMessage } from "./raw-http.ts";
 import type { Defer } from "./scope.ts";
 
 const OK = Buffer.from("HTTP/1.1 200 OK\r\nContent-Length: 0\r\n\r\n");
 /** After this long without an arrival the rest count as lost. It covers a first retry. */
 const SILENCE_MS = 15_000;
+/** As AWS's load balancer does, a receiver closes an idle connection after this long, and does not say so. */
+const IDLE_MS = 60_000;
 /** Room for every connection that a contender may open at once; an overflow costs it a second. */
 export const LISTEN_BACKLOG = 8192;
 
@@ -18,7 +21,7 @@ export type Receiver = Awaited<ReturnType<typeof startReceiver>>;
 export interface ReceiverOptions {
   /** How long each answer takes. */
   delayMs?: number;
-  /** For `localhost`. With it, the receiver speaks HTTPS. */
+  /** With it, the receiver speaks HTTPS, under a host name for each endpoint. */
   certificate?: KeyPair;
 }
 
@@ -27,6 +30,8 @@ export async function startReceiver(defer: Defer, { delayMs, certificate }: Rece
   const arrived = new Map<number, { paths: Set<string>; at: number }>();
   const awaited = new Map<number, () => void>();
   let lastNews = 0;
+
+  const connections = { opened: 0, open: 0 };
 
   function note(head: string, body: string): void {
     const sequence = sequenceOf(body);
@@ -41,7 +46,10 @@ export async function startReceiver(defer: Defer, { delayMs, certificate }: Rece
   }
 
   function accept(socket: net.Socket): void {
-    socket.on("error", () => socket.destroy());
+    connections.opened++;
+    connections.open++;
+    socket.on("error", () => socket.destroy()).on("close", () => connections.open--);
+    socket.setTimeout(IDLE_MS, () => socket.end());
     onMessage(socket, (head, body) => {
       note(head, body);
       if (delayMs) setTimeout(() => socket.write(OK), delayMs);
@@ -55,7 +63,9 @@ export async function startReceiver(defer: Defer, { delayMs, certificate }: Rece
   const { port } = server.address() as net.AddressInfo;
 
   return {
-    url: certificate ? `https://localhost:${port}` : `http://127.0.0.1:${port}`,
+    url: certificate ? `https://${HOSTS}:${port}` : `http://127.0.0.1:${port}`,
+
+    connections,
 
     forget(): void {
       arrived.clear();

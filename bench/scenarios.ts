@@ -4,12 +4,13 @@ import { disk } from "./scenarios/disk.ts";
 import { distant } from "./scenarios/distant.ts";
 import { drain } from "./scenarios/drain.ts";
 import { fanOut } from "./scenarios/fan-out.ts";
-import { https } from "./scenarios/https.ts";
+import { hosts } from "./scenarios/hosts.ts";
 import { largestBatch } from "./scenarios/isolation/batch.ts";
 import { largeEdits, largeEvents, largePages } from "./scenarios/isolation/bulk.ts";
 import { erasure } from "./scenarios/isolation/erase.ts";
 import { failing, gone } from "./scenarios/isolation/failures.ts";
 import { filteredBatch, filteredOutbox } from "./scenarios/isolation/filters.ts";
+import { handshakes } from "./scenarios/isolation/handshakes.ts";
 import { orderedFanOut } from "./scenarios/isolation/ordered.ts";
 import { replays } from "./scenarios/isolation/replays.ts";
 import { largeSchema } from "./scenarios/isolation/schema.ts";
@@ -19,9 +20,11 @@ import { latency } from "./scenarios/latency.ts";
 import { memory } from "./scenarios/memory.ts";
 import { neighbour } from "./scenarios/neighbour.ts";
 import { ordered } from "./scenarios/ordered.ts";
+import { plain } from "./scenarios/plain.ts";
 import { distantPurge, purge } from "./scenarios/purge.ts";
 import { single } from "./scenarios/single.ts";
 import { slow } from "./scenarios/slow.ts";
+import { sparse } from "./scenarios/sparse.ts";
 import { stored } from "./scenarios/stored.ts";
 import { wide } from "./scenarios/wide.ts";
 
@@ -41,17 +44,20 @@ const ISOLATION = {
   "isolation-large": largeEvents,
   "isolation-pages": largePages,
   "isolation-edits": largeEdits,
+  "isolation-handshakes": handshakes,
 };
 
 /** In running order: those that are compared with `single` follow it closely. */
 export const SCENARIOS = {
   single,
+  plain,
   batch,
   wide,
   latency,
   "fan-out": fanOut,
-  https,
   slow,
+  sparse,
+  hosts,
   distant,
   ordered,
   drain,

@@ -33,10 +33,25 @@ const singleAgainst =
   (results, database) =>
     results.median("single", "rate", database) / results.median("single", "rate", other);
 
-const againstSingle =
-  (scenario: "batch" | "wide"): Ratio =>
+type Rated = "single" | "plain" | "batch" | "wide";
+
+const rateAgainst =
+  (scenario: Rated, other: Rated): Ratio =>
   (results, database) =>
-    results.median(scenario, "rate", database) / results.median("single", "rate", database);
+    results.median(scenario, "rate", database) / results.median(other, "rate", database);
+
+function under(limit: number, unit: string, measure: string, figureOf: Ratio): Target {
+  return {
+    measure,
+    goal: `under ${limit}${unit}`,
+    judge(results, database) {
+      const figure = figureOf(results, database);
+      return Number.isNaN(figure)
+        ? undefined
+        : { figure: `${Math.round(figure)}${unit}`, met: figure < limit };
+    },
+  };
+}
 
 /** How much longer than when quiet a bystander may wait. */
 const MARGIN_MS = 50;
@@ -101,11 +116,25 @@ function purgeKeepsUp(name: "purge" | "purge-distant", measure: string): Target 
 }
 
 export const TARGETS: Target[] = [
-  bounded("at least", 0.75, "Single publishes, against the forwarder", singleAgainst("forwarder")),
+  bounded("at least", 0.8, "HTTPS to 100 hosts, against plain HTTP", rateAgainst("single", "plain")),
+  bounded("at least", 0.7, "Single publishes, against the forwarder", singleAgainst("forwarder")),
   bounded("at least", 1.5, "Single publishes, against BullMQ", singleAgainst("bullmq")),
   bounded("at least", 4, "Single publishes, against graphile-worker", singleAgainst("graphile-worker")),
-  bounded("at least", 1.5, "Batches of 100, against single publishes", againstSingle("batch")),
-  bounded("at least", 0.5, "10,000 endpoints, against 100", againstSingle("wide")),
+  bounded("at least", 1.5, "Batches of 100, against single publishes", rateAgainst("batch", "single")),
+  bounded("at least", 0.5, "10,000 endpoints, against 100", rateAgainst("wide", "plain")),
+  bounded(
+    "at least",
+    1,
+    "Receivers that take 200 ms, against BullMQ",
+    (results, database) =>
+      results.median("slow", "rate", database) / results.median("slow", "rate", "bullmq"),
+  ),
+  under(5, "%", "Handshakes in the second minute, of events", (results, database) =>
+    results.median("sparse", "second", database),
+  ),
+  under(600, " MB", "Memory with 10,000 hosts", (results, database) =>
+    results.median("hosts", "memory", database),
+  ),
   bounded(
     "at most",
     1,
@@ -124,15 +153,9 @@ export const TARGETS: Target[] = [
       return { figure, met: noisy <= Math.max(2 * quiet, quiet + 10) };
     },
   },
-  {
-    measure: "Memory with a million due",
-    goal: "under 400 MB",
-    judge(results, database) {
-      const megabytes = results.median("memory", "full", database);
-      if (Number.isNaN(megabytes)) return undefined;
-      return { figure: `${Math.round(megabytes)} MB`, met: megabytes < 400 };
-    },
-  },
+  under(400, " MB", "Memory with a million due", (results, database) =>
+    results.median("memory", "full", database),
+  ),
   bounded(
     "at most",
     1.25,

@@ -33,7 +33,7 @@ export class Cluster {
         RELAY_PORT: "0",
         RELAY_ADMIN_KEY: ADMIN_KEY,
         RELAY_ENCRYPTION_KEY: ENCRYPTION_KEY,
-        RELAY_ALLOW_HTTP: "true",
+        NODE_EXTRA_CA_CERTS: receivers.caFile,
         RELAY_ALLOWED_NETWORKS: "127.0.1.0/24",
         RELAY_DNS_SERVERS: dnsServer,
       };

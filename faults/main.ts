@@ -88,7 +88,7 @@ const evidence = {
 const verdict = check(evidence);
 const passed = verdict.violations.size === 0;
 console.log(
-  `\n${summary(faults, load.counts, evidence, verdict)}\n\n${passed ? "Passed" : "FAILED"} in ${elapsed()}.`,
+  `\n${summary(faults, load.counts, receivers.hangUps, evidence, verdict)}\n\n${passed ? "Passed" : "FAILED"} in ${elapsed()}.`,
 );
 
 if (passed) {

@@ -1,6 +1,7 @@
 import type { Verdict } from "./check.ts";
 import type { Evidence } from "./evidence.ts";
 import type { Load } from "./load.ts";
+import type { Receivers } from "./receivers.ts";
 import { RULES, type Rule } from "./rules.ts";
 import type { Fault } from "./schedule.ts";
 
@@ -9,6 +10,7 @@ export const figure = (count: number) => count.toLocaleString("en");
 export function summary(
   faults: Fault[],
   counts: Load["counts"],
+  hangUps: Receivers["hangUps"],
   evidence: Evidence,
   verdict: Verdict,
 ): string {
@@ -30,6 +32,10 @@ export function summary(
       `publishes tried again: ${figure(counts.refused)} refused, ${figure(counts.unanswered)} unanswered`,
     ),
     row(evidence.arrivals.length, "arrivals"),
+    row(
+      hangUps.idle,
+      `idle connections closed by receivers, at least ${figure(hangUps.crossed)} as a request came`,
+    ),
     row(verdict.excused, "duplicates of attempts that were unrecorded at a fault"),
     ...[...verdict.caused].map(([kind, count]) => row(count, `failed attempts caused by receivers: ${kind}`)),
     row(failed.length, `deliveries failed, ${figure(closed)} of them closed unsent`),

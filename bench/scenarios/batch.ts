@@ -10,7 +10,7 @@ export const batch = scenario({
   columns: { rate: "Deliveries/s" },
   contenders: CONTENDERS,
   async measure(run) {
-    const load = await Load.fresh(run, { batch: 100, connections: 8 });
+    const load = await Load.fresh(run, { secure: true, batch: 100, connections: 8 });
     return { rate: await load.rate({ events: run.bench.scaled(EVENTS) }) };
   },
 });

@@ -7,7 +7,7 @@ export const latency = scenario({
   columns: { p50: "p50, ms", p99: "p99, ms" },
   contenders: CONTENDERS,
   async measure(run) {
-    const load = await Load.fresh(run);
+    const load = await Load.fresh(run, { secure: true });
     return load.latency(run.bench.scaled(RUN_MS));
   },
 });

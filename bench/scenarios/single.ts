@@ -7,7 +7,7 @@ export const single = scenario({
   columns: { rate: "Deliveries/s" },
   contenders: CONTENDERS,
   async measure(run) {
-    const load = await Load.fresh(run);
+    const load = await Load.fresh(run, { secure: true });
     return { rate: await load.rate({ ms: run.bench.scaled(RUN_MS) }) };
   },
 });

@@ -3,16 +3,20 @@ import { DATABASES } from "../databases.ts";
 import { Load, RUN_MS } from "../load.ts";
 import { scenario } from "../scenario.ts";
 
-/** Room for 10,000 deliveries a second in the other contenders. Relay keeps its defaults. */
-const CONCURRENCY = 2000;
+/** Room for 4,000 deliveries a second in the other contenders: each more costs a handshake. Relay keeps its defaults. */
+const CONCURRENCY = 800;
 
 export const slow = scenario({
-  title: "Receivers that take 200 ms",
+  title: "Receivers that take 200 ms, from a cold start",
   columns: { rate: "Deliveries/s" },
   contenders: CONTENDERS,
-  usual: DATABASES,
+  usual: [...DATABASES, "bullmq"],
   async measure(run) {
-    const load = await Load.fresh(run, { delayMs: 200, env: { BENCH_CONCURRENCY: `${CONCURRENCY}` } });
-    return { rate: await load.rate({ ms: run.bench.scaled(RUN_MS) }) };
+    const load = await Load.fresh(run, {
+      secure: true,
+      delayMs: 200,
+      env: { BENCH_CONCURRENCY: `${CONCURRENCY}` },
+    });
+    return { rate: await load.rate({ ms: run.bench.scaled(RUN_MS) }, await load.addAccounts(100)) };
   },
 });
