@@ -15,7 +15,7 @@ import { type Clock, systemClock } from "./runtime/clock.ts";
 import { Duty } from "./runtime/duty.ts";
 import { Keyring } from "./runtime/keyring.ts";
 import { DirectSender } from "./sending/sender.ts";
-import { socketsAllowed, ThreadedSender } from "./sending/threads.ts";
+import { idleAllowed, ThreadedSender } from "./sending/threads.ts";
 import { SettingError } from "./settings/setting-error.ts";
 import type { Settings } from "./settings/settings.ts";
 import { ClockCheck } from "./upkeep/clock-check.ts";
@@ -46,7 +46,7 @@ export async function startServer(settings: Settings, options: ServerOptions = {
   for (const warning of settings.warnings) log.warn(warning);
   const engine = await openEngine(settings);
   const keyring = new Keyring(settings.encryptionKeys);
-  const sending = { policy: settings.policy, dnsServers: settings.dnsServers, mostSockets: socketsAllowed() };
+  const sending = { policy: settings.policy, dnsServers: settings.dnsServers, mostIdle: idleAllowed() };
   // A test's clock cannot be shared with another thread.
   const sender = clock === systemClock ? new ThreadedSender(sending) : new DirectSender(sending, clock);
   const clockCheck = new ClockCheck({ engine, log });

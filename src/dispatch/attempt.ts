@@ -22,16 +22,16 @@ export interface Recipient {
   opened: Credentials | undefined;
 }
 
-/** Signs an event afresh and sends it once. */
+/** Signs an event afresh and sends it once. Undefined if the sender withdrew it unsent. */
 export async function attempt(
   { sender, clock }: AttemptServices,
   { id, account, url, profile, signing, opened }: Recipient,
   deliveryId: string,
   event: Payload | undefined,
   onWait?: WaitListener,
-): Promise<Attempt> {
+): Promise<Attempt | undefined> {
   const now = clock.now();
-  let outcome: Outcome;
+  let outcome: Outcome | undefined;
   if (!event) {
     outcome = internalError("The event is no longer stored.");
   } else if (!opened) {
@@ -44,7 +44,8 @@ export async function attempt(
     const ed25519 = signing === "ed25519" ? { endpointId: id } : undefined;
     const webhook = { format, envelope, ed25519, secrets, event, deliveryId, now };
     const timeoutMs = milliseconds(profile.timeout);
-    outcome = await sender.send({ url, account, headers: opened.headers, webhook, timeoutMs }, onWait);
+    const request = { url, account, endpointId: id, headers: opened.headers, webhook, timeoutMs };
+    outcome = await sender.send({ ...request, heeds429: profile.honor_retry_after }, onWait);
   }
-  return { url, started_at: now, ended_at: clock.now(), outcome };
+  return outcome && { url, started_at: now, ended_at: clock.now(), outcome };
 }

@@ -12,13 +12,13 @@
 // - passed:   that move is being written. News that the node owns it is out of date, and is ignored.
 // - lost:     as far as this node knows, it is not the owner.
 //
-// A delivery is *held* from when it enters memory, by a publish or a read of the queue, until its
+// A delivery is *loaded* from when it enters memory, by a publish or a read of the queue, until its
 // settle returns: first waiting, then on the wire, then being recorded. The stored queue has it all
-// that time, and so a read must leave out what is held, and what was let go while the read ran.
+// that time, and so a read must leave out what is loaded, and what was let go while the read ran.
 
 import type { LaneRequest, Target } from "../engine/read-lanes.ts";
 import type { Credentials } from "../rules/credentials.ts";
-import { type Outcome, succeeded } from "../rules/outcome.ts";
+import { type Attempt, type Outcome, succeeded } from "../rules/outcome.ts";
 import { holdAfter } from "../rules/retry.ts";
 import type { Queued } from "../store/db.ts";
 import { Pace } from "./pace.ts";
@@ -43,7 +43,7 @@ const SMALLEST_WINDOW = 16;
 const LARGEST_WINDOW = 256;
 
 /** Outcomes that storage has not taken yet count too, so sending stops when recording does. */
-const MOST_HELD = 1000;
+const MOST_LOADED = 1000;
 
 /** A lane whose attempts take longer would pause noticeably if it were drained to be moved. */
 export const QUICK_MS = 500;
@@ -52,7 +52,7 @@ export class Lane {
   readonly endpointId: string;
   readonly account: string;
   readonly pace = new Pace();
-  /** When the stored queue next has something that is not held, in Unix milliseconds. */
+  /** When the stored queue next has something that is not loaded, in Unix milliseconds. */
   dueAt = 0;
   /** Set when storage reports work for the lane. The periodic review clears it, and releases lanes that stayed idle. */
   hadWork = true;
@@ -66,9 +66,9 @@ export class Lane {
   /** The newest version that anything has told of. */
   #version = 0;
   #waiting: Queued[] = [];
-  readonly #held = new Set<string>();
+  readonly #loaded = new Set<string>();
   /** In an ordered lane, deliveries that did not succeed and are not recorded yet. */
-  readonly #holdingUp = new Set<string>();
+  readonly #blocking = new Set<string>();
   #read: Read | undefined;
   /** The queue is read at least once between two reviews, which makes up for a lost wake-up. */
   #lastRead: "never" | "since the review" | "before the review" | "too long ago" = "never";
@@ -88,7 +88,7 @@ export class Lane {
   }
 
   get isIdle(): boolean {
-    return this.#held.size === 0 && !this.#read;
+    return this.#loaded.size === 0 && !this.#read;
   }
 
   /** The settings, unless they are known to be out of date. */
@@ -167,15 +167,15 @@ export class Lane {
   /** Takes a fresh delivery from a publish, unless older ones in storage should go first or there is no room. */
   offer(delivery: Queued, now: number): void {
     const isBehind = (this.dueAt <= now && this.#lastRead !== "never") || this.#target?.ordered;
-    const isFull = this.#waiting.length >= LARGEST_WINDOW || this.#held.size >= MOST_HELD;
+    const isFull = this.#waiting.length >= LARGEST_WINDOW || this.#loaded.size >= MOST_LOADED;
     if (isBehind || isFull || this.#state !== "sending") this.dueAt = 0;
-    else if (!this.#held.has(delivery.id)) this.#hold(delivery);
+    else if (!this.#loaded.has(delivery.id)) this.#load(delivery);
   }
 
   /** Starts a read of the stored queue, if one is called for. `endRead` or `abandonRead` must follow. */
   beginRead(now: number): LaneRequest | undefined {
     if (this.#read || this.#state !== "sending") return undefined;
-    const hasRoom = this.#waiting.length <= this.#window / 2 && this.#held.size < MOST_HELD;
+    const hasRoom = this.#waiting.length <= this.#window / 2 && this.#loaded.size < MOST_LOADED;
     const mayHaveMissed = this.#lastRead === "too long ago" && this.#waiting.length === 0;
     const needsTarget = !this.target && this.#waiting.length > 0;
     if (!(hasRoom && (this.dueAt <= now || mayHaveMissed)) && !needsTarget) return undefined;
@@ -183,7 +183,7 @@ export class Lane {
     this.#read = { letGo: new Set(), newestVersion: 0, hasGap: false };
     this.#lastRead = "since the review";
     if (hasRoom) this.dueAt = Infinity;
-    const limit = hasRoom ? this.#held.size + this.#window : 0;
+    const limit = hasRoom ? this.#loaded.size + this.#window : 0;
     return { endpoint_id: this.endpointId, limit, version: this.#target?.version };
   }
 
@@ -224,8 +224,8 @@ export class Lane {
     );
     for (const delivery of reading.window) {
       if (delivery === later) break;
-      if (this.#held.has(delivery.id) || read.letGo.has(delivery.id)) continue;
-      if (target.ordered || !isExpected(delivery)) this.#hold(delivery);
+      if (this.#loaded.has(delivery.id) || read.letGo.has(delivery.id)) continue;
+      if (target.ordered || !isExpected(delivery)) this.#load(delivery);
     }
     const mayHaveMore = !later && limit > 0 && reading.window.length === limit;
     this.dueAt = Math.min(this.dueAt, mayHaveMore ? 0 : (later?.due_at ?? Infinity));
@@ -242,7 +242,7 @@ export class Lane {
   /** The delivery to start next, if the endpoint's own limits allow one. */
   next(elapsed: number): Queued | undefined {
     const { target } = this;
-    const mayStart = target && this.#holdingUp.size === 0 && this.pace.allows(target, elapsed);
+    const mayStart = target && this.#blocking.size === 0 && this.pace.allows(target, elapsed);
     return mayStart ? this.#waiting[0] : undefined;
   }
 
@@ -251,7 +251,7 @@ export class Lane {
     return this.#waiting.length > 0 ? this.pace.nextStartAt : 0;
   }
 
-  /** Removes the waiting deliveries that `wanted` picks. They stay held. */
+  /** Removes the waiting deliveries that `wanted` picks. They stay loaded. */
   takeWaiting(wanted: (delivery: Queued) => unknown): Queued[] {
     const taken = this.#waiting.filter(wanted);
     if (taken.length > 0) this.#waiting = this.#waiting.filter((delivery) => !wanted(delivery));
@@ -265,32 +265,36 @@ export class Lane {
   }
 
   /** `outcome` is undefined if nothing was sent. */
-  endAttempt(delivery: Queued, outcome: Outcome | undefined, now: number, elapsed: number): void {
+  endAttempt(delivery: Queued, outcome: Outcome | undefined, elapsed: number): void {
     this.pace.end(delivery.id, outcome, this.#target, elapsed);
-    const holdMs = outcome && this.#target && holdAfter(this.#target.profile, outcome, now);
-    if (holdMs !== undefined) this.pace.hold(elapsed + holdMs);
     if (outcome?.error === "timeout") this.#window = SMALLEST_WINDOW;
     // After a success the next may go at once: should the record be lost, they are sent again in the same order.
     const mayBeOrdered = this.#target?.ordered ?? true;
-    if (mayBeOrdered && !(outcome && succeeded(outcome))) this.#holdingUp.add(delivery.id);
+    if (mayBeOrdered && !(outcome && succeeded(outcome))) this.#blocking.add(delivery.id);
+  }
+
+  /** Starts a hold, if the receiver has asked for one and the endpoint still points at it. */
+  heed({ url, outcome, ended_at }: Attempt, elapsed: number): void {
+    const holdMs = url === this.#target?.url ? holdAfter(this.#target.profile, outcome, ended_at) : undefined;
+    if (holdMs !== undefined) this.pace.hold(elapsed + holdMs);
   }
 
   letGo(delivery: Queued): void {
-    this.#held.delete(delivery.id);
+    this.#loaded.delete(delivery.id);
     this.#read?.letGo.add(delivery.id);
     // Storage now knows whether it is still the head of the line.
-    if (this.#holdingUp.delete(delivery.id)) this.#dropWaiting();
+    if (this.#blocking.delete(delivery.id)) this.#dropWaiting();
   }
 
   /** They are read again. */
   #dropWaiting(): void {
-    for (const delivery of this.#waiting.splice(0)) this.#held.delete(delivery.id);
+    for (const delivery of this.#waiting.splice(0)) this.#loaded.delete(delivery.id);
     if (this.#read) this.#read.hasGap = true;
     this.dueAt = 0;
   }
 
-  #hold(delivery: Queued): void {
-    this.#held.add(delivery.id);
+  #load(delivery: Queued): void {
+    this.#loaded.add(delivery.id);
     this.#waiting.push(delivery);
   }
 }

@@ -115,6 +115,7 @@ export class Scheduler {
   async stop(): Promise<void> {
     this.#stopped = true;
     this.#alarms.clearAll();
+    this.#services.sender.withdrawAll();
     this.#recorder.giveUpAfter(20 * SECOND);
     while (this.#tasks.size > 0) await Promise.all(this.#tasks);
   }
@@ -183,10 +184,12 @@ export class Scheduler {
   async #deliver(lane: Lane, delivery: Queued, giveBack?: GiveBack): Promise<void> {
     const result = await this.#tryOnce(lane, delivery);
     if (giveBack) {
-      const outcome = result && "attempt" in result ? result.attempt.outcome : undefined;
+      const made = result && "attempt" in result ? result.attempt : undefined;
+      const [outcome, elapsed] = [made?.outcome, this.#services.clock.elapsed()];
       giveBack(outcome);
       this.#services.activity.attemptsInFlight--;
-      lane.endAttempt(delivery, outcome, this.#services.clock.now(), this.#services.clock.elapsed());
+      lane.endAttempt(delivery, outcome, elapsed);
+      if (made) lane.heed(made, elapsed);
       const starved = this.#starved.shift();
       if (starved) this.advance(starved);
       this.advance(lane);
@@ -244,9 +247,8 @@ export class Scheduler {
         target.rate_limit === null ? undefined : this.#keepSpacing(lane, delivery, target.rate_limit);
       if (onWait) this.advance(lane);
       const recipient = { ...target, account: lane.account };
-      return {
-        attempt: this.#logged(delivery, await attempt(this.#services, recipient, delivery.id, event, onWait)),
-      };
+      const made = await attempt(this.#services, recipient, delivery.id, event, onWait);
+      return made && { attempt: this.#logged(delivery, made) };
     } catch (error) {
       this.#pause(lane, "start", error);
       return undefined;

@@ -34,7 +34,13 @@ export class TestEvents {
     try {
       const data = JSON.stringify({ endpoint_id: id });
       const event = { id: newId("evt", now), type: TEST_EVENT_TYPE, created_at: now, data };
-      const { started_at, outcome } = await attempt(this.#services, recipient, newId("dlv", now), event);
+      const made = await attempt(this.#services, recipient, newId("dlv", now), event);
+      if (!made) {
+        const message =
+          "The test was not sent, because the receiver has just answered 429 or this node is stopping. Try again.";
+        throw new Refusal("unavailable", message);
+      }
+      const { started_at, outcome } = made;
       return { number: 1, started_at, url, ...outcome, error_detail: detailOf(outcome, url) };
     } finally {
       this.#endpoints.delete(id);

@@ -126,7 +126,7 @@ const checkers = new LRUCache<string, ValidateFunction>({
   memoMethod: (format) =>
     formats
       .default(new Ajv({ strict: false, logger: false, meta: false }))
-      .addFormat("url", URL.canParse)
+      .addFormat("url", (text: string) => URL.parse(text) !== null)
       .compile({ type: "string", format }),
 });
 

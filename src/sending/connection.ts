@@ -29,7 +29,6 @@ export class Connection {
   hasCipher = false;
   readonly #socket: net.Socket;
 
-  /** `onOpened` is called once, when it is ready or has failed to be. */
   constructor({ secure, hostname, literal, port }: Destination, address: string, onOpened: () => void) {
     this.address = address;
     const read = (length: number) => {
@@ -49,8 +48,7 @@ export class Connection {
     socket.once("keylog", () => {
       this.hasCipher = true;
     });
-    socket.once("close", onOpened).once(secure ? "secureConnect" : "connect", () => {
-      socket.off("close", onOpened);
+    socket.once(secure ? "secureConnect" : "connect", () => {
       this.listener?.onReady?.();
       onOpened();
     });

@@ -14,7 +14,7 @@ import {
 } from "./failures.ts";
 import type { Destination } from "./policy.ts";
 import type { Borrower, Pool } from "./pool.ts";
-import { Response } from "./response.ts";
+import { ResponseReader } from "./response.ts";
 
 /**
  * How long the two bodies may take to end once the status is known. The outcome is decided by then,
@@ -28,14 +28,26 @@ const FROZEN_AFTER = 2 * SECOND;
 /** How long an address may take to connect while others are untried: enough to resend one lost SYN. */
 const CONNECT_WAIT = 2 * SECOND;
 
+/** A name can have thousands. */
+const MOST_ADDRESSES = 16;
+
 const SLOW_TO_CONNECT = { name: "Error", message: "Connecting took too long", code: "ETIMEDOUT" };
 
-/** A destination, and the address that answered its last attempt. That one is tried first. */
+/** A destination, and what its last attempt showed. */
 export interface Route extends Destination {
+  /** This address is tried first. */
   answeredAt?: string;
+  /** The receiver did not keep the connection. */
+  hungUp?: boolean;
 }
 
-/** Hears when an attempt has to wait inside Relay, and when it goes on. */
+/** A name's checked addresses, or why nothing can be sent to it. */
+export type Resolution = string[] | Failure;
+
+/**
+ * Hears when an attempt has to wait for a lookup or a connection, and when it goes on. Whoever listens is spacing
+ * requests out, so the pool has no burst to sit out and opens a connection as soon as it may.
+ */
 export type WaitListener = (isWaiting: boolean) => void;
 
 export interface ExchangeOptions {
@@ -44,7 +56,8 @@ export interface ExchangeOptions {
   bytes: Buffer;
   timeoutMs: number;
   onWait: WaitListener | undefined;
-  onOutcome(outcome: Outcome): void;
+  /** Called before the connection goes to anyone else. Without an outcome, it was withdrawn unsent. */
+  onEnd(outcome?: Outcome): void;
 }
 
 /**
@@ -66,10 +79,12 @@ export class Exchange {
   #cancelWait: (() => void) | undefined;
   #addresses: readonly string[] = [];
   #firstFailure: Failure | undefined;
+  #borrower: Borrower | undefined;
   #connection: Connection | undefined;
   #isReused = false;
   #isWritten = false;
-  #response = new Response();
+  #isWaiting = false;
+  #response = new ResponseReader();
   #finished = false;
 
   constructor(options: ExchangeOptions, pool: Pool, clock: Clock) {
@@ -79,11 +94,18 @@ export class Exchange {
     this.#setDeadline(options.timeoutMs);
   }
 
-  /** Sends to the first of these checked addresses that accepts a connection. */
-  sendTo(addresses: readonly string[]): void {
-    this.#addresses = addresses;
-    // Whoever listens is spacing requests out, so there is no burst for the pool to sit out.
-    if (!this.#finished) this.#borrow(this.#options.onWait ? "hurried" : "patient");
+  /** Sends to the first of the addresses that accepts a connection. */
+  sendTo(resolution: Resolution | Promise<Resolution>): void {
+    if (this.#finished) return;
+    if (resolution instanceof Promise) {
+      this.#tell(true);
+      void resolution.then((resolved) => this.sendTo(resolved));
+    } else if (Array.isArray(resolution)) {
+      this.#addresses = resolution;
+      this.#borrow(this.#options.onWait ? "hurried" : "patient");
+    } else {
+      this.finish(resolution);
+    }
   }
 
   /** Ends the attempt. `failure` counts only if no status has come. */
@@ -94,13 +116,12 @@ export class Exchange {
     const response = this.#response;
     const { status = null, headers } = response;
     this.#options.route.answeredAt = status === null ? undefined : this.#connection?.address;
+    if (status !== null) this.#options.route.hungUp = response.keepAliveMs === 0;
     this.#enter(this.#phase);
-    // Only a connection with nothing left to say in either direction can serve again.
-    this.#giveBack(this.#isWritten ? response.keepAliveMs : 0);
 
     const problem = status === null ? failure : status >= 300 && status < 400 ? REDIRECT : undefined;
     const { dns, connect, tls, wait } = this.#spent;
-    this.#options.onOutcome({
+    this.#options.onEnd({
       response_status_code: status,
       response_body: status === null ? null : response.text,
       error: problem?.error ?? null,
@@ -115,10 +136,21 @@ export class Exchange {
       retry_after: headers.get("retry-after") ?? null,
       location: headers.get("location") ?? null,
     });
+    // Only a connection with nothing left to say in either direction can serve again.
+    this.#giveBack(this.#isWritten ? response.keepAliveMs : 0);
+  }
+
+  /** Ends it unsent, unless it has a connection. */
+  withdraw(): void {
+    if (this.#finished || this.#connection) return;
+    this.#finished = true;
+    this.#deadline.cancel();
+    if (this.#borrower) this.#pool.withdraw(this.#borrower);
+    this.#options.onEnd();
   }
 
   #borrow(wants: Borrower["wants"]): void {
-    const { account, route, onWait } = this.#options;
+    const { account, route } = this.#options;
     let goOn: (() => void) | undefined;
     let isServed = false;
     const borrower: Borrower = {
@@ -134,16 +166,16 @@ export class Exchange {
       },
     };
     this.#enter("connect");
+    this.#borrower = borrower;
     this.#pool.borrow(borrower);
     if (isServed) return;
 
     const leftMs = this.#deadline.at - this.#clock.elapsed();
     this.#deadline.cancel();
-    onWait?.(true);
+    this.#tell(true);
     goOn = () => {
       this.#phaseStarted = performance.now();
       this.#setDeadline(leftMs);
-      onWait?.(false);
     };
   }
 
@@ -155,7 +187,7 @@ export class Exchange {
       onEnd: (error) => {
         const isStale = this.#response.bytesRead === 0 && !this.#pool.isClosed;
         if (isStale) this.#replaceStale();
-        else this.finish(this.#failureOf(error, connection));
+        else this.#conclude(this.#failureOf(error, connection));
       },
     };
     this.#write(connection);
@@ -166,7 +198,7 @@ export class Exchange {
       this.finish(this.#pool.isClosed ? STOPPED : this.#firstFailure);
       return;
     }
-    const connection = this.#pool.open(borrower, address);
+    const connection = this.#pool.open(borrower, address, this.#firstFailure === undefined);
     const onEnd = (error: NodeJS.ErrnoException) => {
       const failure = this.#failureOf(error, connection);
       if (this.#phase !== "connect") return this.finish(failure);
@@ -177,6 +209,8 @@ export class Exchange {
     };
     this.#connection = connection;
     this.#isReused = false;
+    // If every request needs a connection of its own, opening them delays all alike and bunches none.
+    this.#tell(!this.#options.route.hungUp);
     connection.listener = {
       onConnect: () => {
         this.#stopWaiting();
@@ -194,17 +228,18 @@ export class Exchange {
   /** The receiver closed a kept connection before this request got there, which is no fault of its own. */
   #replaceStale(): void {
     this.#giveBack(0);
-    this.#response = new Response();
+    this.#response = new ResponseReader();
     this.#borrow("new");
   }
 
   #write(connection: Connection): void {
+    this.#tell(false);
     this.#enter("wait");
     this.#isWritten = false;
     connection.write(this.#options.bytes, () => {
       if (connection !== this.#connection) return;
       this.#isWritten = true;
-      if (this.#response.hasEnded) this.finish();
+      if (this.#response.hasEnded) this.#conclude();
     });
   }
 
@@ -217,12 +252,16 @@ export class Exchange {
       return;
     }
     if (!hadStatus) this.#enter("body");
-    // Some servers say goodbye to an idle connection with a 408, which can cross a request on its way.
-    const isGoodbye = response.status === 408 && response.hasEnded && response.keepAliveMs === 0;
-    if (isGoodbye && this.#isReused) this.#replaceStale();
     // Over TLS a quick answer is often read before Node hears that its write is done. That must not cost the connection.
-    else if (response.hasEnded && this.#isWritten) this.finish();
-    else this.#cancelWait ??= this.#clock.after(BODY_WAIT, () => this.finish());
+    if (response.hasEnded && this.#isWritten) this.#conclude();
+    else this.#cancelWait ??= this.#clock.after(BODY_WAIT, () => this.#conclude());
+  }
+
+  /** Some servers say goodbye to an idle connection with a 408, which can cross a request on its way. */
+  #conclude(failure?: Failure): void {
+    const { status, keepAliveMs } = this.#response;
+    if (this.#isReused && status === 408 && keepAliveMs === 0) this.#replaceStale();
+    else this.finish(failure);
   }
 
   #failureOf(error: NodeJS.ErrnoException, connection: Connection): Failure {
@@ -234,6 +273,11 @@ export class Exchange {
     this.#connection = undefined;
     this.#stopWaiting();
     if (connection) this.#pool.giveBack(connection, keepAliveMs);
+  }
+
+  #tell(isWaiting: boolean): void {
+    if (isWaiting !== this.#isWaiting) this.#options.onWait?.(isWaiting);
+    this.#isWaiting = isWaiting;
   }
 
   #stopWaiting(): void {
@@ -272,5 +316,5 @@ function inOrderFor({ answeredAt }: Route, addresses: readonly string[]): string
   return [
     ...addresses.filter((each) => each === answeredAt),
     ...addresses.filter((each) => each !== answeredAt),
-  ];
+  ].slice(0, MOST_ADDRESSES);
 }

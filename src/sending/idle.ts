@@ -21,14 +21,16 @@ interface Entry {
 
 /** Connections that wait for their next request, for as long as their receivers keep them. */
 export class IdleConnections {
-  size = 0;
   readonly #clock: Clock;
+  readonly #most: number;
   /** Both have the longest idle first. */
   readonly #byOrigin = new Map<string, Entry[]>();
   readonly #byAccount = new Map<string, Set<Entry>>();
+  #size = 0;
   #cancelSweep: (() => void) | undefined;
 
-  constructor(clock: Clock) {
+  constructor(clock: Clock, most: number) {
+    this.#most = most;
     this.#clock = clock;
   }
 
@@ -40,7 +42,7 @@ export class IdleConnections {
     connection.listener = { onBytes: drop, onEnd: drop };
     getOrAdd(this.#byOrigin, origin, () => []).push(entry);
     getOrAdd(this.#byAccount, account, () => new Set()).add(entry);
-    this.size++;
+    if (++this.#size > this.#most) this.#dropOne();
     this.#cancelSweep ??= this.#clock.after(SWEEP_MS, () => this.#sweep());
   }
 
@@ -55,7 +57,7 @@ export class IdleConnections {
   }
 
   /** Closes the oldest of the account that has the most, so that one with very many hosts displaces only its own. */
-  dropOne(): void {
+  #dropOne(): void {
     let most = new Set<Entry>();
     for (const entries of this.#byAccount.values()) if (entries.size > most.size) most = entries;
     const [oldest] = most;
@@ -69,7 +71,7 @@ export class IdleConnections {
 
   #sweep(): void {
     this.#dropExpired(this.#clock.elapsed());
-    this.#cancelSweep = this.size > 0 ? this.#clock.after(SWEEP_MS, () => this.#sweep()) : undefined;
+    this.#cancelSweep = this.#size > 0 ? this.#clock.after(SWEEP_MS, () => this.#sweep()) : undefined;
   }
 
   #dropExpired(now: number): void {
@@ -90,6 +92,6 @@ export class IdleConnections {
     const ofAccount = this.#byAccount.get(entry.account);
     ofAccount?.delete(entry);
     if (ofAccount?.size === 0) this.#byAccount.delete(entry.account);
-    this.size--;
+    this.#size--;
   }
 }

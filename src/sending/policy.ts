@@ -39,14 +39,15 @@ export interface Destination {
 const NETWORKS_HINT = "The operator can allow its network with RELAY_ALLOWED_NETWORKS.";
 
 export function checkUrl(text: string, policy: DestinationPolicy): Destination | Objection {
+  // Not `URL.canParse`, which on Node 20 misreads accented letters once it has been optimised.
+  const url = URL.parse(text);
   // The URL parser would silently drop a tab or a line break from the middle.
-  if (!URL.canParse(text) || /\p{Cc}/u.test(text.trim())) {
+  if (!url || /\p{Cc}/u.test(text.trim())) {
     return {
       error: "invalid_url",
       detail: "The URL is not valid. Write it like https://example.com/webhooks.",
     };
   }
-  const url = new URL(text);
   const secure = url.protocol === "https:";
   if (!secure && !(url.protocol === "http:" && policy.allowHttp)) {
     const hint = url.protocol === "http:" ? " The operator can allow http with RELAY_ALLOW_HTTP=true." : "";

@@ -4,6 +4,7 @@
 // takes the first connection that comes free. A line without a connection may open one at once. One that has some
 // may double them each time that it has failed to empty for about as long as opening one takes.
 
+import { LRUCache } from "lru-cache";
 import type { Clock } from "../runtime/clock.ts";
 import { getOrAdd } from "../runtime/collections.ts";
 import { Connection } from "./connection.ts";
@@ -11,8 +12,8 @@ import { IdleConnections } from "./idle.ts";
 import type { Destination } from "./policy.ts";
 import { Stagger } from "./stagger.ts";
 
-/** Bounds on how long a line waits before it grows. The wait is by real time, like the opening that it stands for. */
-const PATIENCE_MS = { least: 10, most: 100 };
+/** How long a line waits before it grows. The wait is by real time, like the opening that it stands for. */
+const PATIENCE_MS = { least: 10, unmeasured: 50, most: 100 };
 
 /** Each takes 2 to 5 ms of CPU, all of which a ready webhook may have to wait for. With distant hosts, 250 start a second. */
 const HANDSHAKES = { atOnce: 1, countedMs: 4 };
@@ -37,6 +38,8 @@ interface Line {
   waiting: Set<Borrower>;
   /** Those of them that have not been allowed to open a connection. */
   patient: Set<Borrower>;
+  /** Those who have been, each with how to give up its turn at a handshake. */
+  turns: Map<Borrower, () => void>;
   growth?: NodeJS.Timeout;
 }
 
@@ -46,21 +49,19 @@ interface Origin {
   lines: Map<string, Line>;
   /** Of all lines, those who would take a used connection, longest waiting first. */
   waiting: Map<Borrower, Line>;
-  patienceMs: number;
 }
 
 export class Pool {
   isClosed = false;
-  readonly #mostSockets: number;
+  readonly #patienceMs = new LRUCache<string, number>({ max: 10_000 });
   readonly #idle: IdleConnections;
   readonly #handshakes = new Stagger(HANDSHAKES);
   readonly #origins = new Map<string, Origin>();
   readonly #busy = new Map<Connection, Line>();
 
-  /** Idle connections are closed to keep within `mostSockets`. Busy ones are bounded by the caller's slots. */
-  constructor(clock: Clock, mostSockets: number) {
-    this.#idle = new IdleConnections(clock);
-    this.#mostSockets = mostSockets;
+  /** Only idle connections are bounded here. The caller's slots bound the busy ones. */
+  constructor(clock: Clock, mostIdle: number) {
+    this.#idle = new IdleConnections(clock, mostIdle);
   }
 
   /** The connection must be given back. */
@@ -79,36 +80,40 @@ export class Pool {
       this.#allowOpening(borrower, line);
     } else {
       line.patient.add(borrower);
-      line.growth ??= setInterval(() => this.#grow(line, Math.max(1, line.busy)), line.origin.patienceMs);
+      if (!line.growth) this.#growLater(line);
     }
   }
 
-  open(borrower: Borrower, address: string): Connection {
-    if (this.#busy.size + this.#idle.size >= this.#mostSockets) this.#idle.dropOne();
+  /** For one who is waiting, and no longer wants to. */
+  withdraw(borrower: Borrower): void {
     const line = this.#lineOf(borrower);
-    const start = performance.now();
-    const uncount = borrower.destination.secure ? this.#handshakes.count() : undefined;
-    const connection = new Connection(borrower.destination, address, () => {
-      const tookMs = performance.now() - start;
-      line.origin.patienceMs = Math.min(Math.max(tookMs, PATIENCE_MS.least), PATIENCE_MS.most);
-      uncount?.();
-    });
-    this.#lend(connection, line);
+    this.#leave(borrower, line);
+    this.#tidy(line);
+  }
+
+  /** A borrower has one turn at a handshake, however many addresses it then tries. */
+  open(borrower: Borrower, address: string, isFirstTry: boolean): Connection {
+    const { destination } = borrower;
+    const uncount = destination.secure && isFirstTry ? this.#handshakes.count() : undefined;
+    const connection = new Connection(destination, address, this.#onOpened(destination.origin, uncount));
+    this.#lend(connection, this.#lineOf(borrower));
     return connection;
   }
 
   /** With a `keepAliveMs` of zero it is closed. */
   giveBack(connection: Connection, keepAliveMs: number): void {
     const line = this.#busy.get(connection) as Line;
-    this.#busy.delete(connection);
-    line.busy--;
-    if (keepAliveMs > 0 && !this.isClosed) {
-      this.#passOn(connection, line, keepAliveMs);
-    } else {
-      connection.destroy();
-      this.#grow(line, 1);
+    if (keepAliveMs === 0 || line.origin.waiting.size === 0) {
+      this.#release(connection, line, keepAliveMs);
+      return;
     }
-    this.#tidy(line);
+    // Bytes that came after the answer may be read next. They must not be taken for the next request's answer.
+    let isSpoiled = false;
+    const spoil = () => {
+      isSpoiled = true;
+    };
+    connection.listener = { onBytes: spoil, onEnd: spoil };
+    setImmediate(() => this.#release(connection, line, isSpoiled ? 0 : keepAliveMs));
   }
 
   /** Borrowers proceed, and find `isClosed`. */
@@ -121,6 +126,28 @@ export class Pool {
     for (const connection of this.#busy.keys()) connection.listener?.onEnd(new Error("The pool is closed"));
   }
 
+  /** Apart from `open`, so that the connection does not keep its first request in memory. */
+  #onOpened(origin: string, uncount: (() => void) | undefined): () => void {
+    const start = performance.now();
+    return () => {
+      const tookMs = performance.now() - start;
+      this.#patienceMs.set(origin, Math.min(Math.max(tookMs, PATIENCE_MS.least), PATIENCE_MS.most));
+      uncount?.();
+    };
+  }
+
+  #release(connection: Connection, line: Line, keepAliveMs: number): void {
+    this.#busy.delete(connection);
+    line.busy--;
+    if (keepAliveMs > 0 && !this.isClosed) {
+      this.#passOn(connection, line, keepAliveMs);
+    } else {
+      connection.destroy();
+      this.#grow(line, 1);
+    }
+    this.#tidy(line);
+  }
+
   /** Its own line comes first, or an account whose requests hang would take every connection to a shared host. */
   #passOn(connection: Connection, from: Line, keepAliveMs: number): void {
     const { origin } = from;
@@ -130,11 +157,18 @@ export class Pool {
     if (next && line) {
       this.#lend(connection, line);
       this.#serve(next, line, connection);
-    } else if (this.#busy.size + this.#idle.size >= this.#mostSockets) {
-      connection.destroy();
     } else {
       this.#idle.add(connection, origin.name, from.account, keepAliveMs);
     }
+  }
+
+  #growLater(line: Line): void {
+    const grow = () => {
+      this.#growLater(line);
+      this.#grow(line, Math.max(1, line.busy));
+      this.#tidy(line);
+    };
+    line.growth = setTimeout(grow, this.#patienceMs.get(line.origin.name) ?? PATIENCE_MS.unmeasured);
   }
 
   #grow(line: Line, count: number): void {
@@ -147,18 +181,25 @@ export class Pool {
 
   #allowOpening(borrower: Borrower, line: Line): void {
     line.patient.delete(borrower);
-    // By its turn it may have got a connection that came free.
-    const start = () => line.waiting.has(borrower) && this.#serve(borrower, line);
-    if (borrower.destination.secure) this.#handshakes.inTurn(line.account, start);
-    else start();
+    const start = () => this.#serve(borrower, line);
+    if (!borrower.destination.secure) {
+      start();
+      return;
+    }
+    const giveUp = this.#handshakes.inTurn(line.account, start);
+    // Before its turn it may get a connection that has come free.
+    if (line.waiting.has(borrower)) line.turns.set(borrower, giveUp);
   }
 
   #serve(borrower: Borrower, line: Line, connection?: Connection): void {
-    line.waiting.delete(borrower);
-    line.patient.delete(borrower);
-    line.origin.waiting.delete(borrower);
+    this.#leave(borrower, line);
     borrower.proceed(connection);
     this.#tidy(line);
+  }
+
+  #leave(borrower: Borrower, line: Line): void {
+    line.turns.get(borrower)?.();
+    for (const each of [line.waiting, line.patient, line.turns, line.origin.waiting]) each.delete(borrower);
   }
 
   #lend(connection: Connection, line: Line): void {
@@ -171,7 +212,6 @@ export class Pool {
       name,
       lines: new Map(),
       waiting: new Map(),
-      patienceMs: PATIENCE_MS.least,
     }));
     return getOrAdd(origin.lines, account, () => ({
       origin,
@@ -179,12 +219,13 @@ export class Pool {
       busy: 0,
       waiting: new Set(),
       patient: new Set(),
+      turns: new Map(),
     }));
   }
 
   #tidy(line: Line): void {
     if (line.patient.size > 0) return;
-    clearInterval(line.growth);
+    clearTimeout(line.growth);
     line.growth = undefined;
     const { origin } = line;
     if (line.busy > 0 || line.waiting.size > 0 || origin.lines.get(line.account) !== line) return;

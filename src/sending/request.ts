@@ -7,6 +7,9 @@ export interface WebhookRequest {
   url: string;
   /** Connections are shared out by account. */
   account: string;
+  endpointId: string;
+  /** A 429 will hold the endpoint, so its requests that have not left by then are withdrawn. */
+  heeds429: boolean;
   /** The endpoint's own. */
   headers: Record<string, string> | undefined;
   webhook: WebhookInput;

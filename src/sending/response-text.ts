@@ -6,9 +6,9 @@ export const BODY_LIMIT = 2048;
 /** The start of a response body, as text that both databases can store. */
 export function responseText(bytes: Buffer, contentType = "text/plain"): string {
   if (bytes.length === 0) return "";
-  // More than enough in any charset, so that a character that is cut in two falls beyond the limit.
+  // As a stream, a character that is cut in two is left out. Node 20 also reads Windows-1252 rightly only then.
   const text = decoderFor(contentType)
-    .decode(bytes.subarray(0, 2 * BODY_LIMIT + 8))
+    .decode(bytes.subarray(0, 2 * BODY_LIMIT + 8), { stream: true })
     .replaceAll("\0", "\uFFFD");
   if (Buffer.byteLength(text) <= BODY_LIMIT) return text;
   return new StringDecoder().write(Buffer.from(text).subarray(0, BODY_LIMIT));

@@ -19,7 +19,7 @@ const USED_HEADER =
 type Part = "status" | "headers" | "body" | "chunk size" | "chunk" | "chunk end" | "trailers" | "nothing";
 
 /** Takes bytes as Latin-1 text, in which one character is one byte. */
-export class Response {
+export class ResponseReader {
   /** The final status, from the moment that its line has ended. */
   status: number | undefined;
   /** The first value of each header that Relay uses, by its name in lower case. */

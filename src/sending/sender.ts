@@ -2,9 +2,16 @@ import { LRUCache } from "lru-cache";
 import { SECOND } from "../rules/duration.ts";
 import { internalError, type Outcome } from "../rules/outcome.ts";
 import type { Clock } from "../runtime/clock.ts";
+import { getOrAdd } from "../runtime/collections.ts";
 import { Dns } from "./dns.ts";
-import { Exchange, type Route, type WaitListener } from "./exchange.ts";
-import { type Failure, lookupFailure, STOPPED } from "./failures.ts";
+import {
+  Exchange,
+  type ExchangeOptions,
+  type Resolution,
+  type Route,
+  type WaitListener,
+} from "./exchange.ts";
+import { lookupFailure, STOPPED } from "./failures.ts";
 import { checkAddresses, checkTyping, checkUrl, type DestinationPolicy, type Objection } from "./policy.ts";
 import { Pool } from "./pool.ts";
 import { requestBytes, type WebhookRequest } from "./request.ts";
@@ -19,16 +26,15 @@ const CHECK_WAIT = 2 * SECOND;
 /** Each takes a few tenths of a millisecond of CPU. With a slow server this comes to 1,000 a second. */
 const LOOKUPS = { atOnce: 4, countedMs: 4 };
 
-/** A name's checked addresses, or why nothing can be sent to it. */
-type Resolution = string[] | Failure;
-
 /** Makes attempts: each one POST, under a deadline, to an address that the destination policy allows. */
 export interface Sender {
-  /** Never rejects. */
-  send(request: WebhookRequest, onWait?: WaitListener): Promise<Outcome>;
+  /** Never rejects. Gives undefined if the request was withdrawn, and so not sent. */
+  send(request: WebhookRequest, onWait?: WaitListener): Promise<Outcome | undefined>;
+  /** Withdraws every request that is still waiting for a lookup or a connection. */
+  withdrawAll(): void;
   /** Why a URL cannot be saved, judged by a lookup of its own. A name that does not resolve yet passes. */
   check(url: string): Promise<Objection | undefined>;
-  /** Closes every connection. Attempts that this cuts short end as `internal_error`. */
+  /** Closes every connection. Attempts that this cuts short end as `internal_error`, or with no outcome. */
   close(): void;
 }
 
@@ -36,8 +42,8 @@ export interface SenderSettings {
   policy: DestinationPolicy;
   /** With none, the system's are used. */
   dnsServers: string[];
-  /** Idle connections are closed to keep within this. */
-  mostSockets: number;
+  /** How many idle connections to keep. */
+  mostIdle: number;
 }
 
 /** Does the work in the thread that calls it. */
@@ -52,27 +58,50 @@ export class DirectSender implements Sender {
     memoMethod: (url) => checkUrl(url, this.#policy),
   });
   readonly #resolved = new LRUCache<string, { resolution: Resolution; expires: number }>({ max: CACHE_SIZE });
+  /** By endpoint, how to withdraw each request that has not ended. */
+  readonly #underWay = new Map<string, Set<() => void>>();
   readonly #resolving = new Map<string, Promise<Resolution>>();
 
-  constructor({ policy, dnsServers, mostSockets }: SenderSettings, clock: Clock) {
+  constructor({ policy, dnsServers, mostIdle }: SenderSettings, clock: Clock) {
     this.#policy = policy;
     this.#clock = clock;
     this.#dns = new Dns(dnsServers, clock);
-    this.#pool = new Pool(clock, mostSockets);
+    this.#pool = new Pool(clock, mostIdle);
   }
 
-  send(request: WebhookRequest, onWait?: WaitListener): Promise<Outcome> {
-    const route = this.#routes.memo(request.url);
+  send(request: WebhookRequest, onWait?: WaitListener): Promise<Outcome | undefined> {
+    const { url, account, endpointId, heeds429 } = request;
+    const route = this.#routes.memo(url);
     if ("error" in route) return Promise.resolve({ ...internalError(route.detail), error: route.error });
-    if (!this.#lookups.isFull || this.#known(route)) return this.#exchange(request, route, onWait);
 
-    onWait?.(true);
     return new Promise((resolve) => {
-      this.#lookups.inTurn(request.account, () => {
+      const siblings = getOrAdd(this.#underWay, endpointId, () => new Set());
+      let exchange: Exchange | undefined;
+      let giveUpTurn: (() => void) | undefined;
+      const end = (outcome?: Outcome) => {
+        giveUpTurn?.();
+        siblings.delete(withdraw);
+        if (siblings.size === 0) this.#underWay.delete(endpointId);
+        resolve(outcome);
+        if (heeds429 && outcome?.response_status_code === 429) for (const other of siblings) other();
+      };
+      const withdraw = () => (exchange ? exchange.withdraw() : end());
+      const begin = () => {
+        exchange = this.#begin(request, route, onWait, end);
+      };
+      siblings.add(withdraw);
+      if (!this.#lookups.isFull || this.#known(route)) return begin();
+
+      onWait?.(true);
+      giveUpTurn = this.#lookups.inTurn(account, () => {
         onWait?.(false);
-        resolve(this.#exchange(request, route, onWait));
+        begin();
       });
     });
+  }
+
+  withdrawAll(): void {
+    for (const siblings of this.#underWay.values()) for (const withdraw of siblings) withdraw();
   }
 
   async check(url: string): Promise<Objection | undefined> {
@@ -97,25 +126,30 @@ export class DirectSender implements Sender {
     this.#dns.close();
   }
 
-  #exchange(request: WebhookRequest, route: Route, onWait: WaitListener | undefined): Promise<Outcome> {
-    if (this.#pool.isClosed) return Promise.resolve(internalError(STOPPED.detail));
+  /** Undefined if it has ended at once. */
+  #begin(
+    request: WebhookRequest,
+    route: Route,
+    onWait: WaitListener | undefined,
+    onEnd: ExchangeOptions["onEnd"],
+  ) {
+    if (this.#pool.isClosed) return void onEnd(internalError(STOPPED.detail));
     const { account, timeoutMs } = request;
     let bytes: Buffer;
     try {
       bytes = requestBytes(request, route);
     } catch (error) {
       const { code, name } = error as NodeJS.ErrnoException;
-      return Promise.resolve(internalError(`Relay could not build the request (${code ?? name}).`));
+      return void onEnd(internalError(`Relay could not build the request (${code ?? name}).`));
     }
 
-    return new Promise((onOutcome) => {
-      const options = { account, route, bytes, timeoutMs, onWait, onOutcome };
-      const exchange = new Exchange(options, this.#pool, this.#clock);
-      const proceed = (to: Resolution) => (Array.isArray(to) ? exchange.sendTo(to) : exchange.finish(to));
-      const resolution = this.#known(route) ?? this.#resolve(route.hostname);
-      if (resolution instanceof Promise) resolution.then(proceed);
-      else proceed(resolution);
-    });
+    const exchange = new Exchange(
+      { account, route, bytes, timeoutMs, onWait, onEnd },
+      this.#pool,
+      this.#clock,
+    );
+    exchange.sendTo(this.#known(route) ?? this.#resolve(route.hostname));
+    return exchange;
   }
 
   /** Undefined if it takes a new lookup. */

@@ -12,7 +12,7 @@ export interface StaggerLimits {
  */
 export class Stagger {
   readonly #limits: StaggerLimits;
-  readonly #waiting = new FairQueue<() => void>();
+  readonly #waiting = new FairQueue<{ start?: () => void }>();
   #underWay = 0;
 
   constructor(limits: StaggerLimits) {
@@ -24,10 +24,14 @@ export class Stagger {
     return this.#underWay >= this.#limits.atOnce;
   }
 
-  /** `start` may be called at once. If it goes ahead, it calls `count`. */
-  inTurn(account: string, start: () => void): void {
-    this.#waiting.push(account, start);
+  /** `start` may be called at once. If it goes ahead, it calls `count`. Returns a function that gives the turn up. */
+  inTurn(account: string, start: () => void): () => void {
+    const turn: { start?: () => void } = { start };
+    this.#waiting.push(account, turn);
     this.#startSome();
+    return () => {
+      turn.start = undefined;
+    };
   }
 
   /** Counts a job until the returned function is called. */
@@ -46,6 +50,6 @@ export class Stagger {
   }
 
   #startSome(): void {
-    while (!this.isFull && !this.#waiting.isEmpty) this.#waiting.shift()?.();
+    while (!this.isFull && !this.#waiting.isEmpty) this.#waiting.shift()?.start?.();
   }
 }

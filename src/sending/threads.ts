@@ -6,14 +6,13 @@ import { createRequire } from "node:module";
 import { availableParallelism } from "node:os";
 import { Worker } from "node:worker_threads";
 import { crc32 } from "node:zlib";
-import { internalError, type Outcome } from "../rules/outcome.ts";
+import type { Outcome } from "../rules/outcome.ts";
 import type { WaitListener } from "./exchange.ts";
-import { STOPPED } from "./failures.ts";
 import type { Objection } from "./policy.ts";
 import type { WebhookRequest } from "./request.ts";
 import type { Sender, SenderSettings } from "./sender.ts";
 
-export type Job = { request: WebhookRequest; isWatched: boolean } | { check: string };
+export type Job = { request: WebhookRequest; isWatched: boolean } | { check: string } | "withdraw all";
 type Result = Outcome | Objection | undefined;
 export type Report = { result: Result } | { isWaiting: boolean };
 
@@ -25,12 +24,12 @@ export function threadsFor(cores: number): number {
   return Math.min(Math.max(1, Math.floor((cores - 2) / 2)), 4);
 }
 
-/** Half of the open-file limit, which leaves the rest to callers and storage. Each takes some 85 KB with TLS, which sets the bound. */
-export function socketsAllowed(): number {
+/** A quarter of the open-file limit, or as many as memory should hold: an idle TLS connection takes some 85 KB. */
+export function idleAllowed(): number {
   // Other systems do not tell, and macOS allows 10,240.
   const limits = process.platform === "linux" ? readFileSync("/proc/self/limits", "utf8") : "";
   const files = Number(/^Max open files +(\d+)/m.exec(limits)?.[1] ?? 10_240);
-  return Math.min(Math.floor(files / 2), 3000);
+  return Math.min(Math.floor(files / 4), 3000);
 }
 
 /** All of a host's attempts go to one thread, and so share its connections. */
@@ -38,13 +37,18 @@ export class ThreadedSender implements Sender {
   readonly #threads: Thread[];
 
   constructor(settings: SenderSettings, count = threadsFor(availableParallelism())) {
-    const mostSockets = Math.floor(settings.mostSockets / count);
-    this.#threads = Array.from({ length: count }, () => new Thread({ ...settings, mostSockets }));
+    const mostIdle = Math.floor(settings.mostIdle / count);
+    this.#threads = Array.from({ length: count }, () => new Thread({ ...settings, mostIdle }));
   }
 
-  async send(request: WebhookRequest, onWait?: WaitListener): Promise<Outcome> {
-    const outcome = await this.#threadFor(request.url).run({ request, isWatched: !!onWait }, onWait);
-    return (outcome as Outcome | undefined) ?? internalError(STOPPED.detail);
+  send(request: WebhookRequest, onWait?: WaitListener): Promise<Outcome | undefined> {
+    return this.#threadFor(request.url).run({ request, isWatched: !!onWait }, onWait) as Promise<
+      Outcome | undefined
+    >;
+  }
+
+  withdrawAll(): void {
+    for (const thread of this.#threads) void thread.run("withdraw all");
   }
 
   check(url: string): Promise<Objection | undefined> {

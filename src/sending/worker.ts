@@ -12,7 +12,8 @@ function report(job: number, news: Report): void {
   if (unsent.push([job, news]) === 1) setImmediate(() => parentPort?.postMessage(unsent.splice(0)));
 }
 
-function run(number: number, job: Job) {
+async function run(number: number, job: Job) {
+  if (job === "withdraw all") return void sender.withdrawAll();
   if ("check" in job) return sender.check(job.check);
   return sender.send(job.request, job.isWatched ? (isWaiting) => report(number, { isWaiting }) : undefined);
 }

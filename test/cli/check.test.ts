@@ -86,13 +86,20 @@ test("gives no rejection to a receiver that rejects everything, is slow, redirec
   const elsewhere = await startReceiver();
   const receiver = await startReceiver(400, { status: 307, headers: { location: elsewhere.url } }, "hang");
   expect(named(await gradeAt(receiver.url), "passed")).toEqual(["in_time"]);
-  expect((await gradeAt(receiver.url))[0]?.fix).toMatch(/follows no redirect/);
+  expect((await gradeAt(receiver.url))[0]?.fix).toContain(`Use the final URL (${elsewhere.url}/)`);
   expect(elsewhere.connections).toBe(0);
   expect(named(await gradeAt(receiver.url, 500), "failed")).toEqual(["good_webhook", "in_time"]);
   await receiver.close();
   const grades = await gradeAt(receiver.url);
   expect(grades[0]).toMatchObject({ result: "failed", detail: "connection refused" });
   expect(named(grades, "skipped")).toHaveLength(5);
+});
+
+test("goes by the status of an answer with a control byte in a cookie", async () => {
+  const receiver = await startReceiver(
+    (_, { socket }) => void socket?.end("HTTP/1.1 200 OK\r\nSet-Cookie: a=\x01\r\n\r\n"),
+  );
+  expect(named(await gradeAt(receiver.url), "passed")).toContain("good_webhook");
 });
 
 test("escapes what the receiver says, and asks for a missing secret", async () => {

@@ -79,7 +79,7 @@ describe.each(databases)("on %s", (database) => {
   });
 
   test("none of 50 deliveries told to wait 120 s is due sooner", async () => {
-    const { relay } = await setUp(database, [asksToWait(429, "120")]);
+    const { relay } = await setUp(database, [asksToWait(503, "120")]);
     await publishMany(relay, 50);
     const waiting = { attempts: 1, next_attempt_at: iso(relay.clock.now() + 120 * SECOND) };
     await expect.poll(() => relay.deliveries()).toMatchObject(Array(50).fill(waiting));

@@ -1,7 +1,8 @@
 import { describe, expect, test, vi } from "vitest";
 import { parseHosts, readHostsFile } from "../../src/sending/hosts-file.ts";
+import { checkUrl } from "../../src/sending/policy.ts";
 import { serveHttp, startSender } from "./harness.ts";
-import { TIMEOUT } from "./request.ts";
+import { LOOPBACK, requestFor, TIMEOUT } from "./request.ts";
 
 const DELIVERED = { response_status_code: 200, error: null };
 
@@ -205,4 +206,24 @@ test.each([
   expect(await send(`http://${host}:${port}${path}#fragment`)).toMatchObject(DELIVERED);
   expect(requests[0]?.message.url).toBe(path);
   expect(requests[0]?.message.headers.host).toBe(`${sentAs}:${port}`);
+});
+
+test("accented letters in a host name are judged the same however often they are checked", () => {
+  const verdicts = new Set<string>();
+  for (let round = 0; round < 20_000; round++) {
+    const checked = ["https://münchen.test/", "https://a\u00c3\u00a0.test/"].map((url) =>
+      checkUrl(url, LOOPBACK),
+    );
+    verdicts.add(checked.map((each) => "error" in each).join());
+  }
+  expect([...verdicts]).toEqual(["false,true"]);
+});
+
+test("whoever spaces requests out hears of the wait for a lookup", async () => {
+  const { sender, dns } = await startSender();
+  const { port } = await serveHttp();
+  dns.answer("hooks.test", ["127.0.0.1"]);
+  const heard: boolean[] = [];
+  await sender.send(requestFor(`http://hooks.test:${port}`), (isWaiting) => heard.push(isWaiting));
+  expect(heard).toEqual([true, false]);
 });

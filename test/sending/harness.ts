@@ -23,18 +23,19 @@ class WatchedClock extends TestClock {
 }
 
 /** A sender that may reach loopback over http, with its own DNS server and clock. */
-export async function startSender(policy: Partial<DestinationPolicy> = {}, mostSockets = 1000) {
+export async function startSender(policy: Partial<DestinationPolicy> = {}, mostIdle = 1000) {
   const dns = await startDnsStub();
   const clock = new WatchedClock();
   const sender = new DirectSender(
-    { policy: { ...LOOPBACK, ...policy }, dnsServers: [dns.address], mostSockets },
+    { policy: { ...LOOPBACK, ...policy }, dnsServers: [dns.address], mostIdle },
     clock,
   );
   onTestFinished(async () => {
     sender.close();
     await dns.close();
   });
-  const send = (url: string, body = "{}", headers = {}) => sender.send({ ...requestFor(url, body), headers });
+  const send = (url: string, body = "{}", headers = {}) =>
+    sender.send({ ...requestFor(url, body), headers }) as Promise<Outcome>;
   return { sender, send, dns, clock };
 }
 

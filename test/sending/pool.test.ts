@@ -17,7 +17,7 @@ const serveSteadily = (headers = "") =>
 
 /** Holds back the growth of lines, which goes by real time, until the test ends or moves it. */
 function stopGrowth(onFinished: (undo: () => void) => void): void {
-  vi.useFakeTimers({ toFake: ["setInterval", "clearInterval"] });
+  vi.useFakeTimers({ toFake: ["setTimeout", "clearTimeout"] });
   onFinished(() => void vi.useRealTimers());
 }
 
@@ -49,19 +49,26 @@ describe("an idle connection", () => {
     expect(await send(url)).toMatchObject({ response_status_code: 200 });
   });
 
-  test("whose goodbye by 408 crosses a request is replaced within the attempt", async () => {
-    const { send } = await startSender();
-    const goodbye = "HTTP/1.1 408 Request Timeout\r\nConnection: close\r\nContent-Length: 0\r\n\r\n";
-    const { url } = await serveRaw((socket) =>
-      socket.once("data", () => socket.end(goodbye)).write(`${OK}\r\n`),
-    );
-    await send(url);
-    expect(await send(url)).toMatchObject({ response_status_code: 200 });
-  });
+  test.each(["Content-Length: 0\r\n", ""])(
+    "whose goodbye by 408 crosses a request is replaced within the attempt %#",
+    async (length) => {
+      const { send } = await startSender();
+      const goodbye = `HTTP/1.1 408 Request Timeout\r\nConnection: close\r\n${length}\r\n`;
+      const { url } = await serveRaw((socket) =>
+        socket.once("data", () => socket.end(goodbye)).write(`${OK}\r\n`),
+      );
+      await send(url);
+      expect(await send(url)).toMatchObject({ response_status_code: 200 });
+    },
+  );
 
   test("makes room at the limit, and the account that has the most gives it up", async () => {
     const { sender } = await startSender({}, 4);
     const [modest, ...many] = await Promise.all(times(9, () => serveSteadily()));
+    // Busy connections do not count, or one account's hanging requests would leave no room for anyone's.
+    const hanging = await serveHttp(() => {});
+    for (const account of times(5, (n) => `stuck${n}`))
+      void sender.send(requestFor(hanging.url, "{}", account));
     await sender.send(requestFor(`${modest?.url}`, "{}", "modest"));
     for (const { url } of many) await sender.send(requestFor(url, "{}", "greedy"));
     const open = () => many.map(({ sockets }) => !sockets[0]?.destroyed);
@@ -114,6 +121,28 @@ describe("a burst", () => {
     expect(await Promise.all(stuck)).toMatchObject(times(20, () => ({ error: "internal_error" })));
   });
 
+  test("is withdrawn unsent after a 429, but for other endpoints' requests", async ({ onTestFinished }) => {
+    stopGrowth(onTestFinished);
+    const { send } = await startSender();
+    const { url, requests } = await serveHttp((response) => response.writeHead(429).end());
+    const outcomes = await Promise.all([...times(50, () => send(url)), send(`${url}other`)]);
+    expect(outcomes.map((outcome) => outcome?.response_status_code)).toEqual([
+      429,
+      ...times(49, () => undefined),
+      429,
+    ]);
+    expect(requests).toHaveLength(2);
+  });
+
+  test("is withdrawn for a stop, but for what has a connection", async ({ onTestFinished }) => {
+    stopGrowth(onTestFinished);
+    const { send, sender } = await startSender();
+    const { url } = await serveHttp();
+    const outcomes = times(3, () => send(url));
+    sender.withdrawAll();
+    expect(await Promise.all(outcomes)).toMatchObject([{ response_status_code: 200 }, undefined, undefined]);
+  });
+
   test("at a closed port fails every request, with no wait", async ({ onTestFinished }) => {
     stopGrowth(onTestFinished);
     const { send } = await startSender();
@@ -144,3 +173,17 @@ test("handshakes start a few at a time, with accounts in turn, and one that hang
   vi.advanceTimersByTime(10);
   expect(started).toHaveLength(18);
 });
+
+test.each(["", "Connection: close\r\n"])(
+  "whoever spaces requests out hears of a connection's opening, unless each request needs one %#",
+  async (headers) => {
+    const { sender } = await startSender();
+    const { url } = await serveSteadily(headers);
+    const heard: unknown[] = [];
+    for (const request of times(2, () => requestFor(url))) {
+      await sender.send(request, (isWaiting) => heard.push(isWaiting));
+      heard.push("answered");
+    }
+    expect(heard).toEqual([true, false, "answered", "answered"]);
+  },
+);

@@ -15,5 +15,5 @@ export function requestFor(url: string, data = "{}", account = "acme"): WebhookR
     deliveryId: "dlv_1",
     now: 0,
   } as const;
-  return { url, account, headers: undefined, webhook, timeoutMs: TIMEOUT };
+  return { url, account, endpointId: url, heeds429: true, headers: undefined, webhook, timeoutMs: TIMEOUT };
 }

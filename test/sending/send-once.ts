@@ -4,11 +4,11 @@ import { devNull } from "node:os";
 import type { Outcome } from "../../src/rules/outcome.ts";
 import { systemClock } from "../../src/runtime/clock.ts";
 import { DirectSender } from "../../src/sending/sender.ts";
-import { socketsAllowed } from "../../src/sending/threads.ts";
+import { idleAllowed } from "../../src/sending/threads.ts";
 import { LOOPBACK, requestFor } from "./request.ts";
 
 const { dnsServer, urls, exhaustDescriptors, senders = 1 } = JSON.parse(process.argv[2] ?? "");
-const settings = { policy: LOOPBACK, dnsServers: [dnsServer], mostSockets: socketsAllowed() };
+const settings = { policy: LOOPBACK, dnsServers: [dnsServer], mostIdle: idleAllowed() };
 const sender = new DirectSender(settings, systemClock);
 
 const held: number[] = [];
@@ -22,7 +22,7 @@ if (exhaustDescriptors) {
   }
 }
 
-const outcomes: Outcome[] = [];
+const outcomes: (Outcome | undefined)[] = [];
 async function sendInTurn(): Promise<void> {
   for (const url of urls) {
     outcomes.push(await sender.send(requestFor(url)));

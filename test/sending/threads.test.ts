@@ -9,7 +9,7 @@ import { LOOPBACK, requestFor } from "./request.ts";
 async function startThreads() {
   const dns = await startDnsStub();
   dns.answer("*.hooks.test", ["127.0.0.1"]);
-  const sender = new ThreadedSender({ policy: LOOPBACK, dnsServers: [dns.address], mostSockets: 300 }, 3);
+  const sender = new ThreadedSender({ policy: LOOPBACK, dnsServers: [dns.address], mostIdle: 300 }, 3);
   onTestFinished(async () => {
     sender.close();
     await dns.close();
@@ -32,14 +32,13 @@ test("each outcome comes back to its own attempt, and a host's endpoints share a
   expect(await sender.check("http://127.0.0.1:25/")).toMatchObject({ error: "blocked_port" });
 });
 
-test("closing ends the attempts in flight as Relay's own fault", async () => {
+test("closing ends the attempts in flight with no outcome", async () => {
   const sender = await startThreads();
   const { url, requests } = await serveHttp(() => {});
   const outcome = sender.send(requestFor(url));
   await waitFor("the request", () => requests.length);
   sender.close();
-  for (const each of [outcome, sender.send(requestFor(url))])
-    expect(await each).toMatchObject({ error: "internal_error" });
+  for (const each of [outcome, sender.send(requestFor(url))]) expect(await each).toBeUndefined();
 });
 
 test.runIf(process.platform === "linux")("more hosts than open files are all reached", async () => {

@@ -1,4 +1,5 @@
 import https from "node:https";
+import tls from "node:tls";
 import { afterAll, expect, test } from "vitest";
 import { createCertificateAuthority } from "../support/certificates.ts";
 import { listen, sendFromChild, serveHttp, startSender } from "./harness.ts";
@@ -79,4 +80,21 @@ test("a server that Relay cannot agree with is told what to change", async () =>
   expect(
     await sendFromChild({ dnsServer: dns.address, urls }, { NODE_EXTRA_CA_CERTS: authority.caFile }),
   ).toMatchObject(cases.map(([, detail]) => tlsError(detail)));
+});
+
+test("a second answer to one request is not taken for that of the next in line", async () => {
+  const { dns } = await startSender();
+  dns.answer("hooks.test", ["127.0.0.1"]);
+  const answer = (text: string) => `HTTP/1.1 200 OK\r\nContent-Length: ${text.length}\r\n\r\n${text}`;
+  // A TLS record holds 16 KiB, so the second answer comes in the same write and is read apart.
+  const first = answer("x".repeat(16_384 - answer("").length - 4));
+  const server = tls.createServer(authority.issue("hooks.test"), (socket) =>
+    socket.on("error", () => {}).on("data", () => socket.write(first + answer("extra"))),
+  );
+  const urls = [`https://hooks.test:${(await listen(server)).port}`];
+  const outcomes = await sendFromChild(
+    { dnsServer: dns.address, urls, senders: 10 },
+    { NODE_EXTRA_CA_CERTS: authority.caFile },
+  );
+  expect(outcomes.map((outcome) => outcome.response_body?.slice(0, 5))).toEqual(Array(10).fill("xxxxx"));
 });

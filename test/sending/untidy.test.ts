@@ -5,7 +5,8 @@ import { promisify } from "node:util";
 import { gzipSync } from "node:zlib";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { Response } from "../../src/sending/response.ts";
+import { ResponseReader } from "../../src/sending/response.ts";
+import { responseText } from "../../src/sending/response-text.ts";
 import { runProgram } from "../support/process.ts";
 import { serveHttp, serveRaw, startSender } from "./harness.ts";
 
@@ -52,7 +53,7 @@ async function connectionsFor(answer: string): Promise<number> {
 }
 
 function read(...pieces: string[]) {
-  const response = new Response();
+  const response = new ResponseReader();
   for (const piece of pieces) if (piece !== "") response.read(piece);
   return { status: response.status, text: response.text, isKept: response.keepAliveMs > 0 };
 }
@@ -144,6 +145,10 @@ test.each([
   const { send } = await startSender();
   const { url } = await serveHttp((response) => response.writeHead(500, { "Content-Type": type }).end(bytes));
   expect(await send(url)).toMatchObject({ response_body: "Inválido" });
+});
+
+test("Windows-1252 has its own characters where Latin-1 has none", () => {
+  expect(responseText(Buffer.from([0x93, 0x80, 0x94]), "text/plain; charset=windows-1252")).toBe("“€”");
 });
 
 test("a server that compresses unless asked not to is asked, but an endpoint's own header stands", async () => {

@@ -45,7 +45,9 @@ export function send(
 
   return new Promise((resolve) => {
     let phase: "connecting" | "waiting" | "reading" = "connecting";
-    const request = (isTls ? https : http).request(url, { method, headers, signal, agent: false, ...local });
+    // Relay goes by the status of an answer that is otherwise malformed.
+    const options = { method, headers, signal, agent: false, insecureHTTPParser: true, ...local };
+    const request = (isTls ? https : http).request(url, options);
     request.on("socket", (socket) => {
       socket.once(isTls ? "secureConnect" : "connect", () => {
         phase = "waiting";
