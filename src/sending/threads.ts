@@ -29,7 +29,7 @@ export function idleAllowed(): number {
   // Other systems do not tell, and macOS allows 10,240.
   const limits = process.platform === "linux" ? readFileSync("/proc/self/limits", "utf8") : "";
   const files = Number(/^Max open files +(\d+)/m.exec(limits)?.[1] ?? 10_240);
-  return Math.min(Math.floor(files / 4), 3000);
+  return Math.min(Math.floor(files / 4), 1500);
 }
 
 /** All of a host's attempts go to one thread, and so share its connections. */
