@@ -47,5 +47,5 @@ export async function attempt(
     const request = { url, account, endpointId: id, headers: opened.headers, webhook, timeoutMs };
     outcome = await sender.send({ ...request, heeds429: profile.honor_retry_after }, onWait);
   }
-  return outcome && { url, started_at: now, ended_at: clock.now(), outcome };
+  return outcome && { url, started_at: now + outcome.waited_ms, ended_at: clock.now(), outcome };
 }

@@ -58,6 +58,8 @@ export class Lane {
   hadWork = true;
   /** How many reviews in a row have found it busy. */
   busyReviews = 0;
+  /** The version of the settings by which its latest request went to the sender. */
+  sentUnder: number | undefined;
   /** How many faults have paused it in close succession, and when the last pause ends, by real time. */
   faults = { count: 0, pausedUntil: -Infinity };
 

@@ -96,6 +96,7 @@ export class Scheduler {
   advance(lane: Lane): void {
     if (this.#stopped) return;
     const [now, elapsed] = [this.#services.clock.now(), this.#services.clock.elapsed()];
+    this.#withdrawOutdated(lane);
     const request = lane.beginRead(now);
     if (request) this.#track(this.#read(lane, request));
     this.#alarms.set(lane, now, elapsed);
@@ -115,9 +116,18 @@ export class Scheduler {
   async stop(): Promise<void> {
     this.#stopped = true;
     this.#alarms.clearAll();
-    this.#services.sender.withdrawAll();
+    this.#services.sender.withdraw();
     this.#recorder.giveUpAfter(20 * SECOND);
     while (this.#tasks.size > 0) await Promise.all(this.#tasks);
+  }
+
+  /** A request can wait in the sender for seconds. It must not leave once its lane's settings or the lease have gone. */
+  #withdrawOutdated(lane: Lane): void {
+    if (lane.sentUnder === undefined || (lane.sentUnder === lane.target?.version && this.#lease.isValid))
+      return;
+    lane.sentUnder = undefined;
+    if (lane.pace.inFlight > 0)
+      this.#services.sender.withdraw(this.#lease.isValid ? lane.endpointId : undefined);
   }
 
   #startSome(): void {
@@ -243,6 +253,7 @@ export class Scheduler {
       const elapsed = this.#services.clock.elapsed();
       if (elapsed < lane.pace.heldUntil) return undefined;
       lane.pace.send(delivery.id, target, elapsed);
+      lane.sentUnder = target.version;
       const onWait =
         target.rate_limit === null ? undefined : this.#keepSpacing(lane, delivery, target.rate_limit);
       if (onWait) this.advance(lane);

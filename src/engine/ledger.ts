@@ -44,7 +44,13 @@ export class Ledger {
   record(before: QueueRow, attempt: Attempt): void {
     const row = { ...before, attempts: before.attempts + 1 };
     const { url, started_at, ended_at } = attempt;
-    const { timings, retry_after: _retryAfter, location: _location, ...outcome } = attempt.outcome;
+    const {
+      timings,
+      retry_after: _retryAfter,
+      location: _location,
+      waited_ms: _waited,
+      ...outcome
+    } = attempt.outcome;
     this.attempts.push({
       delivery_id: row.id,
       number: row.attempts,

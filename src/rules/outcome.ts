@@ -37,6 +37,8 @@ export interface Outcome {
   error_detail: string | null;
   /** Whole milliseconds, like the timings. */
   duration_ms: number;
+  /** How long it waited inside Relay, which is not part of the duration. It is not stored, but moves the attempt's start. */
+  waited_ms: number;
   /** A phase that did not happen, such as connecting on a reused socket, took 0. */
   timings: { dns_ms: number; connect_ms: number; tls_ms: number; wait_ms: number };
   /** The `Retry-After` header as it came. It is read for the next due time, and never stored. */
@@ -57,6 +59,7 @@ export function internalError(detail: string): Outcome {
     error: "internal_error",
     error_detail: detail,
     duration_ms: 0,
+    waited_ms: 0,
     timings: { dns_ms: 0, connect_ms: 0, tls_ms: 0, wait_ms: 0 },
     retry_after: null,
     location: null,

@@ -23,7 +23,7 @@ import { ResponseReader } from "./response.ts";
 const BODY_WAIT = SECOND;
 
 /** A busy event loop is late by milliseconds. Later than this, the receiver may not have had its time. */
-const FROZEN_AFTER = 2 * SECOND;
+export const FROZEN_AFTER = 2 * SECOND;
 
 /** How long an address may take to connect while others are untried: enough to resend one lost SYN. */
 const CONNECT_WAIT = 2 * SECOND;
@@ -55,6 +55,8 @@ export interface ExchangeOptions {
   route: Route;
   bytes: Buffer;
   timeoutMs: number;
+  /** When the sender got the request, by the clock's elapsed time. */
+  askedAt: number;
   onWait: WaitListener | undefined;
   /** Called before the connection goes to anyone else. Without an outcome, it was withdrawn unsent. */
   onEnd(outcome?: Outcome): void;
@@ -127,6 +129,8 @@ export class Exchange {
       error: problem?.error ?? null,
       error_detail: problem?.detail ?? null,
       duration_ms: Math.round(this.#durationMs),
+      // The deadline has moved by every wait.
+      waited_ms: Math.max(0, Math.floor(this.#deadline.at - this.#options.timeoutMs - this.#options.askedAt)),
       timings: {
         dns_ms: Math.floor(dns),
         connect_ms: Math.floor(connect),

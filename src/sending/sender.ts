@@ -30,8 +30,8 @@ const LOOKUPS = { atOnce: 4, countedMs: 4 };
 export interface Sender {
   /** Never rejects. Gives undefined if the request was withdrawn, and so not sent. */
   send(request: WebhookRequest, onWait?: WaitListener): Promise<Outcome | undefined>;
-  /** Withdraws every request that is still waiting for a lookup or a connection. */
-  withdrawAll(): void;
+  /** Withdraws the requests that are still waiting for a lookup or a connection: one endpoint's, or all. */
+  withdraw(endpointId?: string): void;
   /** Why a URL cannot be saved, judged by a lookup of its own. A name that does not resolve yet passes. */
   check(url: string): Promise<Objection | undefined>;
   /** Closes every connection. Attempts that this cuts short end as `internal_error`, or with no outcome. */
@@ -86,8 +86,9 @@ export class DirectSender implements Sender {
         if (heeds429 && outcome?.response_status_code === 429) for (const other of siblings) other();
       };
       const withdraw = () => (exchange ? exchange.withdraw() : end());
+      const askedAt = this.#clock.elapsed();
       const begin = () => {
-        exchange = this.#begin(request, route, onWait, end);
+        exchange = this.#begin(request, { route, askedAt, onWait, onEnd: end });
       };
       siblings.add(withdraw);
       if (!this.#lookups.isFull || this.#known(route)) return begin();
@@ -100,8 +101,10 @@ export class DirectSender implements Sender {
     });
   }
 
-  withdrawAll(): void {
-    for (const siblings of this.#underWay.values()) for (const withdraw of siblings) withdraw();
+  withdraw(endpointId?: string): void {
+    const groups =
+      endpointId === undefined ? this.#underWay.values() : [this.#underWay.get(endpointId) ?? []];
+    for (const siblings of groups) for (const withdraw of siblings) withdraw();
   }
 
   async check(url: string): Promise<Objection | undefined> {
@@ -127,12 +130,8 @@ export class DirectSender implements Sender {
   }
 
   /** Undefined if it has ended at once. */
-  #begin(
-    request: WebhookRequest,
-    route: Route,
-    onWait: WaitListener | undefined,
-    onEnd: ExchangeOptions["onEnd"],
-  ) {
+  #begin(request: WebhookRequest, options: Omit<ExchangeOptions, "account" | "bytes" | "timeoutMs">) {
+    const { route, onEnd } = options;
     if (this.#pool.isClosed) return void onEnd(internalError(STOPPED.detail));
     const { account, timeoutMs } = request;
     let bytes: Buffer;
@@ -143,11 +142,7 @@ export class DirectSender implements Sender {
       return void onEnd(internalError(`Relay could not build the request (${code ?? name}).`));
     }
 
-    const exchange = new Exchange(
-      { account, route, bytes, timeoutMs, onWait, onEnd },
-      this.#pool,
-      this.#clock,
-    );
+    const exchange = new Exchange({ ...options, account, bytes, timeoutMs }, this.#pool, this.#clock);
     exchange.sendTo(this.#known(route) ?? this.#resolve(route.hostname));
     return exchange;
   }

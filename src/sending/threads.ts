@@ -12,7 +12,8 @@ import type { Objection } from "./policy.ts";
 import type { WebhookRequest } from "./request.ts";
 import type { Sender, SenderSettings } from "./sender.ts";
 
-export type Job = { request: WebhookRequest; isWatched: boolean } | { check: string } | "withdraw all";
+export type Job =
+  { request: WebhookRequest; isWatched: boolean } | { check: string } | { withdraw: string | undefined };
 type Result = Outcome | Objection | undefined;
 export type Report = { result: Result } | { isWaiting: boolean };
 
@@ -47,8 +48,8 @@ export class ThreadedSender implements Sender {
     >;
   }
 
-  withdrawAll(): void {
-    for (const thread of this.#threads) void thread.run("withdraw all");
+  withdraw(endpointId?: string): void {
+    for (const thread of this.#threads) void thread.run({ withdraw: endpointId });
   }
 
   check(url: string): Promise<Objection | undefined> {

@@ -2,6 +2,7 @@
 
 import { parentPort, workerData } from "node:worker_threads";
 import { systemClock } from "../runtime/clock.ts";
+import { FROZEN_AFTER } from "./exchange.ts";
 import { DirectSender } from "./sender.ts";
 import type { Job, Numbered, Report } from "./threads.ts";
 
@@ -13,7 +14,7 @@ function report(job: number, news: Report): void {
 }
 
 async function run(number: number, job: Job) {
-  if (job === "withdraw all") return void sender.withdrawAll();
+  if ("withdraw" in job) return void sender.withdraw(job.withdraw);
   if ("check" in job) return sender.check(job.check);
   return sender.send(job.request, job.isWatched ? (isWaiting) => report(number, { isWaiting }) : undefined);
 }
@@ -21,3 +22,10 @@ async function run(number: number, job: Job) {
 parentPort?.on("message", (jobs: Numbered<Job>[]) => {
   for (const [number, job] of jobs) void run(number, job).then((result) => report(number, { result }));
 });
+
+// After a freeze, another node may own the lanes. What was waiting must not go on leaving for seconds more.
+let awakeAt = performance.now();
+setInterval(() => {
+  if (performance.now() - awakeAt > FROZEN_AFTER) sender.withdraw();
+  awakeAt = performance.now();
+}, FROZEN_AFTER / 4);

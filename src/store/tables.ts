@@ -229,7 +229,7 @@ export interface RejectedEventRow extends Omit<EventRow, "module" | "idempotency
   rejected_at: number;
 }
 
-export type AttemptRow = Omit<Outcome, "timings" | "retry_after" | "location"> &
+export type AttemptRow = Omit<Outcome, "timings" | "retry_after" | "location" | "waited_ms"> &
   Outcome["timings"] & { delivery_id: string; number: number; started_at: number; url: string };
 
 /** What a replay was asked to cover. */

@@ -1,6 +1,6 @@
 // A receiver that answers 429 is left alone for a while, and test events keep to limits of their own.
 
-import { describe, expect, test } from "vitest";
+import { describe, expect, test, vi } from "vitest";
 import { MINUTE, SECOND } from "../../src/rules/duration.ts";
 import { times } from "../api/helpers.ts";
 import { startReceiver } from "../support/receiver.ts";
@@ -105,4 +105,20 @@ test("a test says where a redirect leads, and the log does not", async () => {
   expect(tested.error_detail).toContain(`${receiver.url}/hook/`);
   expect(tested).not.toHaveProperty("location");
   expect(JSON.stringify(await attemptsOf(relay, await firstAttempt(relay)))).not.toContain("/hook/");
+});
+
+test("requests that wait for a connection go to the URL as it is when they leave", async ({
+  onTestFinished,
+}) => {
+  const { relay, receiver, endpoint } = await setUp("sqlite", ["hang"]);
+  const other = await startReceiver();
+  // With its timers stopped, the pool opens no second connection to a host.
+  vi.useFakeTimers({ toFake: ["setTimeout", "clearTimeout"] });
+  onTestFinished(() => void vi.useRealTimers());
+  await publishMany(relay, 5);
+  await receiver.received(1);
+  await edit(relay, endpoint, { url: other.url });
+  await other.received(4);
+  expect(receiver.requests).toHaveLength(1);
+  vi.advanceTimersByTime(SECOND);
 });

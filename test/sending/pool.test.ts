@@ -107,7 +107,9 @@ describe("a burst", () => {
     }
     clock.advance(TIMEOUT - 1);
     for (const response of held) response.end();
-    expect(await Promise.all(rest)).toMatchObject(times(8, () => ({ response_status_code: 200 })));
+    expect(await Promise.all(rest)).toMatchObject(
+      times(8, () => ({ response_status_code: 200, waited_ms: TIMEOUT })),
+    );
   });
 
   test("that hangs does not keep another account from the same host", async ({ onTestFinished }) => {
@@ -139,7 +141,7 @@ describe("a burst", () => {
     const { send, sender } = await startSender();
     const { url } = await serveHttp();
     const outcomes = times(3, () => send(url));
-    sender.withdrawAll();
+    sender.withdraw();
     expect(await Promise.all(outcomes)).toMatchObject([{ response_status_code: 200 }, undefined, undefined]);
   });
 

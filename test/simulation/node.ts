@@ -28,7 +28,7 @@ export class Node {
     this.connection = connection;
     // A dispatcher cannot be made to vanish, so a killed one is left waiting for ever.
     const sender: Partial<Sender> = {
-      withdrawAll() {},
+      withdraw() {},
       send: (request) => (this.state === "killed" ? new Promise(() => {}) : send(request)),
     };
     this.#dispatcher = new Dispatcher({
