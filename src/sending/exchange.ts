@@ -220,7 +220,10 @@ export class Exchange {
         this.#stopWaiting();
         if (this.#options.route.secure) this.#enter("tls");
       },
-      onReady: () => this.#write(connection),
+      onReady: () => {
+        // After a stall, the deadline may be about to end this attempt. Sending now would only make a duplicate.
+        if (this.#clock.elapsed() < this.#deadline.at) this.#write(connection);
+      },
       onBytes: (bytes) => this.#read(bytes),
       onEnd,
     };

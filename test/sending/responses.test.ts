@@ -291,6 +291,19 @@ describe("our own fault is internal_error", () => {
     expect(await send(url)).toMatchObject({ error: "internal_error" });
   });
 
+  test("a process that was frozen while it connected, which then sends nothing", async () => {
+    const { send, clock } = await startSender();
+    const { url, sockets } = await serveHttp();
+    const outcome = send(url);
+    // Time has passed, and the deadline's timer has not run yet.
+    vi.spyOn(clock, "elapsed").mockReturnValue(TIMEOUT + 2001);
+    await vi.waitFor(() => expect(sockets).toHaveLength(1));
+    clock.advance(TIMEOUT);
+    expect(await outcome).toMatchObject({ error: "internal_error" });
+    await vi.waitFor(() => expect(sockets[0]?.destroyed).toBe(true));
+    expect(sockets[0]?.bytesRead).toBe(0);
+  });
+
   test("closing the sender during an attempt", async () => {
     const { send, sender } = await startSender();
     const { url } = await serveRaw(() => sender.close());
