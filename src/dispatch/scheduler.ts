@@ -70,6 +70,7 @@ export class Scheduler {
   readonly #complain: (details: object) => void;
   readonly #tasks = new Set<Promise<void>>();
   #isStartQueued = false;
+  #hasSentUnderLease = false;
   #stopped = false;
 
   constructor(services: DispatchServices, lease: Lease) {
@@ -123,11 +124,14 @@ export class Scheduler {
 
   /** A request can wait in the sender for seconds. It must not leave once its lane's settings or the lease have gone. */
   #withdrawOutdated(lane: Lane): void {
-    if (lane.sentUnder === undefined || (lane.sentUnder === lane.target?.version && this.#lease.isValid))
-      return;
-    lane.sentUnder = undefined;
-    if (lane.pace.inFlight > 0)
-      this.#services.sender.withdraw(this.#lease.isValid ? lane.endpointId : undefined);
+    const { sender } = this.#services;
+    if (!this.#lease.isValid) {
+      if (this.#hasSentUnderLease) sender.withdraw();
+      this.#hasSentUnderLease = false;
+    } else if (lane.sentUnder !== undefined && lane.sentUnder !== lane.target?.version) {
+      lane.sentUnder = undefined;
+      if (lane.pace.inFlight > 0) sender.withdraw(lane.endpointId);
+    }
   }
 
   #startSome(): void {
@@ -254,6 +258,7 @@ export class Scheduler {
       if (elapsed < lane.pace.heldUntil) return undefined;
       lane.pace.send(delivery.id, target, elapsed);
       lane.sentUnder = target.version;
+      this.#hasSentUnderLease = true;
       const onWait =
         target.rate_limit === null ? undefined : this.#keepSpacing(lane, delivery, target.rate_limit);
       if (onWait) this.advance(lane);

@@ -44,24 +44,23 @@ export class Ledger {
   record(before: QueueRow, attempt: Attempt): void {
     const row = { ...before, attempts: before.attempts + 1 };
     const { url, started_at, ended_at } = attempt;
-    const {
-      timings,
-      retry_after: _retryAfter,
-      location: _location,
-      waited_ms: _waited,
-      ...outcome
-    } = attempt.outcome;
+    const { response_status_code, response_body, error, error_detail, duration_ms, timings } =
+      attempt.outcome;
     this.attempts.push({
       delivery_id: row.id,
       number: row.attempts,
       started_at,
       url,
-      ...outcome,
+      response_status_code,
+      response_body,
+      error,
+      error_detail,
+      duration_ms,
       ...timings,
     });
     const { account, endpoint_id, module } = row;
     const isSuccess = succeeded(attempt.outcome);
-    this.tallies.push([account, endpoint_id, module, started_at, isSuccess, outcome.duration_ms]);
+    this.tallies.push([account, endpoint_id, module, started_at, isSuccess, duration_ms]);
 
     const target = this.#target(row);
     const decision: Decision = target

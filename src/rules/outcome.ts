@@ -28,8 +28,8 @@ export const ATTEMPT_ERRORS = [
 export type PolicyError = (typeof POLICY_ERRORS)[number];
 export type AttemptError = (typeof ATTEMPT_ERRORS)[number];
 
-/** What one attempt came to. A receiver's failure is a result, not an exception. */
-export interface Outcome {
+/** The part of an outcome that the log keeps, beside its timings. It has no response header. */
+export interface LoggedOutcome {
   response_status_code: number | null;
   /** Well-formed text without NUL, at most 2,048 bytes as UTF-8. Null when no response came. */
   response_body: string | null;
@@ -37,13 +37,17 @@ export interface Outcome {
   error_detail: string | null;
   /** Whole milliseconds, like the timings. */
   duration_ms: number;
-  /** How long it waited inside Relay, which is not part of the duration. It is not stored, but moves the attempt's start. */
+}
+
+/** What one attempt came to. A receiver's failure is a result, not an exception. */
+export interface Outcome extends LoggedOutcome {
+  /** How long it waited inside Relay, which is not part of the duration, but moves the attempt's start. */
   waited_ms: number;
   /** A phase that did not happen, such as connecting on a reused socket, took 0. */
   timings: { dns_ms: number; connect_ms: number; tls_ms: number; wait_ms: number };
-  /** The `Retry-After` header as it came. It is read for the next due time, and never stored. */
+  /** The `Retry-After` header as it came. It is read for the next due time. */
   retry_after: string | null;
-  /** The `Location` header as it came. Only the answer to a test event shows it, and it is never stored. */
+  /** The `Location` header as it came. Only the answer to a test event shows it. */
   location: string | null;
 }
 

@@ -2,28 +2,17 @@ import { SECOND } from "../rules/duration.ts";
 import type { Outcome } from "../rules/outcome.ts";
 import type { Clock } from "../runtime/clock.ts";
 import type { Connection } from "./connection.ts";
-import {
-  type Failure,
-  FROZEN,
-  NOT_HTTP,
-  type Phase,
-  REDIRECT,
-  STOPPED,
-  socketFailure,
-  timedOut,
-} from "./failures.ts";
+import { type Failure, NOT_HTTP, REDIRECT, STOPPED, socketFailure } from "./failures.ts";
 import type { Destination } from "./policy.ts";
 import type { Borrower, Pool } from "./pool.ts";
 import { ResponseReader } from "./response.ts";
+import { Stopwatch } from "./stopwatch.ts";
 
 /**
  * How long the two bodies may take to end once the status is known. The outcome is decided by then,
  * so a receiver that writes or reads slowly may not hold a slot for long.
  */
 const BODY_WAIT = SECOND;
-
-/** A busy event loop is late by milliseconds. Later than this, the receiver may not have had its time. */
-export const FROZEN_AFTER = 2 * SECOND;
 
 /** How long an address may take to connect while others are untried: enough to resend one lost SYN. */
 const CONNECT_WAIT = 2 * SECOND;
@@ -55,8 +44,6 @@ export interface ExchangeOptions {
   route: Route;
   bytes: Buffer;
   timeoutMs: number;
-  /** When the sender got the request, by the clock's elapsed time. */
-  askedAt: number;
   onWait: WaitListener | undefined;
   /** Called before the connection goes to anyone else. Without an outcome, it was withdrawn unsent. */
   onEnd(outcome?: Outcome): void;
@@ -67,21 +54,19 @@ export interface ExchangeOptions {
  * It goes back to connect when an address cannot be reached, or a kept connection turns out to be stale.
  * Once the status is in, whatever else happens only ends the wait for the bodies.
  *
- * While it waits for the pool, its deadline stands still and no time is booked: that time is not the receiver's.
+ * While it waits for a turn or for the pool, its stopwatch is paused: that time is not the receiver's.
  */
 export class Exchange {
   readonly #options: ExchangeOptions;
   readonly #pool: Pool;
   readonly #clock: Clock;
-  readonly #spent = { dns: 0, connect: 0, tls: 0, wait: 0 };
-  #phase: Phase = "dns";
-  #phaseStarted = performance.now();
-  #durationMs = 0;
-  #deadline = { at: 0, cancel: () => {} };
-  #cancelWait: (() => void) | undefined;
+  readonly #stopwatch: Stopwatch;
+  /** Of the wait for an address to connect, or for the bodies to end. */
+  #cancelTimer: (() => void) | undefined;
+  /** Set while it is paused. */
+  #giveUpPlace: (() => void) | undefined;
   #addresses: readonly string[] = [];
   #firstFailure: Failure | undefined;
-  #borrower: Borrower | undefined;
   #connection: Connection | undefined;
   #isReused = false;
   #isWritten = false;
@@ -93,12 +78,20 @@ export class Exchange {
     this.#options = options;
     this.#pool = pool;
     this.#clock = clock;
-    this.#setDeadline(options.timeoutMs);
+    this.#stopwatch = new Stopwatch(clock, options.timeoutMs, (failure) => this.finish(failure));
+  }
+
+  /** It is in a queue, until `sendTo` or the pool lets it go on. `giveUpPlace` is called if it is withdrawn first. */
+  pause(giveUpPlace: () => void): void {
+    this.#giveUpPlace = giveUpPlace;
+    this.#stopwatch.pause();
+    this.#tell(true);
   }
 
   /** Sends to the first of the addresses that accepts a connection. */
   sendTo(resolution: Resolution | Promise<Resolution>): void {
     if (this.#finished) return;
+    this.#resume();
     if (resolution instanceof Promise) {
       this.#tell(true);
       void resolution.then((resolved) => this.sendTo(resolved));
@@ -114,29 +107,18 @@ export class Exchange {
   finish(failure?: Failure): void {
     if (this.#finished) return;
     this.#finished = true;
-    this.#deadline.cancel();
     const response = this.#response;
     const { status = null, headers } = response;
     this.#options.route.answeredAt = status === null ? undefined : this.#connection?.address;
     if (status !== null) this.#options.route.hungUp = response.keepAliveMs === 0;
-    this.#enter(this.#phase);
 
     const problem = status === null ? failure : status >= 300 && status < 400 ? REDIRECT : undefined;
-    const { dns, connect, tls, wait } = this.#spent;
     this.#options.onEnd({
       response_status_code: status,
       response_body: status === null ? null : response.text,
       error: problem?.error ?? null,
       error_detail: problem?.detail ?? null,
-      duration_ms: Math.round(this.#durationMs),
-      // The deadline has moved by every wait.
-      waited_ms: Math.max(0, Math.floor(this.#deadline.at - this.#options.timeoutMs - this.#options.askedAt)),
-      timings: {
-        dns_ms: Math.floor(dns),
-        connect_ms: Math.floor(connect),
-        tls_ms: Math.floor(tls),
-        wait_ms: Math.floor(wait),
-      },
+      ...this.#stopwatch.stop(),
       retry_after: headers.get("retry-after") ?? null,
       location: headers.get("location") ?? null,
     });
@@ -148,39 +130,32 @@ export class Exchange {
   withdraw(): void {
     if (this.#finished || this.#connection) return;
     this.#finished = true;
-    this.#deadline.cancel();
-    if (this.#borrower) this.#pool.withdraw(this.#borrower);
+    this.#stopwatch.stop();
+    this.#giveUpPlace?.();
     this.#options.onEnd();
+  }
+
+  #resume(): void {
+    this.#giveUpPlace = undefined;
+    this.#stopwatch.resume();
   }
 
   #borrow(wants: Borrower["wants"]): void {
     const { account, route } = this.#options;
-    let goOn: (() => void) | undefined;
-    let isServed = false;
     const borrower: Borrower = {
       account,
       destination: route,
       addresses: this.#addresses,
       wants,
       proceed: (connection) => {
-        isServed = true;
-        goOn?.();
+        this.#resume();
         if (connection) this.#reuse(connection);
         else this.#open(borrower, inOrderFor(route, this.#addresses));
       },
     };
-    this.#enter("connect");
-    this.#borrower = borrower;
+    this.#stopwatch.enter("connect");
     this.#pool.borrow(borrower);
-    if (isServed) return;
-
-    const leftMs = this.#deadline.at - this.#clock.elapsed();
-    this.#deadline.cancel();
-    this.#tell(true);
-    goOn = () => {
-      this.#phaseStarted = performance.now();
-      this.#setDeadline(leftMs);
-    };
+    if (!this.#connection && !this.#finished) this.pause(() => this.#pool.withdraw(borrower));
   }
 
   #reuse(connection: Connection): void {
@@ -205,7 +180,7 @@ export class Exchange {
     const connection = this.#pool.open(borrower, address, this.#firstFailure === undefined);
     const onEnd = (error: NodeJS.ErrnoException) => {
       const failure = this.#failureOf(error, connection);
-      if (this.#phase !== "connect") return this.finish(failure);
+      if (this.#stopwatch.phase !== "connect") return this.finish(failure);
       // The first failure says most: later addresses tend to be IPv6 ones that this machine cannot reach.
       this.#firstFailure ??= failure;
       this.#giveBack(0);
@@ -217,19 +192,19 @@ export class Exchange {
     this.#tell(!this.#options.route.hungUp);
     connection.listener = {
       onConnect: () => {
-        this.#stopWaiting();
-        if (this.#options.route.secure) this.#enter("tls");
+        this.#stopTimer();
+        if (this.#options.route.secure) this.#stopwatch.enter("tls");
       },
       onReady: () => {
         // After a stall, the deadline may be about to end this attempt. Sending now would only make a duplicate.
-        if (this.#clock.elapsed() < this.#deadline.at) this.#write(connection);
+        if (!this.#stopwatch.isOverdue) this.#write(connection);
       },
       onBytes: (bytes) => this.#read(bytes),
       onEnd,
     };
     if (untried.length === 0) return;
     const waitMs = Math.min(CONNECT_WAIT, this.#options.timeoutMs / 2);
-    this.#cancelWait = this.#clock.after(waitMs, () => onEnd(SLOW_TO_CONNECT));
+    this.#cancelTimer = this.#clock.after(waitMs, () => onEnd(SLOW_TO_CONNECT));
   }
 
   /** The receiver closed a kept connection before this request got there, which is no fault of its own. */
@@ -241,7 +216,7 @@ export class Exchange {
 
   #write(connection: Connection): void {
     this.#tell(false);
-    this.#enter("wait");
+    this.#stopwatch.enter("wait");
     this.#isWritten = false;
     connection.write(this.#options.bytes, () => {
       if (connection !== this.#connection) return;
@@ -258,10 +233,10 @@ export class Exchange {
       if (response.hasEnded) this.finish(NOT_HTTP);
       return;
     }
-    if (!hadStatus) this.#enter("body");
+    if (!hadStatus) this.#stopwatch.enter("body");
     // Over TLS a quick answer is often read before Node hears that its write is done. That must not cost the connection.
     if (response.hasEnded && this.#isWritten) this.#conclude();
-    else this.#cancelWait ??= this.#clock.after(BODY_WAIT, () => this.#conclude());
+    else this.#cancelTimer ??= this.#clock.after(BODY_WAIT, () => this.#conclude());
   }
 
   /** Some servers say goodbye to an idle connection with a 408, which can cross a request on its way. */
@@ -272,13 +247,13 @@ export class Exchange {
   }
 
   #failureOf(error: NodeJS.ErrnoException, connection: Connection): Failure {
-    return this.#pool.isClosed ? STOPPED : socketFailure(error, this.#phase, connection);
+    return this.#pool.isClosed ? STOPPED : socketFailure(error, this.#stopwatch.phase, connection);
   }
 
   #giveBack(keepAliveMs: number): void {
     const connection = this.#connection;
     this.#connection = undefined;
-    this.#stopWaiting();
+    this.#stopTimer();
     if (connection) this.#pool.giveBack(connection, keepAliveMs);
   }
 
@@ -287,35 +262,9 @@ export class Exchange {
     this.#isWaiting = isWaiting;
   }
 
-  #stopWaiting(): void {
-    this.#cancelWait?.();
-    this.#cancelWait = undefined;
-  }
-
-  #setDeadline(ms: number): void {
-    const at = this.#clock.elapsed() + ms;
-    let expiry: NodeJS.Immediate | undefined;
-    const cancelTimer = this.#clock.after(ms, () => {
-      const wasFrozen = this.#clock.elapsed() - at > FROZEN_AFTER;
-      // Timers run before sockets are read, so an answer that came while Relay was stalled is read first.
-      expiry = setImmediate(() =>
-        this.finish(wasFrozen ? FROZEN : timedOut(this.#phase, this.#options.timeoutMs)),
-      );
-    });
-    const cancel = () => {
-      cancelTimer();
-      clearImmediate(expiry);
-    };
-    this.#deadline = { at, cancel };
-  }
-
-  /** Books the time since the last call to the phase that is ending. */
-  #enter(phase: Phase): void {
-    const now = performance.now();
-    this.#durationMs += now - this.#phaseStarted;
-    if (this.#phase !== "body") this.#spent[this.#phase] += now - this.#phaseStarted;
-    this.#phase = phase;
-    this.#phaseStarted = now;
+  #stopTimer(): void {
+    this.#cancelTimer?.();
+    this.#cancelTimer = undefined;
   }
 }
 

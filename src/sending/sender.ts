@@ -4,13 +4,7 @@ import { internalError, type Outcome } from "../rules/outcome.ts";
 import type { Clock } from "../runtime/clock.ts";
 import { getOrAdd } from "../runtime/collections.ts";
 import { Dns } from "./dns.ts";
-import {
-  Exchange,
-  type ExchangeOptions,
-  type Resolution,
-  type Route,
-  type WaitListener,
-} from "./exchange.ts";
+import { Exchange, type Resolution, type Route, type WaitListener } from "./exchange.ts";
 import { lookupFailure, STOPPED } from "./failures.ts";
 import { checkAddresses, checkTyping, checkUrl, type DestinationPolicy, type Objection } from "./policy.ts";
 import { Pool } from "./pool.ts";
@@ -58,8 +52,8 @@ export class DirectSender implements Sender {
     memoMethod: (url) => checkUrl(url, this.#policy),
   });
   readonly #resolved = new LRUCache<string, { resolution: Resolution; expires: number }>({ max: CACHE_SIZE });
-  /** By endpoint, how to withdraw each request that has not ended. */
-  readonly #underWay = new Map<string, Set<() => void>>();
+  /** By endpoint, the attempts that have not ended. */
+  readonly #underWay = new Map<string, Set<Exchange>>();
   readonly #resolving = new Map<string, Promise<Resolution>>();
 
   constructor({ policy, dnsServers, mostIdle }: SenderSettings, clock: Clock) {
@@ -70,41 +64,38 @@ export class DirectSender implements Sender {
   }
 
   send(request: WebhookRequest, onWait?: WaitListener): Promise<Outcome | undefined> {
-    const { url, account, endpointId, heeds429 } = request;
+    const { url, account, endpointId, heeds429, timeoutMs } = request;
     const route = this.#routes.memo(url);
     if ("error" in route) return Promise.resolve({ ...internalError(route.detail), error: route.error });
+    let bytes: Buffer;
+    try {
+      bytes = requestBytes(request, route);
+    } catch (error) {
+      const { code, name } = error as NodeJS.ErrnoException;
+      return Promise.resolve(internalError(`Relay could not build the request (${code ?? name}).`));
+    }
 
     return new Promise((resolve) => {
       const siblings = getOrAdd(this.#underWay, endpointId, () => new Set());
-      let exchange: Exchange | undefined;
-      let giveUpTurn: (() => void) | undefined;
-      const end = (outcome?: Outcome) => {
-        giveUpTurn?.();
-        siblings.delete(withdraw);
+      const onEnd = (outcome?: Outcome) => {
+        siblings.delete(exchange);
         if (siblings.size === 0) this.#underWay.delete(endpointId);
         resolve(outcome);
-        if (heeds429 && outcome?.response_status_code === 429) for (const other of siblings) other();
+        if (heeds429 && outcome?.response_status_code === 429) this.withdraw(endpointId);
       };
-      const withdraw = () => (exchange ? exchange.withdraw() : end());
-      const askedAt = this.#clock.elapsed();
-      const begin = () => {
-        exchange = this.#begin(request, { route, askedAt, onWait, onEnd: end });
-      };
-      siblings.add(withdraw);
-      if (!this.#lookups.isFull || this.#known(route)) return begin();
-
-      onWait?.(true);
-      giveUpTurn = this.#lookups.inTurn(account, () => {
-        onWait?.(false);
-        begin();
-      });
+      const options = { account, route, bytes, timeoutMs, onWait, onEnd };
+      const exchange = new Exchange(options, this.#pool, this.#clock);
+      siblings.add(exchange);
+      const start = () => exchange.sendTo(this.#known(route) ?? this.#resolve(route.hostname));
+      if (this.#lookups.isFull && !this.#known(route)) exchange.pause(this.#lookups.inTurn(account, start));
+      else start();
     });
   }
 
   withdraw(endpointId?: string): void {
     const groups =
       endpointId === undefined ? this.#underWay.values() : [this.#underWay.get(endpointId) ?? []];
-    for (const siblings of groups) for (const withdraw of siblings) withdraw();
+    for (const siblings of groups) for (const exchange of siblings) exchange.withdraw();
   }
 
   async check(url: string): Promise<Objection | undefined> {
@@ -129,26 +120,9 @@ export class DirectSender implements Sender {
     this.#dns.close();
   }
 
-  /** Undefined if it has ended at once. */
-  #begin(request: WebhookRequest, options: Omit<ExchangeOptions, "account" | "bytes" | "timeoutMs">) {
-    const { route, onEnd } = options;
-    if (this.#pool.isClosed) return void onEnd(internalError(STOPPED.detail));
-    const { account, timeoutMs } = request;
-    let bytes: Buffer;
-    try {
-      bytes = requestBytes(request, route);
-    } catch (error) {
-      const { code, name } = error as NodeJS.ErrnoException;
-      return void onEnd(internalError(`Relay could not build the request (${code ?? name}).`));
-    }
-
-    const exchange = new Exchange({ ...options, account, bytes, timeoutMs }, this.#pool, this.#clock);
-    exchange.sendTo(this.#known(route) ?? this.#resolve(route.hostname));
-    return exchange;
-  }
-
   /** Undefined if it takes a new lookup. */
   #known({ hostname, literal }: Route): Resolution | Promise<Resolution> | undefined {
+    if (this.#pool.isClosed) return STOPPED;
     if (literal) return [hostname];
     const known = this.#resolved.get(hostname);
     return known && this.#clock.elapsed() < known.expires ? known.resolution : this.#resolving.get(hostname);

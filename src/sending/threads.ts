@@ -62,7 +62,7 @@ export class ThreadedSender implements Sender {
 
   #threadFor(url: string): Thread {
     const [, , host = ""] = url.split("/", 3);
-    return this.#threads[crc32(host) % this.#threads.length] as Thread;
+    return this.#threads[crc32(host.toLowerCase()) % this.#threads.length] as Thread;
   }
 }
 

@@ -2,8 +2,8 @@
 
 import { parentPort, workerData } from "node:worker_threads";
 import { systemClock } from "../runtime/clock.ts";
-import { FROZEN_AFTER } from "./exchange.ts";
 import { DirectSender } from "./sender.ts";
+import { FROZEN_AFTER } from "./stopwatch.ts";
 import type { Job, Numbered, Report } from "./threads.ts";
 
 const sender = new DirectSender(workerData, systemClock);

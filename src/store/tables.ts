@@ -6,7 +6,7 @@ import type { Credentials } from "../rules/credentials.ts";
 import type { Health } from "../rules/health.ts";
 import type { Modules } from "../rules/modules.ts";
 import type { RejectionReason } from "../rules/notices.ts";
-import type { Outcome } from "../rules/outcome.ts";
+import type { LoggedOutcome, Outcome } from "../rules/outcome.ts";
 import type { ProfileDefinition, Role } from "../rules/profiles.ts";
 import type { ReplayState, ReplayStatus, SkipReason } from "../rules/replays.ts";
 import type { Sealed } from "../runtime/keyring.ts";
@@ -229,7 +229,7 @@ export interface RejectedEventRow extends Omit<EventRow, "module" | "idempotency
   rejected_at: number;
 }
 
-export type AttemptRow = Omit<Outcome, "timings" | "retry_after" | "location" | "waited_ms"> &
+export type AttemptRow = LoggedOutcome &
   Outcome["timings"] & { delivery_id: string; number: number; started_at: number; url: string };
 
 /** What a replay was asked to cover. */
