@@ -5,6 +5,7 @@ import {
   createPrivateKey,
   createPublicKey,
   generateKeyPairSync,
+  type KeyObject,
   sign,
   verify,
 } from "node:crypto";
@@ -36,14 +37,17 @@ export function publicKeyProblem(key: string): string | undefined {
   return `A public key is ${PUBLIC} and then the base64 of 32 bytes. Check that it was copied whole.`;
 }
 
+export function importPrivateKey(privateKey: string): KeyObject {
+  const bytes = bytesOf(privateKey);
+  const jwk = { ...CURVE, d: bytes.toString("base64url", 0, 32), x: bytes.toString("base64url", 32) };
+  return createPrivateKey({ key: jwk, format: "jwk" });
+}
+
 /**
  * The header's entries for one key. Standard Webhooks has two schemes, and a verifier knows one or the
  * other: `v1a` signs the content itself, and `v2a` signs its hash, with the endpoint's id in front.
  */
-export function signEd25519(privateKey: string, endpointId: string, signed: Signed): string {
-  const bytes = bytesOf(privateKey);
-  const jwk = { ...CURVE, d: bytes.toString("base64url", 0, 32), x: bytes.toString("base64url", 32) };
-  const key = createPrivateKey({ key: jwk, format: "jwk" });
+export function signEd25519(key: KeyObject, endpointId: string, signed: Signed): string {
   const content = contentOf(signed);
   const digest = createHash("sha256").update(`${endpointId}.`).update(content).digest();
   return `v1a,${sign(null, content, key).toString("base64")} v2a,${sign(null, digest, key).toString("base64")}`;

@@ -1,5 +1,7 @@
+import type { KeyObject } from "node:crypto";
+import { LRUCache } from "lru-cache";
 import { type DescribedFormat, describedHeaders } from "./described-format.ts";
-import { signEd25519 } from "./ed25519.ts";
+import { importPrivateKey, signEd25519 } from "./ed25519.ts";
 import { SIGN } from "./signature.ts";
 
 export const FORMATS = ["standard", "relay"] as const;
@@ -7,6 +9,9 @@ export type Format = (typeof FORMATS)[number];
 
 export const SIGNINGS = ["hmac", "ed25519"] as const;
 export type Signing = (typeof SIGNINGS)[number];
+
+/** Importing a key takes as long as signing with it. */
+const privateKeys = new LRUCache<string, KeyObject>({ max: 1000, memoMethod: importPrivateKey });
 
 export interface WebhookInput {
   format: Format | DescribedFormat;
@@ -51,7 +56,9 @@ function signatureHeaders(input: WebhookInput, body: Buffer): Record<string, str
 
   if (format === "standard") {
     const signatures = secrets.map((secret) =>
-      ed25519 ? signEd25519(secret, ed25519.endpointId, signed) : `v1,${SIGN.standard(secret, signed)}`,
+      ed25519
+        ? signEd25519(privateKeys.memo(secret), ed25519.endpointId, signed)
+        : `v1,${SIGN.standard(secret, signed)}`,
     );
     return {
       "webhook-id": event.id,
