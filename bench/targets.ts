@@ -28,10 +28,10 @@ function bounded(bound: "at least" | "at most", limit: number, measure: string, 
   };
 }
 
-const singleAgainst =
-  (other: ContenderName): Ratio =>
+const against =
+  (scenario: "single" | "plain" | "slow", other: ContenderName): Ratio =>
   (results, database) =>
-    results.median("single", "rate", database) / results.median("single", "rate", other);
+    results.median(scenario, "rate", database) / results.median(scenario, "rate", other);
 
 type Rated = "single" | "plain" | "batch" | "wide";
 
@@ -117,18 +117,14 @@ function purgeKeepsUp(name: "purge" | "purge-distant", measure: string): Target 
 
 export const TARGETS: Target[] = [
   bounded("at least", 0.8, "HTTPS to 100 hosts, against plain HTTP", rateAgainst("single", "plain")),
-  bounded("at least", 0.7, "Single publishes, against the forwarder", singleAgainst("forwarder")),
-  bounded("at least", 1.5, "Single publishes, against BullMQ", singleAgainst("bullmq")),
-  bounded("at least", 4, "Single publishes, against graphile-worker", singleAgainst("graphile-worker")),
+  bounded("at least", 0.7, "Single publishes, against the forwarder", against("single", "forwarder")),
+  bounded("at least", 1.5, "Single publishes, against BullMQ", against("single", "bullmq")),
+  bounded("at least", 4, "Single publishes, against graphile-worker", against("single", "graphile-worker")),
+  bounded("at least", 0.75, "Over plain HTTP, against the forwarder", against("plain", "forwarder")),
+  bounded("at least", 1.5, "Over plain HTTP, against BullMQ", against("plain", "bullmq")),
   bounded("at least", 1.5, "Batches of 100, against single publishes", rateAgainst("batch", "single")),
   bounded("at least", 0.5, "10,000 endpoints, against 100", rateAgainst("wide", "plain")),
-  bounded(
-    "at least",
-    1,
-    "Receivers that take 200 ms, against BullMQ",
-    (results, database) =>
-      results.median("slow", "rate", database) / results.median("slow", "rate", "bullmq"),
-  ),
+  bounded("at least", 1, "Receivers that take 200 ms, against BullMQ", against("slow", "bullmq")),
   under(5, "%", "Handshakes in the second minute, of events", (results, database) =>
     results.median("sparse", "second", database),
   ),

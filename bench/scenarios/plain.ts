@@ -7,7 +7,7 @@ export const plain = scenario({
   title: "Single publishes, over plain HTTP to one host",
   columns: { rate: "Deliveries/s" },
   contenders: CONTENDERS,
-  usual: DATABASES,
+  usual: ["forwarder", ...DATABASES, "bullmq"],
   async measure(run) {
     const load = await Load.fresh(run);
     return { rate: await load.rate({ ms: run.bench.scaled(RUN_MS) }) };

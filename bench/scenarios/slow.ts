@@ -8,7 +8,7 @@ const CONCURRENCY = 800;
 
 export const slow = scenario({
   title: "Receivers that take 200 ms, from a cold start",
-  columns: { rate: "Deliveries/s" },
+  columns: { rate: "Deliveries/s", handshakes: "Handshakes" },
   contenders: CONTENDERS,
   usual: [...DATABASES, "bullmq"],
   async measure(run) {
@@ -17,6 +17,9 @@ export const slow = scenario({
       delayMs: 200,
       env: { BENCH_CONCURRENCY: `${CONCURRENCY}` },
     });
-    return { rate: await load.rate({ ms: run.bench.scaled(RUN_MS) }, await load.addAccounts(100)) };
+    const accounts = await load.addAccounts(100);
+    const before = load.receiver.connections.opened;
+    const rate = await load.rate({ ms: run.bench.scaled(RUN_MS) }, accounts);
+    return { rate, handshakes: load.receiver.connections.opened - before };
   },
 });
