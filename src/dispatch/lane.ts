@@ -93,6 +93,11 @@ export class Lane {
     return this.#loaded.size === 0 && !this.#read;
   }
 
+  /** It has yet to read anything from storage. */
+  get isCold(): boolean {
+    return this.#lastRead === "never";
+  }
+
   /** The settings, unless they are known to be out of date. */
   get target(): OpenTarget | undefined {
     return this.#target && this.#target.version >= this.#version ? this.#target : undefined;

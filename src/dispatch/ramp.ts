@@ -14,6 +14,12 @@ export interface Allowance {
 export const UNPROVEN: Allowance = { burst: 200, perSecond: 250 };
 
 /**
+ * In lanes that this node takes up. Reading one's settings, opening its credentials, finding its host and recording its
+ * first outcome take about half a millisecond. A thousand at once would fill every thread for half a second.
+ */
+export const COLD: Allowance = { burst: 50, perSecond: 500 };
+
+/**
  * In slots of payload: about 64 MiB a second. Signing and writing one MiB takes some milliseconds. Without gaps between
  * those, another account's webhook would wait for one at each of its steps.
  */

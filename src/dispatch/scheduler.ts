@@ -23,7 +23,7 @@ import { attempt } from "./attempt.ts";
 import type { Lane, OpenTarget } from "./lane.ts";
 import type { Lease } from "./lease.ts";
 import { Payloads } from "./payloads.ts";
-import { BULK, Ramp, UNPROVEN } from "./ramp.ts";
+import { BULK, COLD, Ramp, UNPROVEN } from "./ramp.ts";
 import { Recorder, STORAGE_RETRY_MS } from "./recorder.ts";
 import { payloadSlots, Slots } from "./slots.ts";
 
@@ -65,6 +65,7 @@ export class Scheduler {
   /** Lanes that got no slot, and have no attempt of their own whose end would wake them. */
   readonly #starved = new FairQueue<Lane>();
   readonly #unproven = new Ramp<Lane>(UNPROVEN, (lane) => this.advance(lane));
+  readonly #cold = new Ramp<Lane>(COLD, (lane) => this.advance(lane));
   readonly #bulk = new Ramp<Lane>(BULK, (lane) => this.advance(lane));
   readonly #alarms: Alarms;
   readonly #complain: (details: object) => void;
@@ -98,13 +99,13 @@ export class Scheduler {
     if (this.#stopped) return;
     const [now, elapsed] = [this.#services.clock.now(), this.#services.clock.elapsed()];
     this.#withdrawOutdated(lane);
-    const request = lane.beginRead(now);
+    const request = (!lane.isCold || this.#cold.admit(lane)) && lane.beginRead(now);
     if (request) this.#track(this.#read(lane, request));
     this.#alarms.set(lane, now, elapsed);
     if (lane.next(elapsed)) this.#ready.push(lane.account, lane);
     if (!this.#ready.isEmpty && !this.#isStartQueued) {
       this.#isStartQueued = true;
-      setImmediate(() => this.#startSome());
+      this.#services.sender.whenReady(() => this.#startSome());
     }
   }
 
@@ -152,7 +153,7 @@ export class Scheduler {
       this.advance(lane);
     }
     this.#isStartQueued = !this.#ready.isEmpty && !this.#stopped;
-    if (this.#isStartQueued) setImmediate(() => this.#startSome());
+    if (this.#isStartQueued) this.#services.sender.whenReady(() => this.#startSome());
   }
 
   /** If there is none to be had, something will wake the lane. */

@@ -24,6 +24,8 @@ const LOOKUPS = { atOnce: 4, countedMs: 4 };
 export interface Sender {
   /** Never rejects. Gives undefined if the request was withdrawn, and so not sent. */
   send(request: WebhookRequest, onWait?: WaitListener): Promise<Outcome | undefined>;
+  /** Calls back in a later turn of the event loop, once a request would not have to queue behind many others. */
+  whenReady(callback: () => void): void;
   /** Withdraws the requests that are still waiting for a lookup or a connection: one endpoint's, or all. */
   withdraw(endpointId?: string): void;
   /** Why a URL cannot be saved, judged by a lookup of its own. A name that does not resolve yet passes. */
@@ -90,6 +92,10 @@ export class DirectSender implements Sender {
       if (this.#lookups.isFull && !this.#known(route)) exchange.pause(this.#lookups.inTurn(account, start));
       else start();
     });
+  }
+
+  whenReady(callback: () => void): void {
+    setImmediate(callback);
   }
 
   withdraw(endpointId?: string): void {

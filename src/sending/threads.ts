@@ -13,12 +13,24 @@ import type { WebhookRequest } from "./request.ts";
 import type { Sender, SenderSettings } from "./sender.ts";
 
 export type Job =
-  { request: WebhookRequest; isWatched: boolean } | { check: string } | { withdraw: string | undefined };
+  | { request: WebhookRequest; isWatched: boolean }
+  | { check: string }
+  | { withdraw: string | undefined }
+  | { mark: true };
 type Result = Outcome | Objection | undefined;
 export type Report = { result: Result } | { isWaiting: boolean };
 
 /** A message has any number of these, each under its job's number. */
 export type Numbered<T> = [number, T];
+
+/**
+ * A mark follows every so many requests, and comes back when the thread has got that far. With two marks out, the thread
+ * is some milliseconds behind. Further requests then wait with the caller, where accounts take turns.
+ */
+const REQUESTS_PER_MARK = 16;
+
+/** What a request allocates is soon garbage, so this does as well as V8's 48 MB. */
+const RESOURCE_LIMITS = { maxYoungGenerationSizeMb: 12 };
 
 /** The API's thread and storage want a core each. Past four, the API's thread is what limits a node. */
 export function threadsFor(cores: number): number {
@@ -30,7 +42,7 @@ export function idleAllowed(): number {
   // Other systems do not tell, and macOS allows 10,240.
   const limits = process.platform === "linux" ? readFileSync("/proc/self/limits", "utf8") : "";
   const files = Number(/^Max open files +(\d+)/m.exec(limits)?.[1] ?? 10_240);
-  return Math.min(Math.floor(files / 4), 1500);
+  return Math.min(Math.floor(files / 4), 1200);
 }
 
 /** All of a host's attempts go to one thread, and so share its connections. */
@@ -43,9 +55,13 @@ export class ThreadedSender implements Sender {
   }
 
   send(request: WebhookRequest, onWait?: WaitListener): Promise<Outcome | undefined> {
-    return this.#threadFor(request.url).run({ request, isWatched: !!onWait }, onWait) as Promise<
-      Outcome | undefined
-    >;
+    return this.#threadFor(request.url).send(request, onWait);
+  }
+
+  whenReady(callback: () => void): void {
+    const catchingUp = this.#threads.find((thread) => thread.catchingUp)?.catchingUp;
+    if (catchingUp) void catchingUp.then(callback);
+    else setImmediate(callback);
   }
 
   withdraw(endpointId?: string): void {
@@ -70,16 +86,34 @@ class Thread {
   readonly #worker: Worker;
   readonly #callers = new Map<number, { resolve(result: Result): void; onWait?: WaitListener }>();
   readonly #unsent: Numbered<Job>[] = [];
+  readonly #marks: Promise<unknown>[] = [];
   #jobs = 0;
+  #requests = 0;
   #isClosed = false;
 
   constructor(settings: SenderSettings) {
     // Always the built file: a worker thread cannot load TypeScript on Node 20.
-    this.#worker = new Worker(createRequire(import.meta.url).resolve("#sender"), { workerData: settings });
+    this.#worker = new Worker(createRequire(import.meta.url).resolve("#sender"), {
+      workerData: settings,
+      resourceLimits: RESOURCE_LIMITS,
+    });
     // It has no listener for "error": a process that cannot send should end, and be restarted.
     this.#worker.on("message", (reports: Numbered<Report>[]) => {
       for (const [job, report] of reports) this.#pass(job, report);
     });
+  }
+
+  /** Undefined unless it is behind. */
+  get catchingUp(): Promise<unknown> | undefined {
+    return this.#marks.at(-2);
+  }
+
+  send(request: WebhookRequest, onWait?: WaitListener): Promise<Outcome | undefined> {
+    const outcome = this.run({ request, isWatched: !!onWait }, onWait) as Promise<Outcome | undefined>;
+    if (++this.#requests % REQUESTS_PER_MARK === 0) {
+      this.#marks.push(this.run({ mark: true }).then(() => void this.#marks.shift()));
+    }
+    return outcome;
   }
 
   /** Gives undefined if the thread is closed first. */

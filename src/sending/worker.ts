@@ -14,6 +14,7 @@ function report(job: number, news: Report): void {
 }
 
 async function run(number: number, job: Job) {
+  if ("mark" in job) return undefined;
   if ("withdraw" in job) return void sender.withdraw(job.withdraw);
   if ("check" in job) return sender.check(job.check);
   return sender.send(job.request, job.isWatched ? (isWaiting) => report(number, { isWaiting }) : undefined);

@@ -1,5 +1,7 @@
-import { describe, expect, test } from "vitest";
+import { describe, expect, test, vi } from "vitest";
+import { COLD } from "../../src/dispatch/ramp.ts";
 import { DAY, SECOND } from "../../src/rules/duration.ts";
+import { times } from "../api/helpers.ts";
 import { databases, startRelay } from "../support/relay.ts";
 import {
   addEndpoint,
@@ -110,4 +112,19 @@ describe.each(databases)("on %s", (database) => {
     expect(await allDeliveries(relay)).toMatchObject(Array(300).fill({ status: "succeeded", attempts: 2 }));
     expect(receiver.requests).toHaveLength(600);
   });
+});
+
+test("an account's idle endpoints are taken up a few at a time, and another account's at once", async ({
+  onTestFinished,
+}) => {
+  const { relay, receiver } = await setUp("sqlite");
+  await Promise.all(times(COLD.burst + 19, () => relay.createEndpoint({ url: receiver.url })));
+  vi.useFakeTimers({ toFake: ["setInterval", "clearInterval"] });
+  onTestFinished(() => void vi.useRealTimers());
+  await relay.publish();
+  await receiver.received(COLD.burst);
+  await letOthersGo(relay);
+  expect(receiver.requests).toHaveLength(COLD.burst);
+  vi.advanceTimersByTime((20 * SECOND) / COLD.perSecond);
+  await receiver.received(COLD.burst + 20);
 });

@@ -176,6 +176,26 @@ test("handshakes start a few at a time, with accounts in turn, and one that hang
   expect(started).toHaveLength(18);
 });
 
+test("lookups take turns by account, and one that is withdrawn from its turn is never made", async ({
+  onTestFinished,
+}) => {
+  stopGrowth(onTestFinished);
+  const { sender, dns, clock } = await startSender();
+  dns.answer("*.silent.test", "silent");
+  dns.answer("hooks.test", ["127.0.0.1"]);
+  const { port } = await serveHttp();
+  const silent = times(50, (n) => sender.send(requestFor(`http://h${n}.silent.test/`, "{}", "many")));
+  const other = sender.send(requestFor(`http://hooks.test:${port}/`, "{}", "other"));
+  clock.advance(SECOND);
+  vi.advanceTimersToNextTimer();
+  sender.withdraw("http://h49.silent.test/");
+  expect(await other).toMatchObject({ response_status_code: 200, waited_ms: SECOND });
+  expect(await silent.at(-1)).toBeUndefined();
+  vi.runAllTimers();
+  await waitFor("the last lookup", () => dns.queries.includes("A h48.silent.test"));
+  expect(dns.queries).not.toContain("A h49.silent.test");
+});
+
 test.each(["", "Connection: close\r\n"])(
   "whoever spaces requests out hears of a connection's opening, unless each request needs one %#",
   async (headers) => {

@@ -6,10 +6,10 @@ import { waitFor } from "../support/wait.ts";
 import { sendFromChild, serveHttp } from "./harness.ts";
 import { LOOPBACK, requestFor } from "./request.ts";
 
-async function startThreads() {
+async function startThreads(count = 3) {
   const dns = await startDnsStub();
   dns.answer("*.hooks.test", ["127.0.0.1"]);
-  const sender = new ThreadedSender({ policy: LOOPBACK, dnsServers: [dns.address], mostIdle: 300 }, 3);
+  const sender = new ThreadedSender({ policy: LOOPBACK, dnsServers: [dns.address], mostIdle: 300 }, count);
   onTestFinished(async () => {
     sender.close();
     await dns.close();
@@ -30,6 +30,14 @@ test("each outcome comes back to its own attempt, and a host's endpoints share a
   }
   expect(sockets).toHaveLength(20);
   expect(await sender.check("http://127.0.0.1:25/")).toMatchObject({ error: "blocked_port" });
+});
+
+test("a thread that is behind is not ready for more until it has nearly caught up", async () => {
+  const sender = await startThreads(1);
+  let refused = 0;
+  for (const request of times(500, () => requestFor("http://127.0.0.1:25/")))
+    void sender.send(request).then(() => refused++);
+  expect(await new Promise((resolve) => sender.whenReady(() => resolve(refused)))).toBeGreaterThan(450);
 });
 
 test("closing ends the attempts in flight with no outcome", async () => {
