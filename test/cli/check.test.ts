@@ -1,9 +1,12 @@
+import https from "node:https";
 import { fileURLToPath } from "node:url";
 import { expect, test } from "vitest";
 import { type Grade, grade } from "../../src/cli/check/grade.ts";
 import { verify } from "../../src/client/verify.ts";
 import { generateSecret } from "../../src/wire/secret.ts";
 import { FORMATS } from "../../src/wire/webhook.ts";
+import { listen, serveRaw } from "../sending/harness.ts";
+import { createCertificateAuthority } from "../support/certificates.ts";
 import { runProgram, runRelay } from "../support/process.ts";
 import { type Received, type Reply, type Step, startReceiver } from "../support/receiver.ts";
 
@@ -58,7 +61,7 @@ test.each<[string, Step[], string[], RegExp]>([
     "switches protocols",
     [{ status: 101, headers: { connection: "upgrade", upgrade: "websocket" } }],
     ["good_webhook"],
-    /hung up/,
+    /switches protocols/,
   ],
   ["refuses a duplicate", [200, 409, (request) => verifying(request)], ["duplicate"], /already have/],
   [
@@ -110,4 +113,21 @@ test("escapes what the receiver says, and asks for a missing secret", async () =
   expect(check.stdout[0]).toContain("\\u001b[2J\\u009bno");
   expect(check.stdout[1]).toContain("Fix: ");
   expect(bare.stderr.join()).toContain("--secret or RELAY_WEBHOOK_SECRET");
+});
+
+test.each([
+  "HTTP/1.1 200 OK\r\nContent-Length: 0\r\nContent-Length: 0\r\n\r\n",
+  "HTTP/1.1 200 OK\r\nSet-Cookie: a=\0\r\nContent-Length: none\r\n\r\n",
+  "HTTP/1.1 200 OK\nContent-Length: 0\n\n",
+])("takes the status of %j, as Relay does", async (answer) => {
+  const { url } = await serveRaw((socket) => socket.end(answer));
+  expect(named(await gradeAt(url), "passed")).toContain("good_webhook");
+});
+
+test("names the fault in a certificate", async ({ onTestFinished }) => {
+  const authority = createCertificateAuthority();
+  onTestFinished(authority.remove);
+  const { port } = await listen(https.createServer(authority.issue("localhost")));
+  const [first] = await gradeAt(`https://localhost:${port}`);
+  expect(first?.fix).toContain("not from a trusted authority");
 });

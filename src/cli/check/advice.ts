@@ -30,10 +30,12 @@ export const FIXES = {
 
 /** What most likely keeps a receiver from accepting a good webhook. */
 export function fixForRefusal(reply: Reply, format: Format, url: URL): string {
+  if (reply.kind !== "answered" && reply.tlsFault) return reply.tlsFault;
   if (reply.kind === "unreachable") return "Start the receiver, and check the URL's scheme, host and port.";
   if (reply.kind === "timeout") return FIXES.in_time;
   if (reply.kind !== "answered") return "The receiver crashed or hung up. Look in its log.";
   const { status } = reply;
+  if (status < 200) return "This route switches protocols. Give webhooks one that answers an ordinary POST.";
   if (status < 400) {
     const final = reply.location && URL.parse(reply.location, url.href)?.href;
     return `Relay follows no redirect. Use the final URL${final ? ` (${final})` : ""}, and exempt it from any login.`;

@@ -5,12 +5,14 @@ import http from "node:http";
 import https from "node:https";
 import type { LookupFunction } from "node:net";
 import { InvalidArgumentError } from "commander";
+import { socketFailure } from "../../sending/failures.ts";
+import { ResponseReader } from "../../sending/response.ts";
 import type { Webhook } from "../../wire/webhook.ts";
 
 export type Reply =
   | { kind: "answered"; status: number; body: string; location: string | undefined; ms: number }
   /** `unreachable`: nothing was sent. After the other two, the receiver may have the request. */
-  | { kind: "unreachable" | "dropped" | "timeout"; reason: string };
+  | { kind: "unreachable" | "dropped" | "timeout"; reason: string; tlsFault?: string };
 
 /** Enough of a response to show an error message on one line. */
 const BODY_CHARACTERS = 200;
@@ -44,34 +46,42 @@ export function send(
   const startedAt = performance.now();
 
   return new Promise((resolve) => {
-    let phase: "connecting" | "waiting" | "reading" = "connecting";
-    // Relay goes by the status of an answer that is otherwise malformed.
+    // Relay's own reader decides what the answer is, since Node's parser refuses some that Relay takes.
+    const response = new ResponseReader();
+    const connection = { address: "", hasCipher: false };
+    let phase: "connect" | "tls" | "wait" = "connect";
+    let failure: NodeJS.ErrnoException = { name: "Error", message: "the answer is not HTTP" };
+    let ms: number | undefined;
     const options = { method, headers, signal, agent: false, insecureHTTPParser: true, ...local };
-    const request = (isTls ? https : http).request(url, options);
+    const request = (isTls ? https : http).request(url, options, (message) => message.resume());
     request.on("socket", (socket) => {
-      socket.once(isTls ? "secureConnect" : "connect", () => {
-        phase = "waiting";
+      socket.once("connect", () => (phase = isTls ? "tls" : "wait"));
+      socket.once("keylog", () => (connection.hasCipher = true));
+      socket.once("secureConnect", () => (phase = "wait"));
+      socket.prependListener("data", (bytes: Buffer) => {
+        response.read(bytes.toString("latin1"));
+        if (response.status === undefined || ms !== undefined) return;
+        ms = Math.round(performance.now() - startedAt);
+        setTimeout(() => request.destroy(), BODY_WAIT_MS).unref();
       });
     });
-    request.on("response", async (response) => {
-      phase = "reading";
-      const ms = Math.round(performance.now() - startedAt);
-      const {
-        statusCode: status = 0,
-        headers: { location },
-      } = response;
-      resolve({ kind: "answered", status, body: await startOfBody(response), location, ms });
-    });
-    request.on("error", ({ code, message }: NodeJS.ErrnoException) => {
-      if (phase === "reading") return;
-      const reason = signal.aborted ? `no answer within ${timeoutMs / 1000} s` : reasonFor(code, message);
-      if (phase === "connecting") resolve({ kind: "unreachable", reason });
-      else resolve({ kind: signal.aborted ? "timeout" : "dropped", reason });
-    });
-    // Without a listener, Node ends such a request with neither a response nor an error.
-    request.on("upgrade", (_response, socket) => {
-      socket.destroy();
-      resolve({ kind: "dropped", reason: "it switched protocols instead of answering" });
+    request.on("error", (error) => (failure = error));
+    request.on("close", () => {
+      const { status, text, headers: heard } = response;
+      if (status !== undefined) {
+        const location = heard.get("location");
+        return resolve({
+          kind: "answered",
+          status,
+          body: text.slice(0, BODY_CHARACTERS),
+          location,
+          ms: ms ?? 0,
+        });
+      }
+      const reason = signal.aborted ? `no answer within ${timeoutMs / 1000} s` : reasonFor(failure);
+      const kind = phase !== "wait" ? "unreachable" : signal.aborted ? "timeout" : "dropped";
+      const { error, detail } = socketFailure(failure, phase, connection);
+      resolve({ kind, reason, tlsFault: error === "tls_error" && !signal.aborted ? detail : undefined });
     });
     request.end(body);
   });
@@ -96,21 +106,7 @@ const bothLoopbacks: LookupFunction = (_hostname, _options, callback) =>
     { address: "::1", family: 6 },
   ]);
 
-function startOfBody(response: http.IncomingMessage): Promise<string> {
-  return new Promise((resolve) => {
-    let text = "";
-    const timer = setTimeout(() => response.destroy(), BODY_WAIT_MS);
-    response.setEncoding("utf8").on("data", (chunk) => {
-      text = (text + chunk).slice(0, BODY_CHARACTERS);
-    });
-    response.on("close", () => {
-      clearTimeout(timer);
-      resolve(text);
-    });
-  });
-}
-
-function reasonFor(code: string | undefined, message: string): string {
+function reasonFor({ code, message }: NodeJS.ErrnoException): string {
   if (code === "ECONNREFUSED") return "connection refused";
   if (code === "ECONNRESET" || code === "EPIPE") return "the connection closed without an answer";
   if (code === "EPROTO") return "the TLS handshake failed; the port may serve plain http";
