@@ -1,0 +1,88 @@
+// Evidence of small runs, made up for the checker to judge.
+
+import { HANG_TIMEOUT_MS } from "../../faults/cast.ts";
+import { check } from "../../faults/check.ts";
+import {
+  ANSWERS,
+  type Arrival,
+  Arrivals,
+  ENDPOINTS,
+  type Evidence,
+  endpointOf,
+  type Failure,
+  fingerprint,
+  type Window,
+} from "../../faults/evidence.ts";
+
+export const EVENTS = 300;
+export const idOf = (event: number) => fingerprint(`evt_${event}`);
+
+export function arrive(
+  { arrivals }: Pick<Evidence, "arrivals">,
+  event: number,
+  fields: Partial<Arrival> = {},
+): number {
+  return arrivals.add({
+    event,
+    fingerprint: idOf(event),
+    endpoint: endpointOf(event),
+    node: 1,
+    at: 200_000,
+    answer: ANSWERS.healthy,
+    ...fields,
+  });
+}
+
+export const failure = (event: number, cause: string, fields: Partial<Failure> = {}): Failure => ({
+  event,
+  cause,
+  receipt: -1,
+  startedAt: 100_000,
+  durationMs: HANG_TIMEOUT_MS,
+  ...fields,
+});
+
+export const fault = (kind: Window["kind"], node: number | undefined, from: number, to: number): Window => ({
+  kind,
+  node,
+  from: from * 1000,
+  to: to * 1000,
+});
+
+/**
+ * Each event was acknowledged before the next was published, sent once by node 1, and recorded.
+ * Only the `unsent` never reached a receiver.
+ */
+export function run(...unsent: number[]): Evidence {
+  const arrivals = new Arrivals();
+  const events = Array.from({ length: EVENTS }, (_, event) => event);
+  const log = {
+    fingerprints: Uint32Array.from(events, idOf),
+    deliveries: new Uint8Array(EVENTS).fill(1),
+    receipts: Int32Array.from(events, (event) => (unsent.includes(event) ? -1 : arrive({ arrivals }, event))),
+    strays: [],
+    pending: 0,
+    failures: [failure(3, "internal_error")],
+    failed: new Map(),
+    unhealthy: [],
+    notices: new Map(),
+  };
+  return {
+    roles: Array.from({ length: ENDPOINTS }, () => ({ kind: "healthy", ordered: false })),
+    publishes: {
+      fingerprints: Uint32Array.from(events, idOf),
+      deliveries: new Uint8Array(EVENTS).fill(1),
+      sentAt: Float64Array.from(events, (event) => 10 * event),
+      acknowledgedAt: Float64Array.from(events, (event) => 10 * event + 5),
+    },
+    arrivals,
+    overlaps: [],
+    log,
+    windows: [],
+    lapses: [],
+    stops: [],
+    incidents: [],
+  };
+}
+
+export const broken = (evidence: Evidence) => [...check(evidence).violations.keys()];
