@@ -51,7 +51,8 @@ export class Dispatcher {
 
   constructor(services: DispatchServices, leaseMs?: number) {
     this.#services = services;
-    this.#lease = new Lease(services.engine, services.log, leaseMs);
+    // Requests that wait in the sender must not leave once another node may own their lanes.
+    this.#lease = new Lease(services.engine, services.log, () => services.sender.withdraw(), leaseMs);
     this.#scheduler = new Scheduler(services, this.#lease);
     this.#claims = new Duty({ name: "claim", everyMs: POLL_MS, step: () => this.#claim() }, services);
     this.#reviews = new Duty({ name: "review", everyMs: POLL_MS, step: () => this.#review() }, services);

@@ -93,9 +93,9 @@ export class Lane {
     return this.#loaded.size === 0 && !this.#read;
   }
 
-  /** It has yet to read anything from storage. */
+  /** Its next step is its first read of storage. */
   get isCold(): boolean {
-    return this.#lastRead === "never";
+    return this.#lastRead === "never" && this.#state === "sending";
   }
 
   /** The settings, unless they are known to be out of date. */

@@ -17,14 +17,18 @@ type LeaseEngine = Pick<
 export class Lease {
   readonly #engine: LeaseEngine;
   readonly #log: Logger;
+  readonly #onLapsed: () => void;
   readonly #leaseMs: number;
   #node = "";
   #validUntil = 0;
+  #lapse: NodeJS.Timeout | undefined;
   #duties: Duty[] = [];
 
-  constructor(engine: LeaseEngine, log: Logger, leaseMs = LEASE_MS) {
+  /** `onLapsed` is called when `isValid` turns false, except by `stop`. */
+  constructor(engine: LeaseEngine, log: Logger, onLapsed: () => void, leaseMs = LEASE_MS) {
     this.#engine = engine;
     this.#log = log;
+    this.#onLapsed = onLapsed;
     this.#leaseMs = leaseMs;
   }
 
@@ -72,6 +76,7 @@ export class Lease {
   async stop(): Promise<void> {
     await Promise.all(this.#duties.map((duty) => duty.stop()));
     this.#validUntil = 0;
+    clearTimeout(this.#lapse);
     await this.#engine
       .leaveNodes(this.#node)
       .catch((err) =>
@@ -82,13 +87,21 @@ export class Lease {
   async #renew(): Promise<void> {
     const asked = performance.now();
     if (!(await this.#engine.renewLease(this.#node, this.#leaseMs))) {
-      if (this.#node)
+      if (this.#node) {
         this.#log.warn({ node: this.#node }, "This node's lease ran out; it rejoins with no lanes");
-      this.#validUntil = 0;
+        this.#end();
+      }
       const node = newId("node", Date.now());
       await this.#engine.joinNodes(node, this.#leaseMs);
       this.#node = node;
     }
     this.#validUntil = asked + this.#leaseMs * 0.8;
+    clearTimeout(this.#lapse);
+    this.#lapse = setTimeout(() => this.#end(), this.#validUntil - performance.now()).unref();
+  }
+
+  #end(): void {
+    this.#validUntil = 0;
+    this.#onLapsed();
   }
 }

@@ -40,11 +40,12 @@ export class Payloads {
     this.#recentBytes += event.data.length + ENTRY_BYTES;
   }
 
-  async of(delivery: Queued, account: string): Promise<Payload | undefined> {
-    return (
-      this.#recent.get(delivery.event_id) ??
-      this.#older.get(delivery.event_id) ??
-      this.#reads.call(account, delivery)
-    );
+  inMemory({ event_id }: Queued): Payload | undefined {
+    return this.#recent.get(event_id) ?? this.#older.get(event_id);
+  }
+
+  /** Undefined if the event is no longer stored. */
+  read(delivery: Queued, account: string): Promise<Payload | undefined> {
+    return this.#reads.call(account, delivery);
   }
 }

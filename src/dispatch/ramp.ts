@@ -27,7 +27,7 @@ export const BULK: Allowance = { burst: 32, perSecond: 2048 };
 
 const TICK_MS = 8;
 
-/** Spreads out each account's costly attempts. This is about the CPU, so it runs on real time. */
+/** Spreads out each account's costly steps. This is about the CPU, so it runs on real time. */
 export class Ramp<Lane extends { account: string }> {
   readonly #allowance: Allowance;
   readonly #accounts = new Map<string, { used: number; waiting: Set<Lane> }>();
@@ -55,7 +55,7 @@ export class Ramp<Lane extends { account: string }> {
     return true;
   }
 
-  /** For an attempt that turned out not to be costly. */
+  /** For a step that turned out not to be costly. */
   giveBack(account: string, cost = 1): void {
     const state = this.#accounts.get(account);
     if (!state) return;

@@ -22,10 +22,11 @@ import { Alarms } from "./alarms.ts";
 import { attempt } from "./attempt.ts";
 import type { Lane, OpenTarget } from "./lane.ts";
 import type { Lease } from "./lease.ts";
-import { Payloads } from "./payloads.ts";
+import { type Payload, Payloads } from "./payloads.ts";
 import { BULK, COLD, Ramp, UNPROVEN } from "./ramp.ts";
 import { Recorder, STORAGE_RETRY_MS } from "./recorder.ts";
 import { payloadSlots, Slots } from "./slots.ts";
+import { Turnstile } from "./turnstile.ts";
 
 export interface DispatchServices {
   engine: Engine;
@@ -67,11 +68,11 @@ export class Scheduler {
   readonly #unproven = new Ramp<Lane>(UNPROVEN, (lane) => this.advance(lane));
   readonly #cold = new Ramp<Lane>(COLD, (lane) => this.advance(lane));
   readonly #bulk = new Ramp<Lane>(BULK, (lane) => this.advance(lane));
+  readonly #turnstile: Turnstile;
   readonly #alarms: Alarms;
   readonly #complain: (details: object) => void;
   readonly #tasks = new Set<Promise<void>>();
   #isStartQueued = false;
-  #hasSentUnderLease = false;
   #stopped = false;
 
   constructor(services: DispatchServices, lease: Lease) {
@@ -79,6 +80,7 @@ export class Scheduler {
     this.#lease = lease;
     this.payloads = new Payloads(services.engine);
     this.#recorder = new Recorder(services, lease);
+    this.#turnstile = new Turnstile(services.sender);
     this.#alarms = new Alarms(services.clock, (lane) => this.advance(lane));
     this.#complain = complaint(
       services.log,
@@ -105,7 +107,7 @@ export class Scheduler {
     if (lane.next(elapsed)) this.#ready.push(lane.account, lane);
     if (!this.#ready.isEmpty && !this.#isStartQueued) {
       this.#isStartQueued = true;
-      this.#services.sender.whenReady(() => this.#startSome());
+      this.#services.sender.whenCaughtUp(() => this.#startSome());
     }
   }
 
@@ -123,16 +125,11 @@ export class Scheduler {
     while (this.#tasks.size > 0) await Promise.all(this.#tasks);
   }
 
-  /** A request can wait in the sender for seconds. It must not leave once its lane's settings or the lease have gone. */
+  /** A request can wait in the sender for seconds. It must not leave once its lane's settings have changed. */
   #withdrawOutdated(lane: Lane): void {
-    const { sender } = this.#services;
-    if (!this.#lease.isValid) {
-      if (this.#hasSentUnderLease) sender.withdraw();
-      this.#hasSentUnderLease = false;
-    } else if (lane.sentUnder !== undefined && lane.sentUnder !== lane.target?.version) {
-      lane.sentUnder = undefined;
-      if (lane.pace.inFlight > 0) sender.withdraw(lane.endpointId);
-    }
+    if (lane.sentUnder === undefined || lane.sentUnder === lane.target?.version) return;
+    lane.sentUnder = undefined;
+    if (lane.pace.inFlight > 0) this.#services.sender.withdraw(lane.endpointId);
   }
 
   #startSome(): void {
@@ -153,7 +150,7 @@ export class Scheduler {
       this.advance(lane);
     }
     this.#isStartQueued = !this.#ready.isEmpty && !this.#stopped;
-    if (this.#isStartQueued) this.#services.sender.whenReady(() => this.#startSome());
+    if (this.#isStartQueued) this.#services.sender.whenCaughtUp(() => this.#startSome());
   }
 
   /** If there is none to be had, something will wake the lane. */
@@ -251,15 +248,14 @@ export class Scheduler {
     const closure = lane.target && closureFor(lane.target, delivery);
     if (closure) return { closure };
     try {
-      const event = await this.payloads.of(delivery, lane.account);
+      const event = await (this.payloads.inMemory(delivery) ?? this.#readPayload(lane, delivery));
       // Reading the event may have taken a while.
       const { target } = lane;
-      if (!target || closureFor(target, delivery) || !this.#lease.isValid) return undefined;
+      if (!target || closureFor(target, delivery) || !this.#lease.isValid || this.#stopped) return undefined;
       const elapsed = this.#services.clock.elapsed();
       if (elapsed < lane.pace.heldUntil) return undefined;
       lane.pace.send(delivery.id, target, elapsed);
       lane.sentUnder = target.version;
-      this.#hasSentUnderLease = true;
       const onWait =
         target.rate_limit === null ? undefined : this.#keepSpacing(lane, delivery, target.rate_limit);
       if (onWait) this.advance(lane);
@@ -270,6 +266,12 @@ export class Scheduler {
       this.#pause(lane, "start", error);
       return undefined;
     }
+  }
+
+  async #readPayload({ account }: Lane, delivery: Queued): Promise<Payload | undefined> {
+    const event = await this.payloads.read(delivery, account);
+    await this.#turnstile.pass(account);
+    return event;
   }
 
   /** A rate limit holds for what the receiver sees, so it must allow for a wait inside the sender. */

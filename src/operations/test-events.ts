@@ -37,7 +37,7 @@ export class TestEvents {
       const made = await attempt(this.#services, recipient, newId("dlv", now), event);
       if (!made) {
         const message =
-          "The test was not sent, because the endpoint has just changed or answered 429, or this node is stopping. Try again.";
+          "The test was not sent, because the endpoint has just changed or answered 429, or this node is stopping or was cut off. Try again.";
         throw new Refusal("unavailable", message);
       }
       const { started_at, outcome } = made;

@@ -63,7 +63,7 @@ export class Exchange {
   readonly #stopwatch: Stopwatch;
   /** Of the wait for an address to connect, or for the bodies to end. */
   #cancelTimer: (() => void) | undefined;
-  /** Set while it is paused. */
+  /** Set while it waits in a queue. */
   #giveUpPlace: (() => void) | undefined;
   #addresses: readonly string[] = [];
   #firstFailure: Failure | undefined;
@@ -72,6 +72,7 @@ export class Exchange {
   #isWritten = false;
   #isWaiting = false;
   #response = new ResponseReader();
+  #isWithdrawn = false;
   #finished = false;
 
   constructor(options: ExchangeOptions, pool: Pool, clock: Clock) {
@@ -81,8 +82,8 @@ export class Exchange {
     this.#stopwatch = new Stopwatch(clock, options.timeoutMs, (failure) => this.finish(failure));
   }
 
-  /** It is in a queue, until `sendTo` or the pool lets it go on. `giveUpPlace` is called if it is withdrawn first. */
-  pause(giveUpPlace: () => void): void {
+  /** Until `sendTo` or the pool lets it go on. `giveUpPlace` is called if it is withdrawn first. */
+  waitInQueue(giveUpPlace: () => void): void {
     this.#giveUpPlace = giveUpPlace;
     this.#stopwatch.pause();
     this.#tell(true);
@@ -126,13 +127,18 @@ export class Exchange {
     this.#giveBack(this.#isWritten ? response.keepAliveMs : 0);
   }
 
-  /** Ends it unsent, unless it has a connection. */
+  /** It writes nothing from now on. A connection that is opening is left to open, for others to use. */
   withdraw(): void {
-    if (this.#finished || this.#connection) return;
+    this.#isWithdrawn = true;
+    if (!this.#finished && !this.#connection) this.#endUnsent();
+  }
+
+  #endUnsent(): void {
     this.#finished = true;
     this.#stopwatch.stop();
     this.#giveUpPlace?.();
     this.#options.onEnd();
+    this.#giveBack(Infinity);
   }
 
   #resume(): void {
@@ -155,7 +161,7 @@ export class Exchange {
     };
     this.#stopwatch.enter("connect");
     this.#pool.borrow(borrower);
-    if (!this.#connection && !this.#finished) this.pause(() => this.#pool.withdraw(borrower));
+    if (!this.#connection && !this.#finished) this.waitInQueue(() => this.#pool.withdraw(borrower));
   }
 
   #reuse(connection: Connection): void {
@@ -195,10 +201,7 @@ export class Exchange {
         this.#stopTimer();
         if (this.#options.route.secure) this.#stopwatch.enter("tls");
       },
-      onReady: () => {
-        // After a stall, the deadline may be about to end this attempt. Sending now would only make a duplicate.
-        if (!this.#stopwatch.isOverdue) this.#write(connection);
-      },
+      onReady: () => this.#write(connection),
       onBytes: (bytes) => this.#read(bytes),
       onEnd,
     };
@@ -211,10 +214,14 @@ export class Exchange {
   #replaceStale(): void {
     this.#giveBack(0);
     this.#response = new ResponseReader();
-    this.#borrow("new");
+    if (this.#isWithdrawn) this.#endUnsent();
+    else this.#borrow("new");
   }
 
   #write(connection: Connection): void {
+    if (this.#isWithdrawn) this.#endUnsent();
+    // After a stall, the deadline may be about to end this attempt. Sending now would only make a duplicate.
+    if (this.#finished || this.#stopwatch.isOverdue) return;
     this.#tell(false);
     this.#stopwatch.enter("wait");
     this.#isWritten = false;

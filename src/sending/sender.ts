@@ -25,8 +25,8 @@ export interface Sender {
   /** Never rejects. Gives undefined if the request was withdrawn, and so not sent. */
   send(request: WebhookRequest, onWait?: WaitListener): Promise<Outcome | undefined>;
   /** Calls back in a later turn of the event loop, once a request would not have to queue behind many others. */
-  whenReady(callback: () => void): void;
-  /** Withdraws the requests that are still waiting for a lookup or a connection: one endpoint's, or all. */
+  whenCaughtUp(callback: () => void): void;
+  /** Withdraws the requests that have not left: one endpoint's, or all. */
   withdraw(endpointId?: string): void;
   /** Why a URL cannot be saved, judged by a lookup of its own. A name that does not resolve yet passes. */
   check(url: string): Promise<Objection | undefined>;
@@ -89,12 +89,13 @@ export class DirectSender implements Sender {
       const exchange = new Exchange(options, this.#pool, this.#clock);
       siblings.add(exchange);
       const start = () => exchange.sendTo(this.#known(route) ?? this.#resolve(route.hostname));
-      if (this.#lookups.isFull && !this.#known(route)) exchange.pause(this.#lookups.inTurn(account, start));
+      if (this.#lookups.isFull && !this.#known(route))
+        exchange.waitInQueue(this.#lookups.inTurn(account, start));
       else start();
     });
   }
 
-  whenReady(callback: () => void): void {
+  whenCaughtUp(callback: () => void): void {
     setImmediate(callback);
   }
 

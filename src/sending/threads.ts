@@ -58,9 +58,9 @@ export class ThreadedSender implements Sender {
     return this.#threadFor(request.url).send(request, onWait);
   }
 
-  whenReady(callback: () => void): void {
+  whenCaughtUp(callback: () => void): void {
     const catchingUp = this.#threads.find((thread) => thread.catchingUp)?.catchingUp;
-    if (catchingUp) void catchingUp.then(callback);
+    if (catchingUp) void catchingUp.then(() => this.whenCaughtUp(callback));
     else setImmediate(callback);
   }
 

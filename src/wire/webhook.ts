@@ -10,8 +10,13 @@ export type Format = (typeof FORMATS)[number];
 export const SIGNINGS = ["hmac", "ed25519"] as const;
 export type Signing = (typeof SIGNINGS)[number];
 
-/** Importing a key takes as long as signing with it. */
-const privateKeys = new LRUCache<string, KeyObject>({ max: 1000, memoMethod: importPrivateKey });
+/** Importing a key takes as long as signing with it. One that is out of use is soon forgotten. */
+const privateKeys = new LRUCache<string, KeyObject>({
+  max: 1000,
+  ttl: 60_000,
+  ttlAutopurge: true,
+  memoMethod: importPrivateKey,
+});
 
 export interface WebhookInput {
   format: Format | DescribedFormat;

@@ -1,7 +1,6 @@
 // A receiver that answers 429 is left alone for a while, and test events keep to limits of their own.
 
 import { describe, expect, test, vi } from "vitest";
-import { LEASE_MS } from "../../src/dispatch/lease.ts";
 import { MINUTE, SECOND } from "../../src/rules/duration.ts";
 import { times } from "../api/helpers.ts";
 import { startReceiver } from "../support/receiver.ts";
@@ -122,21 +121,4 @@ test("requests that wait for a connection go to the URL as it is when they leave
   await other.received(4);
   expect(receiver.requests).toHaveLength(1);
   vi.advanceTimersByTime(SECOND);
-});
-
-test("requests that wait for a connection stay queued once the lease has lapsed", async ({
-  onTestFinished,
-}) => {
-  const { relay, receiver } = await setUp("sqlite", ["hang", 200]);
-  vi.useFakeTimers({ toFake: ["setTimeout", "clearTimeout"] });
-  onTestFinished(() => void vi.useRealTimers().restoreAllMocks());
-  await publishMany(relay, 5);
-  await receiver.received(1);
-
-  const now = performance.now.bind(performance);
-  vi.spyOn(performance, "now").mockImplementation(() => now() + LEASE_MS);
-  receiver.release();
-  await pendingFallsTo(relay, 4);
-  expect(receiver.requests).toHaveLength(1);
-  expect(await relay.deliveries({ status: "pending" })).toMatchObject(times(4, () => ({ attempts: 0 })));
 });

@@ -62,6 +62,34 @@ describe("an idle connection", () => {
     },
   );
 
+  test("that proves stale is not replaced for a request that has been withdrawn since", async () => {
+    const { send, sender } = await startSender();
+    const { url, sockets } = await serveRaw((socket) =>
+      socket.once("data", () => socket.destroy()).write(`${OK}\r\n`),
+    );
+    await send(url);
+    const outcome = send(url);
+    sender.withdraw();
+    expect(await outcome).toBeUndefined();
+    expect(sockets).toHaveLength(1);
+  });
+
+  test("carries no request whose lookup has used up its time", async () => {
+    const { send, dns, clock } = await startSender();
+    dns.answer("hooks.test", ["127.0.0.1"]);
+    const { port, requests, sockets } = await serveHttp();
+    await send(`http://hooks.test:${port}`);
+    const outcome = send(`http://hooks.test:${port}`);
+    // The deadline passes, and its timer has yet to fire.
+    vi.spyOn(clock, "elapsed").mockReturnValue(clock.elapsed() + TIMEOUT);
+    await waitFor("the lookup", () => dns.queries.length === 4);
+    await send((await serveHttp()).url);
+    clock.advance(TIMEOUT);
+    expect(await outcome).toMatchObject({ error: "timeout" });
+    await waitFor("the connection to close", () => sockets[0]?.destroyed);
+    expect(requests).toHaveLength(1);
+  });
+
   test("makes room at the limit, and the account that has the most gives it up", async () => {
     const { sender } = await startSender({}, 4);
     const [modest, ...many] = await Promise.all(times(9, () => serveSteadily()));
@@ -136,13 +164,17 @@ describe("a burst", () => {
     expect(requests).toHaveLength(2);
   });
 
-  test("is withdrawn for a stop, but for what has a connection", async ({ onTestFinished }) => {
+  test("is withdrawn whole if none has left, and the connection that was opening is kept", async ({
+    onTestFinished,
+  }) => {
     stopGrowth(onTestFinished);
     const { send, sender } = await startSender();
-    const { url } = await serveHttp();
+    const { url, requests, sockets } = await serveHttp();
     const outcomes = times(3, () => send(url));
     sender.withdraw();
-    expect(await Promise.all(outcomes)).toMatchObject([{ response_status_code: 200 }, undefined, undefined]);
+    expect(await Promise.all(outcomes)).toEqual([undefined, undefined, undefined]);
+    await send(url);
+    expect([requests.length, sockets.length]).toEqual([1, 1]);
   });
 
   test("at a closed port fails every request, with no wait", async ({ onTestFinished }) => {

@@ -37,7 +37,7 @@ test("a thread that is behind is not ready for more until it has nearly caught u
   let refused = 0;
   for (const request of times(500, () => requestFor("http://127.0.0.1:25/")))
     void sender.send(request).then(() => refused++);
-  expect(await new Promise((resolve) => sender.whenReady(() => resolve(refused)))).toBeGreaterThan(450);
+  expect(await new Promise((resolve) => sender.whenCaughtUp(() => resolve(refused)))).toBeGreaterThan(450);
 });
 
 test("closing ends the attempts in flight with no outcome", async () => {

@@ -28,7 +28,7 @@ export class Node {
     this.connection = connection;
     // A dispatcher cannot be made to vanish, so a killed one is left waiting for ever.
     const sender: Partial<Sender> = {
-      whenReady: (callback) => void setImmediate(callback),
+      whenCaughtUp: (callback) => void setImmediate(callback),
       withdraw() {},
       send: (request) => (this.state === "killed" ? new Promise(() => {}) : send(request)),
     };
