@@ -129,5 +129,6 @@ test("names the fault in a certificate", async ({ onTestFinished }) => {
   onTestFinished(authority.remove);
   const { port } = await listen(https.createServer(authority.issue("localhost")));
   const [first] = await gradeAt(`https://localhost:${port}`);
-  expect(first?.fix).toContain("not from a trusted authority");
+  expect(first?.detail).toContain("not from a trusted authority");
+  expect(first?.fix).toContain("NODE_EXTRA_CA_CERTS");
 });

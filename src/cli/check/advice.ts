@@ -22,6 +22,7 @@ export const FIXES = {
     'Anyone can forge events to this URL. Verify the signature before anything else, for instance with verify from "relay-webhooks/verify", and answer 400 if that fails.',
   old_timestamp:
     "A captured request can be replayed for ever. Answer 400 if the signed timestamp is more than five minutes from now.",
+  tls: "Correct the server's TLS, or the URL's scheme. To trust a private authority, set NODE_EXTRA_CA_CERTS.",
   unclearRejection:
     "This looks like a fault, not a rejection. Catch the error from verifying, and answer 400 or 401.",
   stoppedAccepting:
@@ -30,7 +31,7 @@ export const FIXES = {
 
 /** What most likely keeps a receiver from accepting a good webhook. */
 export function fixForRefusal(reply: Reply, format: Format, url: URL): string {
-  if (reply.kind !== "answered" && reply.tlsFault) return reply.tlsFault;
+  if (reply.kind !== "answered" && reply.isTlsFault) return FIXES.tls;
   if (reply.kind === "unreachable") return "Start the receiver, and check the URL's scheme, host and port.";
   if (reply.kind === "timeout") return FIXES.in_time;
   if (reply.kind !== "answered") return "The receiver crashed or hung up. Look in its log.";

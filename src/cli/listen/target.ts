@@ -12,7 +12,7 @@ import type { Webhook } from "../../wire/webhook.ts";
 export type Reply =
   | { kind: "answered"; status: number; body: string; location: string | undefined; ms: number }
   /** `unreachable`: nothing was sent. After the other two, the receiver may have the request. */
-  | { kind: "unreachable" | "dropped" | "timeout"; reason: string; tlsFault?: string };
+  | { kind: "unreachable" | "dropped" | "timeout"; reason: string; isTlsFault: boolean };
 
 /** Enough of a response to show an error message on one line. */
 const BODY_CHARACTERS = 200;
@@ -34,12 +34,7 @@ export function parseTarget(given: string): URL {
 }
 
 /** Follows no redirect. A failure is a reply, not an exception. */
-export function send(
-  url: URL,
-  { headers, body }: Webhook,
-  timeoutMs: number,
-  method = "POST",
-): Promise<Reply> {
+export function send(url: URL, webhook: Webhook, timeoutMs: number, method = "POST"): Promise<Reply> {
   const isTls = url.protocol === "https:";
   const signal = AbortSignal.timeout(timeoutMs);
   const local = /(?:^|\.)localhost$/.test(url.hostname) && { lookup: bothLoopbacks, autoSelectFamily: true };
@@ -52,6 +47,7 @@ export function send(
     let phase: "connect" | "tls" | "wait" = "connect";
     let failure: NodeJS.ErrnoException = { name: "Error", message: "the answer is not HTTP" };
     let ms: number | undefined;
+    const headers = { "accept-encoding": "identity", ...webhook.headers };
     const options = { method, headers, signal, agent: false, insecureHTTPParser: true, ...local };
     const request = (isTls ? https : http).request(url, options, (message) => message.resume());
     request.on("socket", (socket) => {
@@ -78,12 +74,16 @@ export function send(
           ms: ms ?? 0,
         });
       }
-      const reason = signal.aborted ? `no answer within ${timeoutMs / 1000} s` : reasonFor(failure);
-      const kind = phase !== "wait" ? "unreachable" : signal.aborted ? "timeout" : "dropped";
+      if (signal.aborted) {
+        const reason = `no answer within ${timeoutMs / 1000} s`;
+        return resolve({ kind: phase === "wait" ? "timeout" : "unreachable", reason, isTlsFault: false });
+      }
       const { error, detail } = socketFailure(failure, phase, connection);
-      resolve({ kind, reason, tlsFault: error === "tls_error" && !signal.aborted ? detail : undefined });
+      const isTlsFault = error === "tls_error";
+      const reason = isTlsFault ? detail : reasonFor(failure);
+      resolve({ kind: phase === "wait" ? "dropped" : "unreachable", reason, isTlsFault });
     });
-    request.end(body);
+    request.end(webhook.body);
   });
 }
 
@@ -109,6 +109,5 @@ const bothLoopbacks: LookupFunction = (_hostname, _options, callback) =>
 function reasonFor({ code, message }: NodeJS.ErrnoException): string {
   if (code === "ECONNREFUSED") return "connection refused";
   if (code === "ECONNRESET" || code === "EPIPE") return "the connection closed without an answer";
-  if (code === "EPROTO") return "the TLS handshake failed; the port may serve plain http";
   return message || String(code);
 }
