@@ -97,7 +97,7 @@ export class Lease {
     }
     this.#validUntil = asked + this.#leaseMs * 0.8;
     clearTimeout(this.#lapse);
-    this.#lapse = setTimeout(() => this.#end(), this.#validUntil - performance.now()).unref();
+    this.#lapse = setTimeout(() => this.#end(), Math.max(0, this.#validUntil - performance.now())).unref();
   }
 
   #end(): void {
