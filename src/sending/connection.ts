@@ -24,6 +24,9 @@ export interface Listener {
 /** A socket to one checked address. With TLS, it is verified for one name. */
 export class Connection {
   readonly address: string;
+  /** By real time. */
+  readonly begunAt = performance.now();
+  isOpen = false;
   listener: Listener | undefined;
   /** The handshake got past choosing a cipher, which helps to say why it failed. */
   hasCipher = false;
@@ -49,6 +52,7 @@ export class Connection {
       this.hasCipher = true;
     });
     socket.once(secure ? "secureConnect" : "connect", () => {
+      this.isOpen = true;
       this.listener?.onReady?.();
       onOpened();
     });

@@ -2,7 +2,8 @@
 //
 // A request takes an idle connection if there is one. Otherwise it joins its account's *line* for that origin, and
 // takes the first connection that comes free. A line without a connection may open one at once. One that has some
-// may double them each time that it has failed to empty for about as long as opening one takes.
+// may double them each time that it has failed to empty for about as long as opening one takes. It does not while some
+// are still to open: a receiver that is slow to shake hands would only get slower.
 
 import { LRUCache } from "lru-cache";
 import type { Clock } from "../runtime/clock.ts";
@@ -14,6 +15,9 @@ import { Stagger } from "./stagger.ts";
 
 /** How long a line waits before it grows. The wait is by real time, like the opening that it stands for. */
 const PATIENCE_MS = { least: 10, unmeasured: 50, most: 100 };
+
+/** A connection that has taken this long to open may never do so, and no longer keeps its line from growing. */
+const LONGEST_OPENING_MS = 2000;
 
 /** Each takes 2 to 5 ms of CPU, all of which a ready webhook may have to wait for. With distant hosts, 250 start a second. */
 const HANDSHAKES = { atOnce: 1, countedMs: 4 };
@@ -34,7 +38,7 @@ interface Line {
   origin: Origin;
   account: string;
   /** Connections that it is using or opening. */
-  busy: number;
+  busy: Set<Connection>;
   waiting: Set<Borrower>;
   /** Those of them that have not been allowed to open a connection. */
   patient: Set<Borrower>;
@@ -73,7 +77,7 @@ export class Pool {
       borrower.proceed(idle);
       return;
     }
-    const isAlone = line.busy === 0 && line.waiting.size === 0;
+    const isAlone = line.busy.size === 0 && line.waiting.size === 0;
     line.waiting.add(borrower);
     if (borrower.wants !== "new") line.origin.waiting.set(borrower, line);
     if (isAlone || borrower.wants !== "patient") {
@@ -138,7 +142,7 @@ export class Pool {
 
   #release(connection: Connection, line: Line, keepAliveMs: number): void {
     this.#busy.delete(connection);
-    line.busy--;
+    line.busy.delete(connection);
     if (keepAliveMs > 0 && !this.isClosed) {
       this.#passOn(connection, line, keepAliveMs);
     } else {
@@ -165,7 +169,7 @@ export class Pool {
   #growLater(line: Line): void {
     const grow = () => {
       this.#growLater(line);
-      this.#grow(line, Math.max(1, line.busy));
+      if (!isGrowing(line)) this.#grow(line, Math.max(1, line.busy.size));
       this.#tidy(line);
     };
     line.growth = setTimeout(grow, this.#patienceMs.get(line.origin.name) ?? PATIENCE_MS.unmeasured);
@@ -204,7 +208,7 @@ export class Pool {
 
   #lend(connection: Connection, line: Line): void {
     this.#busy.set(connection, line);
-    line.busy++;
+    line.busy.add(connection);
   }
 
   #lineOf({ account, destination: { origin: name } }: Borrower): Line {
@@ -216,7 +220,7 @@ export class Pool {
     return getOrAdd(origin.lines, account, () => ({
       origin,
       account,
-      busy: 0,
+      busy: new Set(),
       waiting: new Set(),
       patient: new Set(),
       turns: new Map(),
@@ -228,8 +232,13 @@ export class Pool {
     clearTimeout(line.growth);
     line.growth = undefined;
     const { origin } = line;
-    if (line.busy > 0 || line.waiting.size > 0 || origin.lines.get(line.account) !== line) return;
+    if (line.busy.size > 0 || line.waiting.size > 0 || origin.lines.get(line.account) !== line) return;
     origin.lines.delete(line.account);
     if (origin.lines.size === 0) this.#origins.delete(origin.name);
   }
+}
+
+function isGrowing({ turns, busy }: Line): boolean {
+  const recently = performance.now() - LONGEST_OPENING_MS;
+  return turns.size > 0 || [...busy].some(({ isOpen, begunAt }) => !isOpen && begunAt > recently);
 }

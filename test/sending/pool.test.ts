@@ -140,6 +140,28 @@ describe("a burst", () => {
     );
   });
 
+  test("adds no connection while a handshake is unanswered, until that has taken 2 s", async ({
+    onTestFinished,
+  }) => {
+    vi.useFakeTimers({ toFake: ["setTimeout", "clearTimeout", "performance"] });
+    onTestFinished(() => void vi.useRealTimers());
+    const { send } = await startSender();
+    const [{ port, sockets }, other] = await Promise.all([serveRaw(() => {}), serveHttp()]);
+    for (const url of times(50, () => `https://127.0.0.1:${port}`)) void send(url);
+    for (const [ms, opened] of [
+      [1900, 1],
+      [200, 2],
+      [1800, 2],
+      [200, 4],
+    ] as const) {
+      vi.advanceTimersByTime(ms);
+      // By the time of this answer, whatever was opened before has been accepted.
+      await send(other.url);
+      await send(other.url);
+      expect(sockets).toHaveLength(opened);
+    }
+  });
+
   test("that hangs does not keep another account from the same host", async ({ onTestFinished }) => {
     stopGrowth(onTestFinished);
     const { sender } = await startSender();
