@@ -40,6 +40,8 @@ export class Pool {
     this.#pool = new pg.Pool({ ...clientConfig(url, options.timeoutMs), max: size, pipeline: true });
     // The pool drops an idle client that fails, and the next query reports the trouble.
     this.#pool.on("error", () => {});
+    // A server that is shutting down can say hello and goodbye in one packet, before anyone else listens.
+    this.#pool.on("connect", (client) => client.on("error", () => {}));
   }
 
   /** For work that needs no transaction. Behind a pooler it gets one, since only that can carry a timeout. */
