@@ -139,6 +139,8 @@ export class Relay {
       this.#call("PUT /admin/v1/accounts/{id}/members/{member}", { params: { id: account, member }, body }),
     list: (account: string, query?: Query<"GET /admin/v1/accounts/{id}/members">) =>
       this.#lister("GET /admin/v1/accounts/{id}/members", { id: account })(query),
+    /** Those for whom the caller can create an API key. */
+    listOwn: this.#lister("GET /public/v1/members"),
     remove: (account: string, member: string) =>
       this.#call("DELETE /admin/v1/accounts/{id}/members/{member}", { params: { id: account, member } }),
   };

@@ -1,6 +1,16 @@
 import * as z from "zod";
 import { ROLES } from "../rules/profiles.ts";
-import { array, chosenId, listOf, moduleName, pageQueryOf, text, timeOut } from "./fields.ts";
+import {
+  array,
+  chosenId,
+  flag,
+  listOf,
+  moduleName,
+  pageQueryOf,
+  searchQuery,
+  text,
+  timeOut,
+} from "./fields.ts";
 import { IDEMPOTENCY_KEY, type Routes } from "./route.ts";
 
 const email = z
@@ -37,7 +47,11 @@ export const ACCOUNT_ROUTES = {
   "GET /admin/v1/accounts": {
     summary: "List accounts",
     permission: "operator",
-    query: z.strictObject(pageQueryOf("pos")),
+    query: z.strictObject({
+      ...pageQueryOf("pos"),
+      ...searchQuery("the id or name"),
+      whole: flag.optional().meta({ description: "The search must be the whole id or name" }),
+    }),
     status: 200,
     response: listOf(Account),
   },
@@ -69,6 +83,13 @@ export const ACCOUNT_ROUTES = {
   "GET /admin/v1/accounts/{id}/members": {
     summary: "List an account's members",
     permission: "operator",
+    query: z.strictObject(pageQueryOf("pos")),
+    status: 200,
+    response: listOf(Member),
+  },
+  "GET /public/v1/members": {
+    summary: "List the members for whom the caller can create an API key",
+    permission: "api_keys",
     query: z.strictObject(pageQueryOf("pos")),
     status: 200,
     response: listOf(Member),

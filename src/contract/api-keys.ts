@@ -2,7 +2,7 @@ import * as z from "zod";
 import { SCOPE } from "../rules/event-types.ts";
 import { LIMITS } from "../rules/limits.ts";
 import { Removal } from "./accounts.ts";
-import { array, chosenId, listOf, pageQueryOf, spelt, text, timeOut } from "./fields.ts";
+import { array, chosenId, listOf, pageQueryOf, searchQuery, spelt, text, timeOut } from "./fields.ts";
 import { IDEMPOTENCY_KEY, type Routes } from "./route.ts";
 
 const scope = spelt(205, SCOPE, "webhooks:read, webhooks:write, <module>:read or *:read");
@@ -37,7 +37,7 @@ export const API_KEY_ROUTES = {
   "GET /public/v1/api_keys": {
     summary: "List API keys",
     permission: "api_keys",
-    query: z.strictObject(pageQueryOf("key")),
+    query: z.strictObject({ ...pageQueryOf("key"), ...searchQuery("the id, name, member or hint") }),
     status: 200,
     response: listOf(ApiKey),
   },

@@ -1,7 +1,16 @@
 import * as z from "zod";
 import { CLOSURES, type Closure } from "../rules/closures.ts";
 import { ATTEMPT_ERRORS } from "../rules/outcome.ts";
-import { eventType, flag, listOf, pageQueryBy, pageQueryOf, text, timeOut, updatedQuery } from "./fields.ts";
+import {
+  flag,
+  listOf,
+  pageQueryBy,
+  pageQueryOf,
+  text,
+  timeOut,
+  typePattern,
+  updatedQuery,
+} from "./fields.ts";
 import { IDEMPOTENCY_KEY, type Routes } from "./route.ts";
 
 export const deliveryStatus = z.enum(["pending", "succeeded", "failed"]);
@@ -41,7 +50,7 @@ export const DeliveryQuery = z.strictObject({
   ...pageQueryOf("dlv"),
   ...updatedQuery,
   status: deliveryStatus.optional(),
-  event_type: eventType.optional(),
+  event_type: typePattern.optional(),
   endpoint_id: text(200).min(1).optional(),
   event_id: text(200).min(1).optional(),
   latest: flag.optional().meta({ description: "Only deliveries that have not been resent since" }),

@@ -1,22 +1,24 @@
 import * as z from "zod";
-import { TYPE_PATTERN } from "../rules/event-types.ts";
 import { compileFilter, FilterError } from "../rules/filters.ts";
 import { DISABLED_REASONS } from "../rules/health.ts";
 import { LIMITS } from "../rules/limits.ts";
+import { WITHHOLDING_REASONS } from "../rules/withholding.ts";
 import { isSetByRelay } from "../wire/header-names.ts";
 import { SIGNINGS } from "../wire/webhook.ts";
 import { Attempt } from "./deliveries.ts";
 import {
   array,
   duration,
+  flag,
   headerMap,
   listOf,
   pageQueryOf,
   rawJson,
   rawJsonOut,
-  spelt,
+  searchQuery,
   text,
   timeOut,
+  typePattern,
   updatedQuery,
 } from "./fields.ts";
 import { profileName } from "./profiles.ts";
@@ -46,12 +48,7 @@ const secret = z.string().max(1024);
 
 const editable = {
   url: text(LIMITS.urlLength, z.string().trim()),
-  event_types: array(
-    1000,
-    z
-      .array(spelt(201, TYPE_PATTERN, "an event type, a prefix such as invoice.*, or *"))
-      .min(1, 'must not be empty; ["*"] subscribes to everything'),
-  ),
+  event_types: array(1000, z.array(typePattern).min(1, 'must not be empty; ["*"] subscribes to everything')),
   description: text(1000).nullish(),
   status: status.optional(),
   max_concurrency: z.number().min(1).max(1000).int().optional(),
@@ -73,6 +70,15 @@ export const EndpointChanges = z
   .strictObject({ ...editable, subscriber: z.null("can only be set to null") })
   .partial();
 
+const Withheld = z.object({
+  reason: z.enum(WITHHOLDING_REASONS),
+  events: z.enum(["all", "some"]),
+  modules: z
+    .array(z.string())
+    .readonly()
+    .meta({ description: "For modules_missing, those that are missing" }),
+});
+
 export const Endpoint = z.object({
   id: z.string(),
   account: z.string(),
@@ -85,9 +91,14 @@ export const Endpoint = z.object({
   disabled_reason: z.enum(DISABLED_REASONS).nullable(),
   disabled_at: timeOut.nullable(),
   failing_since: timeOut.nullable(),
+  disables_at: timeOut.nullable().meta({ description: "The first failure from this time on disables it" }),
+  withheld: Withheld.nullable().meta({ description: "Why its deliveries are closed unsent, if they are" }),
   subscriber: z.object({ type: z.enum(["api_key", "member"]), id: z.string() }).nullable(),
   max_concurrency: z.int(),
   signing: z.enum(SIGNINGS),
+  signatures: z.enum(["one", "several"]).meta({
+    description: "How many its format has room for. With one, a rotated secret signs only after the overlap",
+  }),
   ordered: z.boolean(),
   rate_limit: z.number().nullable(),
   filter: rawJsonOut.nullable(),
@@ -120,7 +131,16 @@ export const ENDPOINT_ROUTES = {
   "GET /public/v1/webhook_endpoints": {
     summary: "List endpoints",
     permission: "webhooks:read",
-    query: z.strictObject({ ...pageQueryOf("ep"), ...updatedQuery }),
+    query: z.strictObject({
+      ...pageQueryOf("ep"),
+      ...updatedQuery,
+      ...searchQuery("the id, URL, description or external_id"),
+      status: status.optional(),
+      troubled: flag.optional().meta({
+        description:
+          "Only those that are failing, were disabled by Relay, or have lost their subscriber's access",
+      }),
+    }),
     status: 200,
     response: listOf(Endpoint),
   },

@@ -11,6 +11,7 @@ import {
   rawJsonOut,
   text,
   timeOut,
+  typePattern,
   updatedQuery,
 } from "./fields.ts";
 import { IDEMPOTENCY_KEY, type Routes } from "./route.ts";
@@ -56,7 +57,7 @@ const RejectedEvent = z.object({
 export const EventQuery = z.strictObject({
   ...pageQueryOf("evt"),
   ...updatedQuery,
-  type: eventType.optional(),
+  type: typePattern.optional(),
 });
 
 export const EVENT_ROUTES = {

@@ -4,7 +4,7 @@
 import * as z from "zod";
 import { CHOSEN_ID, CHOSEN_ID_RULE } from "../rules/chosen-ids.ts";
 import { DURATION_HINT, parseDuration } from "../rules/duration.ts";
-import { EVENT_TYPE, EVENT_TYPE_RULE } from "../rules/event-types.ts";
+import { EVENT_TYPE, EVENT_TYPE_RULE, TYPE_PATTERN } from "../rules/event-types.ts";
 import type { IdPrefix } from "../rules/ids.ts";
 import { LIMITS } from "../rules/limits.ts";
 import { OPERATOR_ACCOUNT } from "../rules/notices.ts";
@@ -54,6 +54,8 @@ export const chosenId = spelt(128, CHOSEN_ID, CHOSEN_ID_RULE).refine(
 );
 
 export const eventType = spelt(200, EVENT_TYPE, EVENT_TYPE_RULE);
+
+export const typePattern = spelt(201, TYPE_PATTERN, "an event type, a prefix such as invoice.*, or *");
 
 export const moduleName = eventType;
 
@@ -139,6 +141,14 @@ export const pageQueryBy = (cursor: RegExp) => ({
 
 /** Another list's cursor would give a wrong page, so the prefix is checked. */
 export const pageQueryOf = (prefix: IdPrefix) => pageQueryBy(new RegExp(`^${prefix}_[0-9A-Za-z]{22}$`));
+
+/** `within` completes "Part of …". An empty search, as a cleared box sends it, is none. */
+export const searchQuery = (within: string) => ({
+  search: text(LIMITS.searchLength, z.string().trim())
+    .transform((typed) => typed || undefined)
+    .optional()
+    .meta({ description: `Part of ${within}, in any case` }),
+});
 
 export const updatedQuery = { updated_after: timeIn.optional(), updated_before: timeIn.optional() };
 

@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { DURATION_HINT } from "../rules/duration.ts";
 import { REPLAY_STATES, REPLAY_STATUSES, SKIP_REASONS } from "../rules/replays.ts";
-import { array, duration, eventType, text, timeIn, timeOut } from "./fields.ts";
+import { array, duration, text, timeIn, timeOut, typePattern } from "./fields.ts";
 import { IDEMPOTENCY_KEY, type Routes } from "./route.ts";
 
 const status = z.enum(REPLAY_STATUSES);
@@ -19,7 +19,7 @@ export const NewReplay = z.strictObject({
   status: z.union([status, array(16, z.array(status).min(1))], STATUS_ERROR).default("failed"),
   since: moment.optional(),
   until: moment.optional(),
-  event_type: eventType.optional(),
+  event_type: typePattern.optional(),
   dry_run: z.boolean().default(false),
 });
 

@@ -1,11 +1,8 @@
 import { HEALTHY } from "../rules/health.ts";
 import { LIMITS } from "../rules/limits.ts";
-import { firstUnread, reachIn } from "../rules/modules.ts";
 import { notFound, Refusal } from "../rules/refusal.ts";
-import { idsOf, slicesOf } from "../runtime/collections.ts";
 import { hasSecret } from "../store/access/api-keys.ts";
 import { openAccount } from "../store/config/accounts.ts";
-import { catalogModules } from "../store/config/catalog.ts";
 import {
   countEndpoints,
   disableEndpoints,
@@ -14,7 +11,6 @@ import {
   findByExternalId,
   findEndpoint,
   insertEndpoint,
-  readEventTypes,
   removeEndpoints,
   setEndpoint,
 } from "../store/config/endpoints.ts";
@@ -23,7 +19,6 @@ import type { Db } from "../store/db.ts";
 import { dueBy, type LockedLane, lockLane, reviseLanes } from "../store/queue/lanes.ts";
 import { subscribe } from "../store/queue/subscriptions.ts";
 import { markUnordered, mergeTurns, unmarkUnordered } from "../store/queue/turns.ts";
-import type { View } from "../store/view.ts";
 import { holdProfile } from "./profiles.ts";
 
 type Editable =
@@ -140,22 +135,6 @@ async function mergeSomeTurns(db: Db, lane: LockedLane, now: number): Promise<vo
 export async function endOrder(db: Db, id: string, now: number): Promise<void> {
   const lane = await lockLane(db, id);
   await (lane && !lane.ordered ? mergeSomeTurns(db, lane, now) : unmarkUnordered(db, id));
-}
-
-/** An endpoint's event types can take 200 KB, so only this many are in memory at once. */
-const TYPES_PER_READ = 20;
-
-/** Those of the endpoints whose every module the view reads. */
-export async function endpointsWithinModules(db: Db, view: View, ids: string[]): Promise<string[]> {
-  const reach = reachIn(await catalogModules(db));
-  const within: string[] = [];
-  for (const slice of slicesOf(ids, TYPES_PER_READ)) {
-    const rows = await readEventTypes(db, slice);
-    within.push(
-      ...idsOf(rows.filter((row) => firstUnread(view.modules, reach(row.event_types)) === undefined)),
-    );
-  }
-  return within;
 }
 
 /**

@@ -7,7 +7,7 @@ import { endSignIn, redeemLink } from "../store/access/sign-ins.ts";
 import type { Call, CallKind, Perform } from "../store/backend.ts";
 import { findAccount, listAccounts } from "../store/config/accounts.ts";
 import { catalogModules, deleteEventType, listEventTypes, putEventType } from "../store/config/catalog.ts";
-import { findEndpoint, listEndpoints } from "../store/config/endpoints.ts";
+import { findEndpoint } from "../store/config/endpoints.ts";
 import { readProfiles } from "../store/config/profiles.ts";
 import {
   keyCheck,
@@ -46,12 +46,13 @@ import { putAccount, putMember } from "./accounts.ts";
 import { ACTIONS, actOnce } from "./actions.ts";
 import { revokeLeakedKey } from "./api-keys.ts";
 import { keyCaller, signInCaller } from "./callers.ts";
-import { deleteEndpoint, endOrder, endpointsWithinModules, updateEndpoint } from "./endpoints.ts";
+import { deleteEndpoint, endOrder, updateEndpoint } from "./endpoints.ts";
 import { eraseAccount, scrubFiles } from "./erase.ts";
 import { screenEvents } from "./match.ts";
 import { plan, planQuickly } from "./plan.ts";
 import { deleteProfile, putProfile } from "./profiles.ts";
 import { publish } from "./publish.ts";
+import { endpointsWithinModules, listEndpoints, readWithheld } from "./read-endpoints.ts";
 import { readLanes, readTarget } from "./read-lanes.ts";
 import { advanceReplay } from "./replay.ts";
 import { checkSchema } from "./schema-checks.ts";
@@ -132,6 +133,7 @@ export const PROCEDURES = {
   list: {
     listEndpoints,
     endpointsWithinModules,
+    readWithheld,
     knownSecrets,
     listRejectedEvents,
     findRejectedEvent,

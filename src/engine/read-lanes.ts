@@ -1,8 +1,8 @@
 import type { Standing } from "../rules/closures.ts";
 import type { Credentials } from "../rules/credentials.ts";
 import type { Health } from "../rules/health.ts";
-import { ALL_MODULES, keyModules, type Modules } from "../rules/modules.ts";
 import { BUILT_IN_PROFILES, type Profile, resolveProfile } from "../rules/profiles.ts";
+import { subscriberReads } from "../rules/withholding.ts";
 import { groupBy } from "../runtime/collections.ts";
 import type { Sealed } from "../runtime/keyring.ts";
 import { readProfiles } from "../store/config/profiles.ts";
@@ -73,8 +73,7 @@ export async function readTargets(db: Db, ids: string[]): Promise<Map<string, Ta
     : await readProfiles(db);
   for (const { subscriber_member, subscriber_key, scopes, ...row } of rows) {
     const profile = resolveProfile(row.profile, definitions);
-    const ofMember: Modules = subscriber_member === null ? ALL_MODULES : (row.modules ?? []);
-    const modules = subscriber_key === null ? ofMember : keyModules(scopes ?? [], ofMember);
+    const modules = subscriberReads({ subscriber_member, subscriber_key, scopes, modules: row.modules });
     if (profile) targets.set(row.id, { ...row, profile, modules });
   }
   return targets;

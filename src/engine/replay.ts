@@ -1,7 +1,7 @@
 // A replay walks its endpoints in id order, and for each its statuses, a stretch at a time. A stretch
 // and the replay's new place are one transaction, so a restart neither skips nor repeats anything.
 
-import { patternsMatching } from "../rules/event-types.ts";
+import { patternsMatching, takesIn } from "../rules/event-types.ts";
 import { firstIdAt } from "../rules/ids.ts";
 import { LIMITS, MIB } from "../rules/limits.ts";
 import { firstUnread, modulesReached, reads } from "../rules/modules.ts";
@@ -157,7 +157,7 @@ async function findMissed(
 
 function isInScope({ event_type, module, updated_at }: Candidate, scope: ReplayScope): boolean {
   const isInTime = updated_at >= (scope.since ?? 0) && updated_at <= scope.until;
-  return isInTime && (scope.event_type ?? event_type) === event_type && reads(scope.modules, module);
+  return isInTime && takesIn(scope.event_type ?? "*", event_type) && reads(scope.modules, module);
 }
 
 function skipReason(

@@ -1,6 +1,6 @@
 import type { ACCOUNT_ROUTES } from "../contract/accounts.ts";
 import { notFound } from "../rules/refusal.ts";
-import type { Context, Handlers } from "./handler.ts";
+import { type Context, type Handlers, ownAccount } from "./handler.ts";
 import { once } from "./once.ts";
 
 export const accountHandlers: Handlers<typeof ACCOUNT_ROUTES> = {
@@ -20,6 +20,14 @@ export const accountHandlers: Handlers<typeof ACCOUNT_ROUTES> = {
   async "GET /admin/v1/accounts/{id}/members"(context, { params, query }) {
     const { id } = await existingAccount(context, params.id);
     return context.engine.listMembers(id, query);
+  },
+
+  async "GET /public/v1/members"(context, { query }) {
+    const { engine, caller } = context;
+    const account = ownAccount(context);
+    if (!caller.member) return engine.listMembers(account, query);
+    const own = await engine.findMember(account, caller.member.id);
+    return { data: own ? [own] : [], has_more: false, next_cursor: null };
   },
 
   "PUT /admin/v1/accounts/{id}/members/{member}": ({ engine, now }, { params, body }) =>

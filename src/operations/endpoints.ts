@@ -6,13 +6,13 @@ import { milliseconds } from "../rules/duration.ts";
 import { newId } from "../rules/ids.ts";
 import { type Profile, resolveProfile } from "../rules/profiles.ts";
 import { missingDefaultProfile, notFound, Refusal } from "../rules/refusal.ts";
-import { idsOf } from "../runtime/collections.ts";
 import type { Endpoint } from "../store/config/endpoints.ts";
-import { checkEventTypes, type Sight, sightOf } from "./gate.ts";
+import { checkEventTypes } from "./gate.ts";
 import { type Context, type Handlers, ownAccount } from "./handler.ts";
 import { once } from "./once.ts";
+import { showEndpoint, showEndpoints } from "./show-endpoints.ts";
 import { checkSuitsProfile, secretFor, showSecret } from "./signing.ts";
-import { showSubscriber, subscriberAfter, subscriberOf } from "./subscribers.ts";
+import { subscriberAfter, subscriberOf } from "./subscribers.ts";
 
 const DEFAULTS = {
   description: null,
@@ -56,7 +56,7 @@ export const endpointHandlers: Handlers<typeof ENDPOINT_ROUTES> = {
     const endpoint = record ?? (await engine.findEndpoint(view, id));
     if (!endpoint) throw notFound("endpoint");
     // It may be of other modules: one that had this external_id already, or that was edited before a repeat.
-    const shown = showEndpoint(endpoint, await sightOf(context, [id]));
+    const shown = await showEndpoint(context, endpoint);
     if (id === kept.id) return { ...shown, ...kept };
     input.setStatus(200);
     return shown;
@@ -64,12 +64,13 @@ export const endpointHandlers: Handlers<typeof ENDPOINT_ROUTES> = {
 
   async "GET /public/v1/webhook_endpoints"(context, { query }) {
     const page = await context.engine.listEndpoints(context.view, query);
-    const sight = await sightOf(context, idsOf(page.data));
-    return { ...page, data: page.data.map((endpoint) => showEndpoint(endpoint, sight)) };
+    const shown = await showEndpoints(context, page.data);
+    // The store cannot tell whether a module that a subscriber once lost still matters.
+    const isWell = (it: (typeof shown)[number]) => !(it.disabled_reason ?? it.failing_since ?? it.withheld);
+    return { ...page, data: query.troubled ? shown.filter((it) => !isWell(it)) : shown };
   },
 
-  "GET /public/v1/webhook_endpoints/{id}": async (context, { endpoint }) =>
-    showEndpoint(endpoint, await sightOf(context, [endpoint.id])),
+  "GET /public/v1/webhook_endpoints/{id}": (context, { endpoint }) => showEndpoint(context, endpoint),
 
   async "PATCH /public/v1/webhook_endpoints/{id}"(context, { endpoint, body }) {
     const { engine, keyring, now } = context;
@@ -98,7 +99,7 @@ export const endpointHandlers: Handlers<typeof ENDPOINT_ROUTES> = {
     }
     const updated = await engine.updateEndpoint(endpoint.id, changes, now);
     if (body.ordered === false) context.duties.unordering.nudge();
-    return showEndpoint(updated);
+    return showEndpoint(context, updated);
   },
 
   async "DELETE /public/v1/webhook_endpoints/{id}"(context, { endpoint }) {
@@ -170,17 +171,4 @@ async function profileNamed({ engine, settings }: Context, name: string | undefi
 async function checkDestination({ sender }: Context, url: string): Promise<void> {
   const refused = await sender.check(url);
   if (refused) throw new Refusal(refused.error, refused.detail, "url");
-}
-
-/** `sight` can be left out for a caller who has just been allowed to write the endpoint. */
-function showEndpoint(endpoint: Endpoint, sight?: Sight) {
-  const restricted = sight?.isRestricted(endpoint.id) ?? false;
-  return {
-    ...endpoint,
-    restricted,
-    url: sight?.url(endpoint.id, endpoint.url) ?? endpoint.url,
-    filter: restricted ? null : endpoint.filter,
-    subscriber: showSubscriber(endpoint),
-    status: endpoint.disabled_reason ? ("disabled" as const) : ("enabled" as const),
-  };
 }

@@ -20,6 +20,17 @@ export function ownModule(type: string): string {
   return type.split(SEPARATORS, 1)[0] ?? type;
 }
 
+/** What the types of a pattern such as `invoice.*` start with. Undefined for an exact type. */
+export function prefixOf(pattern: string): string | undefined {
+  return pattern.endsWith("*") ? pattern.slice(0, -1) : undefined;
+}
+
+/** Whether a pattern takes in a type, or everything that another pattern does. */
+export function takesIn(pattern: string, type: string): boolean {
+  const prefix = prefixOf(pattern);
+  return prefix === undefined ? pattern === type : type.startsWith(prefix);
+}
+
 /** Every pattern that subscribes to `type`, so that matching is a lookup however many endpoints there are. */
 export function patternsMatching(type: string): string[] {
   const patterns = [type, "*"];

@@ -18,5 +18,6 @@ export const LIMITS = {
   testsAtOnce: 5,
   idempotencyKeyLength: 255,
   urlLength: 2048,
+  searchLength: 255,
   requestsPerSecond: 200,
 } as const;

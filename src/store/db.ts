@@ -77,6 +77,8 @@ export interface Db {
 
   /** `column in (...)` with a single parameter, however long the list. */
   oneOf(column: string, values: readonly string[]): Expression<SqlBool>;
+  /** Whether a text column has `text` in it, in any case and any alphabet. It reads every row that it is asked of. */
+  mentions(column: string, text: string): Expression<SqlBool>;
   /** A table with a row for each element, whose JSON is the column `value`. */
   elementsOf(list: readonly unknown[]): Expression<unknown>;
   /** A table to select from. SQLite is made to use the index; PostgreSQL has statistics, and chooses for itself. */

@@ -86,6 +86,13 @@ export async function readFitting<D, T extends keyof D, O>(
   return { ...page, has_more: true, next_cursor: keys.at(-1) ?? null };
 }
 
+/** Whether any of the columns has the text in it. With no text, every row passes. */
+export function anyMentions(db: Db, columns: string[], text: string | undefined): Expression<SqlBool> {
+  if (text === undefined) return sql`true`;
+  const mentions = columns.map((column) => db.mentions(column, text));
+  return sql`(${sql.join(mentions, sql` or `)})`;
+}
+
 export function updatedWithin(
   { updated_after, updated_before }: PageRequest,
   updatedAt: Expression<unknown> = sql`updated_at`,

@@ -207,6 +207,7 @@ export const ROWS: Record<string, Row> = {
     prepare: async ({ member }) => ({ body: { member, scopes: ["webhooks:read"] } }),
   },
   "GET /public/v1/api_keys": { refuses: KEY_READ },
+  "GET /public/v1/members": { refuses: KEY_READ },
   "POST /public/v1/api_keys/{id}/rotate": { refuses: KEY_WRITE, prepare: aKey({ mode: "stop_now" }) },
   "DELETE /public/v1/api_keys/{id}": { refuses: KEY_WRITE, prepare: aKey() },
 };

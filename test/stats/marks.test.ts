@@ -4,6 +4,7 @@ import { type KyselyPlugin, sql } from "kysely";
 import pg from "pg";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { DAY, HOUR } from "../../src/rules/duration.ts";
+import { takesIn } from "../../src/rules/event-types.ts";
 import { firstIdAt } from "../../src/rules/ids.ts";
 import { reads } from "../../src/rules/modules.ts";
 import type { Db } from "../../src/store/db.ts";
@@ -216,9 +217,9 @@ function deliveriesMatching(log: UnevenLog, view: View, filter: Partial<Delivery
   const pending = log.pending.map((row) => ({ ...row, status: "pending", resent: false }));
   const rows = [...log.finished, ...pending].filter(
     (row) =>
-      (["status", "endpoint_id", "event_type"] as const).every(
-        (key) => (filter[key] ?? row[key]) === row[key],
-      ) && !(filter.latest && row.resent),
+      (["status", "endpoint_id"] as const).every((key) => (filter[key] ?? row[key]) === row[key]) &&
+      takesIn(filter.event_type ?? "*", row.event_type) &&
+      !(filter.latest && row.resent),
   );
   return newestVisible(rows, view, filter);
 }
@@ -228,7 +229,7 @@ function eventsMatching(
   view: View,
   filter: Partial<DeliveryFilter> & { type?: string },
 ): string[] {
-  const rows = log.events.filter(({ type }) => (filter.type ?? type) === type);
+  const rows = log.events.filter(({ type }) => takesIn(filter.type ?? "*", type));
   return newestVisible(
     rows.map((row) => ({ ...row, updated_at: row.created_at })),
     view,

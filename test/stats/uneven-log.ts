@@ -98,7 +98,14 @@ export const VIEWS = [
   OPERATOR,
 ];
 
-export const TYPES = [undefined, "order.placed", "invoice.paid", "audit.exported", "plan.retired"];
+export const TYPES = [
+  undefined,
+  "order.placed",
+  "invoice.paid",
+  "audit.exported",
+  "plan.retired",
+  "invoice.*",
+];
 
 export const TIMES = [
   {},

@@ -6,9 +6,10 @@ import { ago } from "../table.ts";
 import { boolean, clearable, list } from "../values.ts";
 
 export const accounts = noun("accounts", "manage your customers' accounts", [
-  listVerb<Account>({
+  listVerb<Account, { search?: string }>({
     summary: "list accounts, newest first",
-    examples: ["relay accounts list"],
+    examples: ["relay accounts list --search acme"],
+    flags: { search: ["--search <text>", "part of the id or name"] },
     fetch: ({ relay }, query) => relay.accounts.list(query),
     columns: [
       ["id", (account) => account.id],

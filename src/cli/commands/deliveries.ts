@@ -14,7 +14,7 @@ const FILTERS: Flags<Filters> = {
   status: ["--status <status>", "pending, succeeded or failed"],
   endpoint_id: ["--endpoint <id>", "only those to this endpoint"],
   event_id: ["--event <id>", "only those of this event"],
-  event_type: ["--type <type>", "only those of this event type"],
+  event_type: ["--type <type>", "only those of this event type, or of a prefix such as 'invoice.*'"],
 };
 
 const ATTEMPT_COLUMNS: Column<Attempt>[] = [

@@ -1,5 +1,5 @@
 import type { Endpoint } from "../../client/index.ts";
-import type { Body } from "../../client/types.ts";
+import type { Body, Query } from "../../client/types.ts";
 import { CliError } from "../cli-error.ts";
 import { confirm, type Flags, noun, verb, YES } from "../command.ts";
 import { listVerb, note, report, show } from "../output.ts";
@@ -49,9 +49,17 @@ export const endpoints = noun("endpoints", "manage where webhooks go", [
         note("An endpoint with this --external-id exists, and was left as it is.");
     },
   }),
-  listVerb<Endpoint>({
+  listVerb<Endpoint, Query<"GET /public/v1/webhook_endpoints">>({
     summary: "list endpoints, newest first",
-    examples: ["relay endpoints list --account acme"],
+    examples: [
+      "relay endpoints list --account acme",
+      "relay endpoints list --status disabled --search example.com",
+    ],
+    flags: {
+      status: ["--status <status>", "enabled or disabled"],
+      search: ["--search <text>", "part of the id, URL, description or external id"],
+      troubled: ["--troubled", "only those that are failing, were disabled by Relay or have lost access"],
+    },
     fetch: ({ relay }, query) => relay.endpoints.list(query),
     columns: [
       ["id", (endpoint) => endpoint.id],
@@ -59,6 +67,7 @@ export const endpoints = noun("endpoints", "manage where webhooks go", [
       ["account", (endpoint) => endpoint.account, "spare"],
       ["url", (endpoint) => endpoint.url, "clip"],
       ["events", (endpoint) => endpoint.event_types, "clip"],
+      ["withheld", (endpoint) => endpoint.withheld?.reason, "spare"],
       ["failing since", (endpoint) => ago(endpoint.failing_since), "spare"],
     ],
   }),

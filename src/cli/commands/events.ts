@@ -38,7 +38,7 @@ export const events = noun("events", "publish events, and look them up", [
   listVerb<Event, Query<"GET /public/v1/events">>({
     summary: "list events, newest first",
     examples: ["relay events list --type invoice.paid"],
-    flags: { type: ["--type <type>", "only those of this type"] },
+    flags: { type: ["--type <type>", "only those of this type, or of a prefix such as 'invoice.*'"] },
     fetch: ({ relay }, query) => relay.events.list(query),
     exact: true,
     columns: [

@@ -22,9 +22,12 @@ export const keys = noun("keys", "manage customers' API keys", [
       if (!call.json) note(SHOWN_ONCE);
     },
   }),
-  listVerb<ApiKey>({
+  listVerb<ApiKey, { search?: string }>({
     summary: "list keys, newest first",
     examples: ["relay keys list --account acme"],
+    flags: {
+      search: ["--search <text>", "part of the id, name or member, or the secret's last four characters"],
+    },
     fetch: ({ relay }, query) => relay.apiKeys.list(query),
     columns: [
       ["id", (key) => key.id],

@@ -30,7 +30,7 @@ export const replayVerb = verb<Values>({
       "that ended (if missed: were published) after this: an ISO time, or a duration such as 48h",
     ],
     until: ["--until <time>", "that ended before this"],
-    event_type: ["--type <type>", "only those of this event type"],
+    event_type: ["--type <type>", "only those of this event type, or of a prefix such as 'invoice.*'"],
     dry_run: ["--dry-run", "say what would be sent, and send nothing"],
     force: ["--force", "with an id: resend it although an earlier resend succeeded"],
   },

@@ -44,7 +44,10 @@ export async function send(call: Call<SendValues>): Promise<void> {
   const deliveries = fresh.reduce((sum, receipt) => sum + receipt.deliveries, 0);
   const what = all.length === 1 && fresh[0] ? fresh[0].id : counted(fresh.length, "event");
   report(call, { data: receipts }, `Sent ${what}, with ${counted(deliveries, "delivery", "deliveries")}.`);
-  if (fresh.length > 0 && deliveries === 0) note("No enabled endpoint subscribes. See relay endpoints list.");
+  if (fresh.length > 0 && deliveries === 0)
+    note(
+      "An event gets a delivery only to an enabled endpoint whose types and filter match. See relay endpoints list.",
+    );
   if (fresh.length < all.length) {
     const duplicates = counted(all.length - fresh.length, "duplicate");
     note(`Skipped ${duplicates}, which Relay has from an unfinished run, or under the same --run or key.`);

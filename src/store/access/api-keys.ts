@@ -1,6 +1,6 @@
 import { type Selectable, type SqlBool, sql } from "kysely";
 import type { Db } from "../db.ts";
-import { largePage, type Page, type PageRequest } from "../page.ts";
+import { anyMentions, largePage, type Page, type PageRequest } from "../page.ts";
 import type { Tables } from "../tables.ts";
 import { inAccount, type View } from "../view.ts";
 
@@ -108,7 +108,8 @@ export async function listApiKeys(
   db: Db,
   view: View,
   member: string | undefined,
-  request: PageRequest,
+  request: PageRequest & { search?: string },
 ): Promise<Page<ApiKey>> {
-  return largePage(db, visibleKeys(db, view, member), "id", ["scopes"], request);
+  const matches = anyMentions(db, ["id", "name", "member", "hint"], request.search);
+  return largePage(db, visibleKeys(db, view, member).where(matches), "id", ["scopes"], request);
 }

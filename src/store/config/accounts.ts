@@ -1,4 +1,4 @@
-import type { Selectable } from "kysely";
+import { type Selectable, type SqlBool, sql } from "kysely";
 import { newId } from "../../rules/ids.ts";
 import { distinct, idsOf } from "../../runtime/collections.ts";
 import type { Db } from "../db.ts";
@@ -64,7 +64,18 @@ export function findAccount(db: Db, id: string): Promise<Account | undefined> {
   return db.sql.selectFrom("accounts").selectAll().where("id", "=", id).executeTakeFirst();
 }
 
-export async function listAccounts(db: Db, request: PageRequest): Promise<Page<Account>> {
-  const accounts = db.sql.selectFrom("accounts").selectAll();
+export async function listAccounts(
+  db: Db,
+  request: PageRequest & { search?: string; whole?: boolean },
+): Promise<Page<Account>> {
+  const { search, whole } = request;
+  let accounts = db.sql.selectFrom("accounts").selectAll();
+  if (search !== undefined) {
+    const matches = (column: string) =>
+      whole
+        ? sql<SqlBool>`length(${sql.ref(column)}) = length(${search}) and ${db.mentions(column, search)}`
+        : db.mentions(column, search);
+    accounts = accounts.where((eb) => eb.or([matches("id"), matches("name")]));
+  }
   return pageOf(await paged(accounts, "position", request).execute(), "position", request);
 }

@@ -2,7 +2,6 @@ import { type Insertable, type Selectable, sql } from "kysely";
 import { type DisabledReason, HEALTHY } from "../../rules/health.ts";
 import { idsOf } from "../../runtime/collections.ts";
 import type { Db } from "../db.ts";
-import { largePage, type Page, type PageRequest, updatedWithin } from "../page.ts";
 import { dueBy, reviseLanes } from "../queue/lanes.ts";
 import type { Tables } from "../tables.ts";
 import { inAccount, type View } from "../view.ts";
@@ -77,11 +76,6 @@ export function findEndpoint(db: Db, view: Pick<View, "account">, id: string): P
 
 export function findByExternalId(db: Db, account: string, externalId: string) {
   return visibleEndpoints(db, { account }).where("external_id", "=", externalId).executeTakeFirst();
-}
-
-export async function listEndpoints(db: Db, view: View, request: PageRequest): Promise<Page<Endpoint>> {
-  const endpoints = visibleEndpoints(db, view).where(updatedWithin(request));
-  return largePage(db, endpoints, "id", ["event_types", "filter", "credentials"], request);
 }
 
 function visibleEndpoints(db: Db, view: Pick<View, "account">) {

@@ -2,6 +2,7 @@
 // leave neither planner a bad choice of index.
 
 import { type Expression, type ExpressionBuilder, type SelectQueryBuilder, type SqlBool, sql } from "kysely";
+import { prefixOf } from "../../rules/event-types.ts";
 import type { Db } from "../db.ts";
 import { inAccount, inModules, type View } from "../view.ts";
 
@@ -18,6 +19,22 @@ export function visibleDeliveries(db: Db, view: View, endpointId?: string): Expr
     .where("id", "=", endpointId)
     .where(inAccount(view));
   return sql`endpoint_id = ${endpointId} and ${inModules(db, view)} and exists ${endpoint}`;
+}
+
+/** A search's pattern of types, by how it is looked up: an exact type has indexes, and a prefix only marks. */
+export interface TypeSearch {
+  type?: string;
+  typePrefix?: string;
+}
+
+export function typeSearch(pattern = "*"): TypeSearch {
+  const prefix = prefixOf(pattern);
+  return prefix === undefined ? { type: pattern } : { typePrefix: prefix || undefined };
+}
+
+/** Not `like`, which in SQLite ignores case. */
+export function startsWith(column: string, prefix: string | undefined): Expression<SqlBool> {
+  return prefix === undefined ? sql`true` : sql`substr(${sql.ref(column)}, 1, ${prefix.length}) = ${prefix}`;
 }
 
 /** The same condition, in a form that neither database will look up in an index. */

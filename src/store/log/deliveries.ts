@@ -15,6 +15,8 @@ import {
   type IdRange,
   idsWithin,
   narrowest,
+  startsWith,
+  typeSearch,
   unindexed,
   visibleDeliveries,
 } from "./conditions.ts";
@@ -26,6 +28,7 @@ export interface DeliveryFilter extends PageRequest {
   status?: DeliveryStatus;
   endpoint_id?: string;
   event_id?: string;
+  /** An exact type, or a prefix such as `invoice.*`. */
   event_type?: string;
   /** Only deliveries that have not been resent. */
   latest?: boolean;
@@ -105,11 +108,11 @@ function isSelective(view: View, { status, endpoint_id, event_type }: DeliveryFi
 
 /** An event has few deliveries. So may a type, and no index has it together with the endpoint or the time of a change. */
 async function fewCandidates(db: Db, view: View, filter: DeliveryFilter): Promise<Search["among"]> {
-  const { event_id, event_type, endpoint_id, updated_after } = filter;
+  const { event_id, endpoint_id, updated_after } = filter;
+  const { type } = typeSearch(filter.event_type);
   if (event_id !== undefined) return () => sql`event_id = ${event_id}`;
-  if (event_type === undefined || (endpoint_id === undefined && updated_after === undefined))
-    return undefined;
-  const ofType = sql<boolean>`event_type = ${event_type} and ${inAccount(view)}`;
+  if (type === undefined || (endpoint_id === undefined && updated_after === undefined)) return undefined;
+  const ofType = sql<boolean>`event_type = ${type} and ${inAccount(view)}`;
   const found = await db.sql
     .selectFrom("deliveries")
     .select("id")
@@ -139,8 +142,9 @@ async function searchDeliveries(db: Db, view: View, search: Search): Promise<Sto
 /** Whether the best index would still hold any number of finished deliveries that do not match. */
 function needsMarks(view: View, { among, status, endpoint_id, event_type }: Search): boolean {
   if (among?.("deliveries") || status === "pending") return false;
-  if (!reads(view.modules, "*") || status === "succeeded") return true;
-  if (event_type === undefined) return false;
+  const { type, typePrefix } = typeSearch(event_type);
+  if (!reads(view.modules, "*") || status === "succeeded" || typePrefix) return true;
+  if (type === undefined) return false;
   return view.account === null || endpoint_id !== undefined || status !== undefined;
 }
 
@@ -151,7 +155,7 @@ function findByMarks(db: Db, view: View, search: Search, limit: number) {
   return findMarked(db, view, {
     states: status === undefined ? ["succeeded", failed] : [status === "failed" ? failed : "succeeded"],
     endpointId: search.endpoint_id,
-    type: search.event_type,
+    ...typeSearch(search.event_type),
     range: rangeOf(view, search, "deliveries"),
     matches: () => matching(db, view, search, "deliveries"),
     limit,
@@ -240,15 +244,16 @@ function finishedDeliveries(db: Db, view: View, search: Search) {
 
 /** The finished deliveries that match, by the narrowest index that has them in the order of their ids. */
 function byBestIndex(db: Db, view: View, search: Search) {
-  const { endpoint_id, event_type } = search;
+  const { endpoint_id } = search;
+  const { type } = typeSearch(search.event_type);
   const matches = () => matching(db, view, search, "deliveries");
   const all = db.sql.selectFrom("deliveries");
   if (search.among?.("deliveries") || (view.account === null && endpoint_id === undefined))
     return all.where(matches);
   const within = all.where(idsWithin(rangeOf(view, search, "deliveries"))).where(hasEnded(search));
   if (endpoint_id !== undefined) return alongIndex(within, "endpoint_id", endpoint_id, matches);
-  if (event_type === undefined) return alongIndex(within, "account", sql.val(view.account), matches);
-  return alongIndex(within, "event_type", event_type, matches).where(inAccount(view));
+  if (type === undefined) return alongIndex(within, "account", sql.val(view.account), matches);
+  return alongIndex(within, "event_type", type, matches).where(inAccount(view));
 }
 
 function hasEnded({ status, latest }: Search): Expression<SqlBool> {
@@ -257,15 +262,17 @@ function hasEnded({ status, latest }: Search): Expression<SqlBool> {
 }
 
 function matching(db: Db, view: View, search: Search, table: Table): Expression<SqlBool> {
-  const { endpoint_id, event_type } = search;
+  const { endpoint_id } = search;
+  const { type, typePrefix } = typeSearch(search.event_type);
   const isFinished = table === "deliveries";
   const conditions = [
     visibleDeliveries(db, view, endpoint_id),
+    startsWith("event_type", typePrefix),
     updatedWithin(search),
     idsWithin(rangeOf(view, search, table)),
   ];
-  if (event_type !== undefined) {
-    const ofType = sql<boolean>`event_type = ${event_type}`;
+  if (type !== undefined) {
+    const ofType = sql<boolean>`event_type = ${type}`;
     const leads = isFinished && endpoint_id === undefined;
     conditions.push(leads ? ofType : unindexed(ofType));
   }

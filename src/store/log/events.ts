@@ -6,7 +6,7 @@ import type { Db } from "../db.ts";
 import { type Page, type PageRequest, readFitting, readSizes, updatedWithin } from "../page.ts";
 import type { EventRow, Tables } from "../tables.ts";
 import { inAccount, inModules, type View } from "../view.ts";
-import { alongIndex, idsWithin, narrowest, unindexed } from "./conditions.ts";
+import { alongIndex, idsWithin, narrowest, startsWith, typeSearch, unindexed } from "./conditions.ts";
 import { findMarked } from "./marks.ts";
 
 export type StoredEvent = Omit<EventRow, "idempotency_key">;
@@ -56,11 +56,13 @@ export async function listEvents(
   view: View,
   request: PageRequest & { type?: string },
 ): Promise<Page<LoggedEvent>> {
-  const { type, limit, cursor, updated_after, updated_before } = request;
+  const { limit, cursor, updated_after, updated_before } = request;
+  const { type, typePrefix } = typeSearch(request.type);
   const matches = (eb: ExpressionBuilder<Tables, "events">) =>
     eb.and([
       isVisible(db, view)(eb),
       type === undefined ? sql<SqlBool>`true` : sql<SqlBool>`type = ${type}`,
+      startsWith("type", typePrefix),
       updatedWithin(request, enteredAt(db)),
     ]);
 
@@ -69,10 +71,10 @@ export async function listEvents(
   const boundary = updated_after === undefined ? undefined : firstIdAt("evt", updated_after - LATE_MS);
   const ceilings = [cursor, updated_before === undefined ? undefined : firstIdAt("evt", updated_before)];
   const range = narrowest([boundary], ceilings);
-  const hasIndex = reads(view.modules, "*") && (view.account !== null || type === undefined);
+  const hasIndex = reads(view.modules, "*") && !typePrefix && (view.account !== null || type === undefined);
   const marked = hasIndex
     ? undefined
-    : await findMarked(db, view, { states: ["event"], type, range, matches, limit: limit + 1 });
+    : await findMarked(db, view, { states: ["event"], type, typePrefix, range, matches, limit: limit + 1 });
   const recent = marked
     ? loggedEvents(db).where(db.oneOf("id", marked))
     : byBestIndex(db, view, type, matches).where(idsWithin(range));

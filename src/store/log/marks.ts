@@ -1,6 +1,6 @@
-// Some searches fit no index of the log: by module, by endpoint and type together, or by type across accounts.
-// An index for each would slow every delivery, and could not be built without stopping a large Relay.
-// Marks serve them instead.
+// Some searches fit no index of the log: by module, by a prefix of types, by endpoint and type together, or by type
+// across accounts. An index for each would slow every delivery, and could not be built without stopping a large
+// Relay. Marks serve them instead.
 //
 // A mark says "this account, or this endpoint, has rows of this kind among the ids that start with this prefix".
 // A kind is a state, a module and a type, such as "failed billing invoice.paid". Ids start with their time, so
@@ -16,16 +16,15 @@ import { distinct, idsOf, indexBy } from "../../runtime/collections.ts";
 import type { Db } from "../db.ts";
 import type { Tables } from "../tables.ts";
 import type { View } from "../view.ts";
-import { alongIndex, type IdRange, idsWithin, narrowest, unindexed } from "./conditions.ts";
+import { alongIndex, type IdRange, idsWithin, narrowest, type TypeSearch, unindexed } from "./conditions.ts";
 import { IS_ACCOUNT_MARK, type MarkedTable, unmarkedName, WIDTHS } from "./marks-schema.ts";
 
 export type MarkState = "event" | "succeeded" | "failed" | "unresolved";
 
-export interface MarkedSearch {
+export interface MarkedSearch extends TypeSearch {
   /** Only "succeeded" and "failed" go together. */
   states: MarkState[];
   endpointId?: string;
-  type?: string;
   range: IdRange;
   /** All that a row must meet. */
   matches: (eb: ExpressionBuilder<Tables, MarkedTable>) => Expression<SqlBool>;
@@ -124,7 +123,12 @@ function ownMarks(db: Db, { account, endpoint_id }: Owner) {
  * Steps through the index from each kind to the next, and so reads one mark of each, however many there are.
  * A search for one type needs only the modules, and steps from each of those to the next.
  */
-async function wantedKinds(db: Db, view: View, owner: Owner, { states, type }: MarkedSearch) {
+async function wantedKinds(
+  db: Db,
+  view: View,
+  owner: Owner,
+  { states, type, typePrefix = "" }: MarkedSearch,
+) {
   const starts = reads(view.modules, "*")
     ? states.map((state) => `${state} `)
     : states.flatMap((state) => distinct([...view.modules]).map((module) => `${state} ${module} `));
@@ -149,7 +153,9 @@ async function wantedKinds(db: Db, view: View, owner: Owner, { states, type }: M
       union all select start, ${next(passed)} from kinds where kind is not null
     )
     select kind from kinds where kind is not null`.execute(db.sql);
-  return rows.map(({ kind }) => (type === undefined ? kind : kind.slice(0, -typeOf(kind).length) + type));
+  const kinds = rows.map(({ kind }) => kind);
+  if (type === undefined) return kinds.filter((kind) => typeOf(kind).startsWith(typePrefix));
+  return kinds.map((kind) => kind.slice(0, -typeOf(kind).length) + type);
 }
 
 function typeOf(kind: string): string {

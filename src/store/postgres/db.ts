@@ -1,5 +1,5 @@
 import { PostgresAdapter, PostgresIntrospector, PostgresQueryCompiler, sql } from "kysely";
-import { slicesOf } from "../../runtime/collections.ts";
+import { distinct, slicesOf } from "../../runtime/collections.ts";
 import { pacer } from "../../runtime/pacer.ts";
 import { type Db, type Queued, queryBuilder, WINDOW_COLUMNS } from "../db.ts";
 import type { Connection } from "./connection.ts";
@@ -21,6 +21,8 @@ export function postgresDb(connection: Pick<Connection, "query" | "send"> & { br
     wakeups: [],
 
     oneOf: (column, values) => sql`${sql.ref(column)} = any(${values})`,
+
+    mentions: (column, text) => sql`${sql.ref(column)} ~ ${inAnyCase(text)}`,
 
     elementsOf: (list) => sql`jsonb_array_elements(${JSON.stringify(list)})`,
 
@@ -80,4 +82,13 @@ export function postgresDb(connection: Pick<Connection, "query" | "send"> & { br
       return "read_only";
     },
   };
+}
+
+/** A pattern that spells out both cases of each letter, since `ilike` knows only the letters of the database's locale. */
+function inAnyCase(text: string): string {
+  const patterns = [...text].map((character) => {
+    const cases = distinct([character, character.toLowerCase(), character.toUpperCase()]);
+    return cases.length > 1 ? `(?:${cases.join("|")})` : character.replace(/[\\^$.*+?()[\]{}|]/, "\\$&");
+  });
+  return patterns.join("");
 }

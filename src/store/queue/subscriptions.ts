@@ -34,6 +34,17 @@ export async function subscribe(db: Db, endpoint: { id: string; account: string 
   );
 }
 
+/** For a query of `endpoints`: whether a row has this very pattern among its event types. */
+export function subscribesTo(db: Db, pattern: string) {
+  const own = db.sql
+    .selectFrom("subscriptions")
+    .select("topic")
+    .where("topic", "=", sql<string>`endpoints.account || ${topic("", pattern)}`)
+    .where("endpoint_id", "=", sql.ref<string>("endpoints.id"))
+    .limit(1);
+  return sql<SqlBool>`exists ${own}`;
+}
+
 /** Locks, for publishing, the enabled lanes that are subscribed to any of the subjects. */
 export async function lockSubscribedLanes(db: Db, subjects: Subject[]): Promise<LanesOf<ReceivingLane>> {
   if (subjects.length === 0) return () => [];

@@ -1,19 +1,37 @@
+import { idsOf } from "../../runtime/collections.ts";
 import type { Db } from "../db.ts";
 
-/** Each endpoint with its lane, its account's plan, and what its subscriber's member and key allow. */
-export function readTargetRows(db: Db, endpointIds: string[]) {
+/** Each endpoint with its account's plan, and what its subscriber's member and key allow. */
+function withAccess(db: Db, endpointIds: string[]) {
   return db.sql
     .selectFrom("endpoints")
-    .innerJoin("lanes", "lanes.endpoint_id", "endpoints.id")
     .innerJoin("accounts", "accounts.id", "endpoints.account")
     .leftJoin("members", (join) =>
       join.onRef("members.account", "=", "endpoints.account").onRef("members.id", "=", "subscriber_member"),
     )
     .leftJoin("api_keys", "api_keys.id", "subscriber_key")
-    .select(["endpoints.id", "endpoints.account", "version", "epoch", "url", "credentials", "signing"])
-    .select(["profile", "failing_since", "warned", "disabled_reason", "lost_module", "api_access"])
+    .select(["endpoints.id", "api_access", "subscriber_member", "subscriber_key", "modules", "scopes"])
+    .where(db.oneOf("endpoints.id", endpointIds));
+}
+
+export function readTargetRows(db: Db, endpointIds: string[]) {
+  return withAccess(db, endpointIds)
+    .innerJoin("lanes", "lanes.endpoint_id", "endpoints.id")
+    .select(["endpoints.account", "version", "epoch", "url", "credentials", "signing"])
+    .select(["profile", "failing_since", "warned", "disabled_reason", "lost_module"])
     .select(["max_concurrency", "lanes.ordered", "turn", "rate_limit"])
-    .select(["subscriber_member", "subscriber_key", "modules", "scopes"])
-    .where(db.oneOf("endpoints.id", endpointIds))
     .execute();
+}
+
+export function readAccessRows(db: Db, endpointIds: string[]) {
+  return withAccess(db, endpointIds).select("event_types").execute();
+}
+
+/** Those of the endpoints from which anything could be withheld: they have a subscriber, or a plan without the API. */
+export async function dependentEndpoints(db: Db, endpointIds: string[]): Promise<string[]> {
+  const dependent = withAccess(db, endpointIds)
+    .clearSelect()
+    .select("endpoints.id")
+    .where((eb) => eb("subscriber_member", "is not", null).or("api_access", "=", false));
+  return idsOf(await dependent.execute());
 }

@@ -42,6 +42,8 @@ export function sqliteDb(database: Database.Database, scrubber?: Scrubber, space
     memoMethod: (text) => prepare(database, text),
   });
   const prepared = (text: string) => statements.memo(text);
+  // SQLite's own `lower` and `like` know only the English letters.
+  database.function("mentions", (value, lowerCase) => Number(value?.toLowerCase().includes(lowerCase) ?? 0));
 
   return {
     sql: queryBuilder(
@@ -58,6 +60,8 @@ export function sqliteDb(database: Database.Database, scrubber?: Scrubber, space
 
     oneOf: (column, values) =>
       sql`${sql.ref(column)} in (select value from json_each(${JSON.stringify(values)}))`,
+
+    mentions: (column, text) => sql`mentions(${sql.ref(column)}, ${text.toLowerCase()})`,
 
     elementsOf: (list) => sql`json_each(${JSON.stringify(list)})`,
 

@@ -1,0 +1,42 @@
+import { roomIn } from "../rules/credentials.ts";
+import { disablesAt } from "../rules/health.ts";
+import { resolveProfile } from "../rules/profiles.ts";
+import { idsOf } from "../runtime/collections.ts";
+import type { Endpoint } from "../store/config/endpoints.ts";
+import { sightOf } from "./gate.ts";
+import type { Context } from "./handler.ts";
+import { showSubscriber } from "./subscribers.ts";
+
+/** Endpoints as this caller sees them, with what follows from their profiles and subscribers. */
+export async function showEndpoints(context: Context, endpoints: Endpoint[]) {
+  return endpoints.map(await presenter(context, idsOf(endpoints)));
+}
+
+export async function showEndpoint(context: Context, endpoint: Endpoint) {
+  return (await presenter(context, [endpoint.id]))(endpoint);
+}
+
+async function presenter(context: Context, ids: string[]) {
+  const { engine } = context;
+  const [sight, withheld, profiles] = await Promise.all([
+    sightOf(context, ids),
+    engine.readWithheld(ids),
+    engine.readProfiles(),
+  ]);
+  return (endpoint: Endpoint) => {
+    const restricted = sight.isRestricted(endpoint.id);
+    // It is missing only if the endpoint has left it, and it was deleted, since the endpoint was read.
+    const profile = resolveProfile(endpoint.profile, profiles);
+    return {
+      ...endpoint,
+      restricted,
+      url: sight.url(endpoint.id, endpoint.url),
+      filter: restricted ? null : endpoint.filter,
+      subscriber: showSubscriber(endpoint),
+      status: endpoint.disabled_reason ? ("disabled" as const) : ("enabled" as const),
+      withheld: withheld.get(endpoint.id) ?? null,
+      disables_at: profile && !endpoint.disabled_reason ? disablesAt(endpoint, profile) : null,
+      signatures: roomIn(profile?.format ?? "standard"),
+    };
+  };
+}

@@ -1,0 +1,61 @@
+import { type ExpressionBuilder, type SqlBool, sql } from "kysely";
+import type { Db } from "../db.ts";
+import { anyMentions, largePage, type Page, type PageRequest, updatedWithin } from "../page.ts";
+import { subscribesTo } from "../queue/subscriptions.ts";
+import type { Tables } from "../tables.ts";
+import { inAccount, type View } from "../view.ts";
+import type { Endpoint } from "./endpoints.ts";
+
+export interface EndpointFilter extends PageRequest {
+  status?: "enabled" | "disabled";
+  search?: string;
+  /** Only those that may need attention. The caller has to check those whose subscriber once lost a module. */
+  troubled?: boolean;
+}
+
+/** With `byUrl`, those are the endpoints that the search finds by their URLs. */
+export function readEndpointPage(
+  db: Db,
+  view: View,
+  filter: EndpointFilter,
+  byUrl?: string[],
+): Promise<Page<Endpoint>> {
+  const { status, search, troubled } = filter;
+  let endpoints = db.sql
+    .selectFrom("endpoints")
+    .selectAll()
+    .where(inAccount(view))
+    .where(updatedWithin(filter));
+  if (status) endpoints = endpoints.where("disabled_reason", status === "enabled" ? "is" : "is not", null);
+  if (troubled) endpoints = endpoints.where(mayBeTroubled);
+  if (search !== undefined) {
+    // Within one account, its id would match every endpoint.
+    const columns = ["id", "description", "external_id", ...(view.account === null ? ["account"] : [])];
+    endpoints = endpoints.where((eb) =>
+      eb.or([
+        byUrl ? db.oneOf("id", byUrl) : db.mentions("url", search),
+        anyMentions(db, columns, search),
+        subscribesTo(db, search),
+      ]),
+    );
+  }
+  return largePage(db, endpoints, "id", ["event_types", "filter", "credentials"], filter);
+}
+
+export function urlsMentioning(db: Db, view: View, text: string) {
+  const endpoints = db.sql.selectFrom("endpoints").select(["id", "url"]).where(inAccount(view));
+  return endpoints.where(db.mentions("url", text)).execute();
+}
+
+function mayBeTroubled(eb: ExpressionBuilder<Tables, "endpoints">) {
+  const member = eb
+    .selectFrom("members")
+    .select("members.id")
+    .whereRef("members.account", "=", "endpoints.account")
+    .whereRef("members.id", "=", "subscriber_member");
+  const key = eb.selectFrom("api_keys").select("api_keys.id").whereRef("api_keys.id", "=", "subscriber_key");
+  return sql<SqlBool>`case when disabled_reason is not null then disabled_reason <> 'manual' else
+    failing_since is not null or lost_module is not null
+    or (subscriber_member is not null and not exists ${member})
+    or (subscriber_key is not null and not exists ${key}) end`;
+}
