@@ -163,7 +163,7 @@ class History {
     await db.insertAll("attempts", this.#attempts.splice(0));
     const tallies = this.#tallies.splice(0);
     for (const span of SPANS) {
-      const kept = tallies.filter(([, , , at]) => at > this.#now - span.rangeMs - span.stepMs);
+      const kept = tallies.filter(([, , , at]) => at > this.#now - span.keptMs - span.ms);
       await addToRollups(db, kept, [span]);
     }
   }
@@ -199,6 +199,7 @@ class History {
         error: null,
         error_detail: null,
         response_body: "",
+        response_truncated: false,
       });
     }
 

@@ -67,7 +67,7 @@ export async function startServer(settings: Settings, options: ServerOptions = {
     drainOutbox(core, publisher.outbox),
     marks(core),
     rollups(core),
-    mail(core, mailer),
+    mail(core, mailer, settings.publicUrl),
   ];
   const duties = [...Object.values(nudged), ...periodic.map((work) => new Duty(work, core))];
 

@@ -25,7 +25,7 @@ const LOGO_URL = "branding/logo";
 
 /** The dashboard routes by its URL's fragment, so it is one page, its assets and the operator's branding. */
 export async function serveDashboard(app: FastifyInstance, { settings }: { settings: Settings }) {
-  const { frameAncestors, brandName, brandLogo, brandAccent } = settings;
+  const { frameAncestors, brandName, brandLogo, brandAccent, appUrl } = settings;
   const headers = {
     "content-security-policy": `${PAGE_POLICY}; frame-ancestors ${frameAncestors.join(" ") || "'none'"}`,
     "x-content-type-options": "nosniff",
@@ -46,6 +46,7 @@ export async function serveDashboard(app: FastifyInstance, { settings }: { setti
     name: brandName,
     logo: brandLogo ? LOGO_URL : null,
     accent: brandAccent ?? null,
+    app_url: appUrl,
   }));
   if (brandLogo) {
     app.get(`/${LOGO_URL}`, (_request, reply) =>

@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { LIMITS, MIB } from "../rules/limits.ts";
 import { Refusal } from "../rules/refusal.ts";
-import { JsonLimitError, parseJson } from "../wire/raw-json.ts";
+import { JsonLimitError, type JsonPath, parseJson } from "../wire/raw-json.ts";
 
 /** Holds a full batch's accounts, types and idempotency keys at their longest, with the keys in escapes. */
 const REST_MIB = 2;
@@ -16,7 +16,7 @@ const JSON_LIMITS = {
 const utf8 = new TextDecoder("utf-8", { fatal: true });
 
 /** A body is JSON whatever its Content-Type says, and no body is an empty object. */
-export function readBody(bytes: Buffer | undefined, rawAt: readonly string[] | undefined): unknown {
+export function readBody(bytes: Buffer | undefined, rawAt: JsonPath | undefined): unknown {
   if (!bytes?.length) return {};
   try {
     const text = utf8.decode(bytes);

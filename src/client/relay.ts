@@ -1,4 +1,4 @@
-import { RawJson, stringifyJson } from "../wire/raw-json.ts";
+import { type JsonPath, RawJson, stringifyJson } from "../wire/raw-json.ts";
 import { RelayError } from "./errors.ts";
 import { Listing, type Page } from "./listing.ts";
 import { type Connection, call, randomKey } from "./transport.ts";
@@ -9,6 +9,7 @@ import type {
   Input,
   NewEvent,
   Query,
+  RawEventType,
   Replay,
   Result,
   RouteKey,
@@ -32,6 +33,8 @@ type ListKey = { [Key in RouteKey]: Result<Key> extends Page<unknown> ? Key : ne
 type ItemOf<Key extends RouteKey> = Result<Key> extends Page<infer Item> ? Item : never;
 
 const REPLAY_POLL_MS = 200;
+
+const RAW_CATALOG = ["data", "*", ["example", "schema"]];
 
 /** Relay's API. It needs only `fetch`, so it runs in a browser too. */
 export class Relay {
@@ -62,6 +65,10 @@ export class Relay {
 
   stats(query?: Query<"GET /public/v1/stats">) {
     return this.#call("GET /public/v1/stats", { query });
+  }
+
+  endpointStats(ids: string[], query?: Omit<Query<"GET /public/v1/stats/endpoints">, "ids">) {
+    return this.#call("GET /public/v1/stats/endpoints", { query: { ...query, ids: ids.join() } });
   }
 
   readonly events = {
@@ -113,6 +120,7 @@ export class Relay {
 
   readonly replays = {
     create: this.#creator("POST /public/v1/replays"),
+    list: this.#lister("GET /public/v1/replays"),
     get: this.#byId("GET /public/v1/replays/{id}"),
     cancel: this.#byId("POST /public/v1/replays/{id}/cancel"),
     /** Resolves when the replay is done or cancelled. */
@@ -157,6 +165,9 @@ export class Relay {
     put: (type: string, body: Body<"PUT /admin/v1/event_types/{type}"> = {}) =>
       this.#call("PUT /admin/v1/event_types/{type}", { params: { type }, body }),
     list: this.#lister("GET /public/v1/event_types"),
+    /** The same, with each `schema` as a RawJson, in which big numbers are whole. */
+    listRaw: (query?: Query<"GET /public/v1/event_types">) =>
+      this.#lister("GET /public/v1/event_types", undefined, RAW_CATALOG)(query) as Listing<RawEventType>,
     delete: (type: string) => this.#call("DELETE /admin/v1/event_types/{type}", { params: { type } }),
   };
 
@@ -190,11 +201,11 @@ export class Relay {
     return (id: string, body: Body<Key>) => this.#call(route, { params: { id }, body } as Input<Key>);
   }
 
-  #lister<Key extends ListKey>(route: Key, params?: Input<Key>["params"]) {
+  #lister<Key extends ListKey>(route: Key, params?: Input<Key>["params"], rawAt?: JsonPath) {
     return (query?: Query<Key>) =>
       new Listing((cursor) => {
         const input = { params, query: { ...query, ...(cursor && { cursor }) } } as Input<Key>;
-        return this.#call(route, input) as Promise<Page<ItemOf<Key>>>;
+        return call(this.#connection, route, input, rawAt) as Promise<Page<ItemOf<Key>>>;
       });
   }
 }

@@ -1,4 +1,5 @@
-import { parseJson, type RawJson, stringifyJson } from "../wire/raw-json.ts";
+import { keysOf } from "../wire/json-scanner.ts";
+import { type JsonPath, parseJson, type RawJson, stringifyJson } from "../wire/raw-json.ts";
 import { RelayError } from "./errors.ts";
 import type { Input, Result, RouteKey } from "./types.ts";
 
@@ -17,7 +18,7 @@ interface Success {
 }
 
 /** Where an answer holds JSON that must stay as it was published. */
-const RAW_AT: Partial<Record<RouteKey, string[]>> = {
+const RAW_AT: Partial<Record<RouteKey, JsonPath>> = {
   "GET /public/v1/events": ["data", "*", "data"],
   "GET /public/v1/events/{id}": ["data"],
   "GET /admin/v1/rejected_events": ["data", "*", "data"],
@@ -59,6 +60,7 @@ export async function call<Key extends RouteKey>(
   connection: Connection,
   route: Key,
   input: Input<Key>,
+  rawAt = RAW_AT[route],
 ): Promise<Result<Key>> {
   const [method = "", path = ""] = route.split(" ");
   const url = connection.url + filled(path, input.params) + queryString(input.query);
@@ -72,7 +74,7 @@ export async function call<Key extends RouteKey>(
   let mayHaveDeleted = false;
   for (let tries = 0; ; tries++) {
     const answer = await exchange(connection, url, { method, headers, body });
-    if ("text" in answer) return read(answer, RAW_AT[route], connection) as Result<Key>;
+    if ("text" in answer) return read(answer, rawAt, connection) as Result<Key>;
 
     const { error, retryAfterMs = 0 } = answer;
     if (mayHaveDeleted && error.code === "resource_not_found") return undefined as Result<Key>;
@@ -113,7 +115,7 @@ async function exchange(
   }
 }
 
-function read({ status, text }: Success, rawAt: string[] | undefined, connection: Connection): unknown {
+function read({ status, text }: Success, rawAt: JsonPath | undefined, connection: Connection): unknown {
   if (status === 204) return undefined;
   try {
     return rawAt ? withPlainNulls(parseJson(text, rawAt), rawAt) : JSON.parse(text);
@@ -123,13 +125,14 @@ function read({ status, text }: Success, rawAt: string[] | undefined, connection
 }
 
 /** An event's `data` may be null like any other value. In the other raw fields, null means that there is none. */
-function withPlainNulls(answer: unknown, rawAt: string[]): unknown {
-  const field = rawAt.at(-1) ?? "";
+function withPlainNulls(answer: unknown, rawAt: JsonPath): unknown {
+  const fields = keysOf(rawAt.at(-1) ?? []).filter((field) => field !== "data");
   const records = (rawAt.length > 1 ? (answer as { data: unknown }).data : [answer]) as Record<
     string,
     RawJson | null
   >[];
-  for (const record of records) if (field !== "data" && record[field]?.text === "null") record[field] = null;
+  for (const record of records)
+    for (const field of fields) if (record[field]?.text === "null") record[field] = null;
   return answer;
 }
 

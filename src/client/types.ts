@@ -45,6 +45,7 @@ export type Account = Result<"GET /admin/v1/accounts/{id}">;
 export type Member = Result<"PUT /admin/v1/accounts/{id}/members/{member}">;
 export type ApiKey = Result<"GET /public/v1/api_keys">["data"][number];
 export type EventType = Result<"PUT /admin/v1/event_types/{type}">;
+export type RawEventType = Omit<EventType, "schema"> & { schema: RawJson | null };
 export type Profile = Result<"GET /admin/v1/profiles/{name}">;
 export type Me = Result<"GET /public/v1/me">;
 export type Stats = Result<"GET /public/v1/stats">;

@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { LIMITS } from "../rules/limits.ts";
+import { RawJson } from "../wire/raw-json.ts";
 import {
   eventType,
   listOf,
@@ -13,20 +14,25 @@ import {
 } from "./fields.ts";
 import type { Routes } from "./route.ts";
 
-/** Only the size of the body bounds it, so it is not walked here. */
-const jsonSchema = z
-  .custom<Record<string, unknown>>(
-    (value) => typeof value === "object" && value !== null && !Array.isArray(value),
-    "must be a JSON Schema object",
-  )
-  .meta({ type: "object", "x-max-bytes": LIMITS.bodyBytes });
+/** The handler sees the text, in which big integers are whole, or null for none. */
+const schemaIn = rawJson
+  .refine(({ text: json }) => json === "null" || json.startsWith("{"), "must be a JSON Schema object")
+  .meta({ description: "A JSON Schema object, or null", "x-max-bytes": LIMITS.bodyBytes })
+  .transform(({ text: json }) => (json === "null" ? null : json));
+
+/** It is written as it was saved. Its type is what a client has once it has parsed that. */
+const schemaOut = shown(
+  z.string(),
+  z.custom<Record<string, unknown>>().meta({ type: "object" }),
+  (json) => new RawJson(json) as never,
+);
 
 export const EventType = z.object({
   type: z.string(),
   module: z.string(),
   description: z.string().nullable(),
   example: rawJsonOut.nullable(),
-  schema: shown(z.string(), jsonSchema, (schema) => JSON.parse(schema)).nullable(),
+  schema: schemaOut.nullable(),
   enforce_schema: z.boolean(),
   created_at: timeOut,
   updated_at: timeOut,
@@ -41,10 +47,10 @@ export const CATALOG_ROUTES = {
       module: moduleName.optional(),
       description: text(2000).nullish(),
       example: rawJson.optional(),
-      schema: jsonSchema.nullish(),
+      schema: schemaIn.optional(),
       enforce_schema: z.boolean().default(false),
     }),
-    rawAt: ["example"],
+    rawAt: [["example", "schema"]],
     status: 200,
     response: EventType,
   },

@@ -19,6 +19,7 @@ const outcomeFields = {
   response_status_code: z.int().nullable(),
   duration_ms: z.int().nullable(),
   response_body: z.string().nullable(),
+  response_truncated: z.boolean().meta({ description: "response_body is only the first 2 KiB" }),
   error: z.enum([...ATTEMPT_ERRORS, ...(Object.keys(CLOSURES) as Closure[])]).nullable(),
   error_detail: z.string().nullable(),
 };

@@ -55,7 +55,11 @@ export const chosenId = spelt(128, CHOSEN_ID, CHOSEN_ID_RULE).refine(
 
 export const eventType = spelt(200, EVENT_TYPE, EVENT_TYPE_RULE);
 
-export const typePattern = spelt(201, TYPE_PATTERN, "an event type, a prefix such as invoice.*, or *");
+export const typePattern = spelt(
+  201,
+  TYPE_PATTERN,
+  `an event type (${EVENT_TYPE_RULE}), a prefix such as invoice.*, or *`,
+);
 
 export const moduleName = eventType;
 

@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { DURATION_HINT } from "../rules/duration.ts";
 import { REPLAY_STATES, REPLAY_STATUSES, SKIP_REASONS } from "../rules/replays.ts";
-import { array, duration, text, timeIn, timeOut, typePattern } from "./fields.ts";
+import { array, duration, flag, listOf, pageQueryOf, text, timeIn, timeOut, typePattern } from "./fields.ts";
 import { IDEMPOTENCY_KEY, type Routes } from "./route.ts";
 
 const status = z.enum(REPLAY_STATUSES);
@@ -21,17 +21,27 @@ export const NewReplay = z.strictObject({
   until: moment.optional(),
   event_type: typePattern.optional(),
   dry_run: z.boolean().default(false),
+  enable: z.boolean().optional().meta({
+    description: "Enable the endpoint first, and also take the deliveries that were on the wire and fail",
+  }),
 });
 
 export const Replay = z.object({
   id: z.string(),
   account: z.string(),
   endpoint_id: z.string().nullable(),
+  status: z.array(status),
+  since: timeOut.nullable(),
+  until: timeOut,
+  event_type: z.string().nullable(),
   dry_run: z.boolean(),
   state: z.enum(REPLAY_STATES),
   matched: z.int(),
   queued: z.int().meta({ description: "Resent or brought forward. Always 0 in a dry run" }),
   skipped: z.partialRecord(z.enum(SKIP_REASONS), z.int()),
+  results: z
+    .object({ pending: z.int(), succeeded: z.int(), failed: z.int() })
+    .meta({ description: "The deliveries that it has queued, by their status now" }),
   created_at: timeOut,
   updated_at: timeOut,
 });
@@ -44,6 +54,16 @@ export const REPLAY_ROUTES = {
     headers: [IDEMPOTENCY_KEY],
     status: 202,
     response: Replay,
+  },
+  "GET /public/v1/replays": {
+    summary: "List replays",
+    permission: "webhooks:read",
+    query: z.strictObject({
+      ...pageQueryOf("rpl"),
+      dry_run: flag.optional().meta({ description: "Only dry runs, or with false only real ones" }),
+    }),
+    status: 200,
+    response: listOf(Replay),
   },
   "GET /public/v1/replays/{id}": {
     summary: "Get a replay's progress",

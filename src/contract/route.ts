@@ -1,5 +1,6 @@
 import type * as z from "zod";
 import type { Permission } from "../rules/access.ts";
+import type { JsonPath } from "../wire/raw-json.ts";
 
 /** One route of the API. Its validation, its OpenAPI entry and its handler's types all follow from this. */
 export interface Route {
@@ -12,7 +13,7 @@ export interface Route {
   query?: z.ZodObject;
   body?: z.ZodType;
   /** Where the body holds JSON that must not be parsed and written again. */
-  rawAt?: readonly string[];
+  rawAt?: JsonPath;
   /** Of the whole body, if not the default. */
   maxBytes?: number;
   /** What a larger body is told, if not just that size. */

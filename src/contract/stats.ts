@@ -1,6 +1,7 @@
 import * as z from "zod";
+import { zoneNamed } from "../rules/chart-steps.ts";
 import { DISABLED_REASONS } from "../rules/health.ts";
-import { text, timeOut } from "./fields.ts";
+import { spelt, text, timeOut } from "./fields.ts";
 import type { Routes } from "./route.ts";
 
 /** Of attempts, not of deliveries. */
@@ -12,6 +13,7 @@ const counts = {
 };
 
 export const Stats = z.object({
+  since: timeOut.meta({ description: "Attempts are counted from this time" }),
   step_ms: z.int(),
   totals: z.object(counts),
   series: z
@@ -45,15 +47,38 @@ export const Stats = z.object({
   unresolved: z.int().meta({ description: "Failed deliveries not resent since, counted up to 1,000" }),
 });
 
+const range = z.enum(["1h", "24h", "7d", "30d"]).default("24h");
+
+const timeZone = text(100).transform((name, context) => {
+  const zone = zoneNamed(name);
+  if (!zone) context.addIssue("must be a time zone such as Europe/Lisbon");
+  return zone ?? z.NEVER;
+});
+
+/** As many as a page of endpoints has. */
+const ids = spelt(6750, /^\w+(?:,\w+){0,249}$/, "1-250 endpoint ids, separated by commas").transform((list) =>
+  list.split(","),
+);
+
 export const STATS_ROUTES = {
   "GET /public/v1/stats": {
     summary: "Attempts and their latency over time, and what is pending or failed",
     permission: "webhooks:read",
     query: z.strictObject({
-      range: z.enum(["1h", "24h", "7d", "30d"]).default("24h"),
+      range,
+      time_zone: timeZone
+        .optional()
+        .meta({ description: "Whose hours and days the steps are. Default: UTC" }),
       endpoint_id: text(200).min(1).optional(),
     }),
     status: 200,
     response: Stats,
+  },
+  "GET /public/v1/stats/endpoints": {
+    summary: "Attempts and their latency at each of the named endpoints that had any",
+    permission: "webhooks:read",
+    query: z.strictObject({ range, ids }),
+    status: 200,
+    response: z.object({ data: z.array(z.object({ id: z.string(), ...counts })) }),
   },
 } as const satisfies Routes;

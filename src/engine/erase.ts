@@ -28,7 +28,7 @@ export async function eraseAccount(db: Db, account: string): Promise<boolean> {
   if (lanes.length === ENDPOINTS_PER_STEP) return true;
 
   // Subscribers go after their endpoints, which would otherwise report that they had lost their access.
-  if (await erase("api_keys", "members", "rollups")) return true;
+  if (await erase("api_keys", "members", "rollups", "replay_results")) return true;
   if (await eraseDeletedEndpoints(db, account)) return true;
   if (await erase("events", "rejected_events", "keyed_calls")) return true;
   if (await eraseMarks(db, account)) return true;

@@ -44,8 +44,15 @@ export class Ledger {
   record(before: QueueRow, attempt: Attempt): void {
     const row = { ...before, attempts: before.attempts + 1 };
     const { url, started_at, ended_at } = attempt;
-    const { response_status_code, response_body, error, error_detail, duration_ms, timings } =
-      attempt.outcome;
+    const {
+      response_status_code,
+      response_body,
+      response_truncated,
+      error,
+      error_detail,
+      duration_ms,
+      timings,
+    } = attempt.outcome;
     this.attempts.push({
       delivery_id: row.id,
       number: row.attempts,
@@ -53,6 +60,7 @@ export class Ledger {
       url,
       response_status_code,
       response_body,
+      response_truncated,
       error,
       error_detail,
       duration_ms,

@@ -40,6 +40,8 @@ import { peekOutbox, readOutbox } from "../store/queue/outbox.ts";
 import { claimLanes, ownedLanes, passLanes, releaseLanes } from "../store/queue/ownership.ts";
 import { headOfLine, unorderedLanes } from "../store/queue/turns.ts";
 import { cancelReplay, findReplay, replayingAccounts } from "../store/replays/replays.ts";
+import { readResults } from "../store/replays/results.ts";
+import { readEndpointSums } from "../store/stats/attempts.ts";
 import { foldTallies } from "../store/stats/rollups.ts";
 import { readBacklog, readStats } from "../store/stats/stats.ts";
 import { putAccount, putMember } from "./accounts.ts";
@@ -48,6 +50,7 @@ import { revokeLeakedKey } from "./api-keys.ts";
 import { keyCaller, signInCaller } from "./callers.ts";
 import { deleteEndpoint, endOrder, updateEndpoint } from "./endpoints.ts";
 import { eraseAccount, scrubFiles } from "./erase.ts";
+import { listReplays } from "./list-replays.ts";
 import { screenEvents } from "./match.ts";
 import { plan, planQuickly } from "./plan.ts";
 import { deleteProfile, putProfile } from "./profiles.ts";
@@ -148,6 +151,9 @@ export const PROCEDURES = {
     listApiKeys,
     listEventTypes,
     readStats,
+    readEndpointSums,
+    listReplays,
+    readResults,
     readBacklog,
     oldestTransactionSeconds,
   },

@@ -1,18 +1,19 @@
 // A replay walks its endpoints in id order, and for each its statuses, a stretch at a time. A stretch
 // and the replay's new place are one transaction, so a restart neither skips nor repeats anything.
 
+import { MINUTE, SECOND } from "../rules/duration.ts";
 import { patternsMatching, takesIn } from "../rules/event-types.ts";
 import { firstIdAt } from "../rules/ids.ts";
 import { LIMITS, MIB } from "../rules/limits.ts";
 import { firstUnread, modulesReached, reads } from "../rules/modules.ts";
 import { Refusal } from "../rules/refusal.ts";
-import type { SkipReason } from "../rules/replays.ts";
+import type { ReplayStatus, SkipReason } from "../rules/replays.ts";
 import { fitting, idsOf } from "../runtime/collections.ts";
 import { catalogModules } from "../store/config/catalog.ts";
 import { type Endpoint, endpointIdsAfter, findEndpoint } from "../store/config/endpoints.ts";
 import { type Db, wakeupOf } from "../store/db.ts";
 import { type LockedLane, lockLane, openLanes } from "../store/queue/lanes.ts";
-import { setDueTime } from "../store/queue/queue.ts";
+import { hasEarlierEpoch, setDueTime } from "../store/queue/queue.ts";
 import {
   type Candidate,
   type Found,
@@ -27,13 +28,18 @@ import {
   type Replay,
   saveProgress,
 } from "../store/replays/replays.ts";
+import { noteReplayed } from "../store/replays/results.ts";
 import type { ReplayScope } from "../store/tables.ts";
+import { updateEndpoint } from "./endpoints.ts";
 import { enqueue } from "./enqueue.ts";
 import { readTarget, type Target } from "./read-lanes.ts";
 import { resendEvents } from "./resend.ts";
 
 /** The lane is locked meanwhile, so this is how long a publish to it may wait: some milliseconds. */
 const STRETCH = 250;
+
+/** How long a replay waits at a time for the end of an outage. */
+const WAIT_MS = SECOND;
 
 /** The most data that is put through a filter for one stretch. */
 const FILTERED_BYTES = MIB;
@@ -61,6 +67,8 @@ export async function createReplay(
       `An account can have ${most} replays running. Wait for one to end, or cancel one.`,
     );
   }
+  if (scope.enable && scope.endpoint_id !== null && !scope.dry_run)
+    await updateEndpoint(db, scope.endpoint_id, { status: "enabled" }, now);
   return insertReplay(db, account, scope, now);
 }
 
@@ -89,6 +97,10 @@ async function step(db: Db, replay: Replay, next: NextReplay, now: number, keptS
     readTarget(db, place.endpoint_id),
   ]);
   if (!status || !endpoint || !target) return void (await moveToNextEndpoint(db, replay));
+  if (scope.enable && lane && (await isOutageEnding(db, replay, lane, now))) {
+    replay.place = { ...place, resumes_at: now + WAIT_MS };
+    return undefined;
+  }
 
   const stretch = { ...place, status, limit: STRETCH };
   let { candidates, last } = await (status === "missed"
@@ -106,8 +118,10 @@ async function step(db: Db, replay: Replay, next: NextReplay, now: number, keptS
   const isPermitted =
     reads(scope.modules, "*") ||
     firstUnread(scope.modules, modulesReached(endpoint.event_types, await catalogModules(db))) === undefined;
+  // A dry run has not enabled the endpoint, and counts as if it had.
+  const standing = scope.enable && scope.dry_run ? { ...target, disabled_reason: null } : target;
   const chosen = candidates.filter((candidate) => {
-    const reason = skipReason(candidate, target, isPermitted, now, keptSince);
+    const reason = skipReason(candidate, standing, isPermitted, now, keptSince);
     if (reason) replay.skipped[reason] = (replay.skipped[reason] ?? 0) + 1;
     return !reason;
   });
@@ -115,16 +129,25 @@ async function step(db: Db, replay: Replay, next: NextReplay, now: number, keptS
   if (!lane || chosen.length === 0) return undefined;
 
   replay.queued += chosen.length;
-  if (status === "pending") await bringForward(db, lane, chosen, now);
-  else if (status === "missed") await sendMissed(db, lane, chosen, now);
-  else
-    await resendEvents(
-      db,
-      lane,
-      chosen.map((candidate) => candidate.event_id),
-      now,
-    );
+  await noteReplayed(db, replay.id, lane, idsOf(await queue(db, status, lane, chosen, now)));
   return undefined;
+}
+
+/**
+ * Just after an endpoint is enabled, its outage can still claim more. An attempt that was on the wire may fail, and a
+ * publish that saw it disabled may be about to commit.
+ */
+async function isOutageEnding(db: Db, { scope, place, created_at }: Replay, lane: LockedLane, now: number) {
+  if (scope.statuses[place.status] === "missed" && now < created_at + WAIT_MS) return true;
+  return hasEarlierEpoch(db, lane.endpoint_id, lane.epoch);
+}
+
+/** Returns the deliveries that are now due. */
+function queue(db: Db, status: ReplayStatus, lane: LockedLane, chosen: Candidate[], now: number) {
+  if (status === "pending") return bringForward(db, lane, chosen, now);
+  if (status === "missed") return sendMissed(db, lane, chosen, now);
+  const eventIds = chosen.map((candidate) => candidate.event_id);
+  return resendEvents(db, lane, eventIds, now);
 }
 
 async function moveToNextEndpoint(db: Db, replay: Replay): Promise<void> {
@@ -143,7 +166,9 @@ async function findMissed(
   endpoint: Endpoint,
   keptSince: number,
 ): Promise<Found> {
-  const next = await readEventsSince(db, endpoint.account, stretch, scope, keptSince);
+  // The endpoint was enabled a moment after the replay was asked for, and missed what came in between.
+  const until = scope.enable ? scope.until + MINUTE : scope.until;
+  const next = await readEventsSince(db, endpoint.account, stretch, { ...scope, until }, keptSince);
   const events = endpoint.filter === null ? next : fitting(next, FILTERED_BYTES);
   const patterns = new Set(endpoint.event_types);
   return {
@@ -156,7 +181,7 @@ async function findMissed(
 }
 
 function isInScope({ event_type, module, updated_at }: Candidate, scope: ReplayScope): boolean {
-  const isInTime = updated_at >= (scope.since ?? 0) && updated_at <= scope.until;
+  const isInTime = updated_at >= (scope.since ?? 0) && (scope.enable || updated_at <= scope.until);
   return isInTime && takesIn(scope.event_type ?? "*", event_type) && reads(scope.modules, module);
 }
 
@@ -176,17 +201,18 @@ function skipReason(
   return due_at !== undefined && due_at <= now ? "already_due" : undefined;
 }
 
-async function sendMissed(db: Db, lane: LockedLane, missed: Candidate[], now: number): Promise<void> {
+async function sendMissed(db: Db, lane: LockedLane, missed: Candidate[], now: number) {
   const deliveries = missed.map(({ event_id: id, event_type: type, module, size }) => ({
     lane,
     event: { id, type, module, size },
     retryNumber: 0,
   }));
-  await enqueue(db, deliveries, now);
+  return (await enqueue(db, deliveries, now)).rows;
 }
 
-async function bringForward(db: Db, lane: LockedLane, pending: Candidate[], now: number): Promise<void> {
+async function bringForward(db: Db, lane: LockedLane, pending: Candidate[], now: number) {
   setDueTime(db, idsOf(pending), now);
   await openLanes(db, [lane.endpoint_id], now);
   db.wakeups.push(wakeupOf(lane));
+  return pending;
 }

@@ -5,6 +5,7 @@ import { disableEndpoints } from "../store/config/endpoints.ts";
 import type { Db } from "../store/db.ts";
 import { endpointIds, lockLanes, lockOwnedLanes } from "../store/queue/lanes.ts";
 import { takeFromQueue } from "../store/queue/queue.ts";
+import { countReplayed, readReplayed } from "../store/replays/results.ts";
 import { appendTallies } from "../store/stats/rollups.ts";
 import type { QueueRow } from "../store/tables.ts";
 import { Ledger } from "./ledger.ts";
@@ -44,8 +45,9 @@ export async function settle(
       !succeeded(report.attempt.outcome) ||
       lanes.get(report.endpoint_id)?.failing_since,
   );
-  const [taken, targets] = await Promise.all([
+  const [taken, replayed, targets] = await Promise.all([
     takeFromQueue(db, idsOf(owned)),
+    readReplayed(db, idsOf(owned)),
     readTargets(db, distinct(endpointIds(eventful))),
   ]);
 
@@ -66,6 +68,7 @@ export async function settle(
   await db.insertAll("deliveries", ledger.finished);
   await db.insertAll("attempts", ledger.attempts);
   appendTallies(db, ledger.tallies, now);
+  await countReplayed(db, replayed, ledger.finished);
   await recordHealth(db, [...ledger.changed.values()], now);
   await raiseNotices(db, ledger.notices, now);
 

@@ -7,7 +7,7 @@ import type { Handlers } from "./handler.ts";
 export const catalogHandlers: Handlers<typeof CATALOG_ROUTES> = {
   async "PUT /admin/v1/event_types/{type}"({ engine, now }, { params: { type }, body }) {
     const { module = ownModule(type), description = null, example, schema, enforce_schema } = body;
-    const texts = { example: example?.text ?? null, schema: schema ? JSON.stringify(schema) : null };
+    const texts = { example: example?.text ?? null, schema: schema ?? null };
     if (enforce_schema) await checkEnforceable(engine, texts);
     return engine.putEventType({ type, module, description, enforce_schema, ...texts }, now);
   },

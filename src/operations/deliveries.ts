@@ -1,9 +1,11 @@
 import type { DELIVERY_ROUTES } from "../contract/deliveries.ts";
 import { CLOSURES } from "../rules/closures.ts";
+import { LIMITS } from "../rules/limits.ts";
 import { notFound } from "../rules/refusal.ts";
 import { distinct } from "../runtime/collections.ts";
 import type { DeliveryFilter, StoredDelivery } from "../store/log/deliveries.ts";
 import { endpointIds } from "../store/queue/lanes.ts";
+import type { AttemptRow } from "../store/tables.ts";
 import { type Sight, sightOf } from "./gate.ts";
 import type { Context, Handlers } from "./handler.ts";
 import { once } from "./once.ts";
@@ -52,6 +54,7 @@ const NO_OUTCOME = {
   response_status_code: null,
   duration_ms: null,
   response_body: null,
+  response_truncated: false,
   error: null,
   error_detail: null,
 };
@@ -75,6 +78,16 @@ function showDelivery(stored: StoredDelivery, sight: Sight) {
 }
 
 /** An error page often quotes the path that was asked for, so it is hidden whenever the path is. */
-function seen<Row extends { response_body: string | null }>(row: Row, endpointId: string, sight: Sight): Row {
-  return sight.isRestricted(endpointId) ? { ...row, response_body: null } : row;
+function seen<Row extends Pick<AttemptRow, "response_body" | "response_truncated">>(
+  row: Row,
+  endpointId: string,
+  sight: Sight,
+) {
+  if (sight.isRestricted(endpointId)) return { ...row, response_body: null, response_truncated: false };
+  return { ...row, response_truncated: row.response_truncated ?? fillsTheLog(row.response_body) };
+}
+
+/** For an attempt that did not record whether its response was cut. A cut leaves out up to 3 bytes of a character. */
+function fillsTheLog(body: string | null): boolean {
+  return Buffer.byteLength(body ?? "") >= LIMITS.responseBytes - 3;
 }

@@ -1,9 +1,12 @@
 import type { REPLAY_ROUTES } from "../contract/replays.ts";
+import type { Engine } from "../engine/engine.ts";
 import { seesReplay } from "../rules/access.ts";
 import { milliseconds } from "../rules/duration.ts";
 import { endpointDisabled, notFound, Refusal } from "../rules/refusal.ts";
 import { REPLAY_STATUSES } from "../rules/replays.ts";
+import { idsOf } from "../runtime/collections.ts";
 import type { Replay } from "../store/replays/replays.ts";
+import { NO_RESULTS } from "../store/replays/results.ts";
 import { checkEventTypes } from "./gate.ts";
 import { type Context, type Handlers, ownAccount } from "./handler.ts";
 import { once } from "./once.ts";
@@ -12,12 +15,14 @@ export const replayHandlers: Handlers<typeof REPLAY_ROUTES> = {
   async "POST /public/v1/replays"(context, input) {
     const { caller, duties, now } = context;
     const { body } = input;
-    const { endpoint_id = null, event_type = null, dry_run } = body;
+    const { endpoint_id = null, event_type = null, dry_run, enable } = body;
     const statuses = REPLAY_STATUSES.filter((status) => [body.status].flat().includes(status));
     const lacking = endpoint_id === null ? "endpoint_id" : body.since === undefined ? "since" : undefined;
     if (statuses.includes("missed") && lacking) {
       throw new Refusal("invalid_request", `${lacking} is required to replay missed events.`, lacking);
     }
+    if (enable && (endpoint_id === null || body.until !== undefined))
+      throw new Refusal("invalid_request", "enable needs an endpoint_id, and takes no until.", "enable");
     const endpoint = endpoint_id === null ? undefined : await permittedEndpoint(context, endpoint_id);
     const account = endpoint?.account ?? ownAccount(context);
 
@@ -40,22 +45,28 @@ export const replayHandlers: Handlers<typeof REPLAY_ROUTES> = {
       until: Math.min(until, now),
       event_type,
       dry_run,
+      enable,
       modules: caller.modules,
     };
     const { result } = await once(context, input, "createReplay", async () => {
-      if (endpoint?.disabled_reason) throw endpointDisabled();
+      if (endpoint?.disabled_reason && !enable) throw endpointDisabled();
       return { account, args: [account, scope, now], kept: null };
     });
     duties.replays.nudge();
-    return showReplay(result);
+    return showReplay(context, result);
+  },
+
+  async "GET /public/v1/replays"({ engine, view }, { query }) {
+    const page = await engine.listReplays(view, query);
+    return { ...page, data: await showReplays(engine, page.data) };
   },
 
   "GET /public/v1/replays/{id}": async (context, { params }) =>
-    showReplay(await visibleReplay(context, params.id)),
+    showReplay(context, await visibleReplay(context, params.id)),
 
   async "POST /public/v1/replays/{id}/cancel"(context, { params }) {
     const { id } = await visibleReplay(context, params.id);
-    return showReplay(await context.engine.cancelReplay(context.view, id, context.now));
+    return showReplay(context, await context.engine.cancelReplay(context.view, id, context.now));
   },
 };
 
@@ -72,7 +83,18 @@ async function permittedEndpoint(context: Context, id: string) {
   return endpoint;
 }
 
-function showReplay(replay: Replay | undefined) {
-  if (!replay) throw notFound("replay");
-  return { ...replay.scope, ...replay };
+async function showReplay({ engine }: Context, replay: Replay | undefined) {
+  const [shown] = await showReplays(engine, replay ? [replay] : []);
+  if (!shown) throw notFound("replay");
+  return shown;
+}
+
+async function showReplays(engine: Engine, replays: Replay[]) {
+  const results = await engine.readResults(idsOf(replays));
+  return replays.map((replay) => ({
+    ...replay.scope,
+    ...replay,
+    status: replay.scope.statuses,
+    results: results.get(replay.id) ?? NO_RESULTS,
+  }));
 }

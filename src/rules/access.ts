@@ -137,7 +137,7 @@ export function keysConfinedTo({ member }: Caller): string | undefined {
 }
 
 /** A replay's counts cover its creator's modules, so it exists only for those who read them all. */
-export function seesReplay(caller: Caller, replay: { modules: Modules }): boolean {
+export function seesReplay(caller: Pick<Caller, "modules">, replay: { modules: Modules }): boolean {
   return firstUnread(caller.modules, replay.modules) === undefined;
 }
 

@@ -18,6 +18,8 @@ export const LIMITS = {
   testsAtOnce: 5,
   idempotencyKeyLength: 255,
   urlLength: 2048,
+  /** Of a response body in the log, as UTF-8. */
+  responseBytes: 2048,
   searchLength: 255,
   requestsPerSecond: 200,
 } as const;

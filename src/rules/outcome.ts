@@ -33,6 +33,8 @@ export interface LoggedOutcome {
   response_status_code: number | null;
   /** Well-formed text without NUL, at most 2,048 bytes as UTF-8. Null when no response came. */
   response_body: string | null;
+  /** The body was longer than that. */
+  response_truncated: boolean;
   error: AttemptError | null;
   error_detail: string | null;
   /** Whole milliseconds, like the timings. */
@@ -60,6 +62,7 @@ export function internalError(detail: string): Outcome {
   return {
     response_status_code: null,
     response_body: null,
+    response_truncated: false,
     error: "internal_error",
     error_detail: detail,
     duration_ms: 0,

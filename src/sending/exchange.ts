@@ -114,9 +114,11 @@ export class Exchange {
     if (status !== null) this.#options.route.hungUp = response.keepAliveMs === 0;
 
     const problem = status === null ? failure : status >= 300 && status < 400 ? REDIRECT : undefined;
+    const body = status === null ? undefined : response.body;
     this.#options.onEnd({
       response_status_code: status,
-      response_body: status === null ? null : response.text,
+      response_body: body?.text ?? null,
+      response_truncated: body?.isCut ?? false,
       error: problem?.error ?? null,
       error_detail: problem?.detail ?? null,
       ...this.#stopwatch.stop(),

@@ -36,12 +36,14 @@ const OUR_FAULTS: Record<string, string> = {
 const UNREACHABLE = new Set(["EHOSTUNREACH", "ENETUNREACH", "EHOSTDOWN", "ENETDOWN", "EAFNOSUPPORT"]);
 const RESET = new Set(["ECONNRESET", "ECONNABORTED", "EPIPE"]);
 
-const UNTRUSTED = "The certificate is not from a trusted authority, or its chain is incomplete.";
+const UNTRUSTED =
+  "The certificate is not from a trusted authority, or its chain is incomplete. Serve one from a public authority, with its intermediates.";
 const CERTIFICATE_FAULTS: Record<string, string> = {
-  CERT_HAS_EXPIRED: "The certificate has expired.",
-  CERT_NOT_YET_VALID: "The certificate is not valid yet.",
-  DEPTH_ZERO_SELF_SIGNED_CERT: "The certificate is self-signed.",
-  ERR_TLS_CERT_ALTNAME_INVALID: "The certificate is for another host name.",
+  CERT_HAS_EXPIRED: "The certificate has expired. Renew it.",
+  CERT_NOT_YET_VALID: "The certificate is not valid yet. Check the clock of whatever issued it.",
+  DEPTH_ZERO_SELF_SIGNED_CERT: "The certificate is self-signed. Serve one from a public authority.",
+  ERR_TLS_CERT_ALTNAME_INVALID:
+    "The certificate is for another host name. Serve one that names the host in the URL.",
   SELF_SIGNED_CERT_IN_CHAIN: UNTRUSTED,
   UNABLE_TO_GET_ISSUER_CERT: UNTRUSTED,
   UNABLE_TO_GET_ISSUER_CERT_LOCALLY: UNTRUSTED,

@@ -4,7 +4,7 @@
 // connection must not carry another request.
 
 import { SECOND } from "../rules/duration.ts";
-import { BODY_LIMIT, responseText } from "./response-text.ts";
+import { BYTES_NEEDED, responseText } from "./response-text.ts";
 
 /** Reading on to the end of a long page saves the connection, up to a point. */
 const MOST_BYTES = 128 * 1024;
@@ -39,7 +39,7 @@ export class ResponseReader {
     return this.#awaited === "nothing";
   }
 
-  get text(): string {
+  get body() {
     return responseText(Buffer.from(this.#body, "latin1"), this.headers.get("content-type"));
   }
 
@@ -63,7 +63,7 @@ export class ResponseReader {
 
   #readData(bytes: string, from: number): number {
     const to = Math.min(bytes.length, from + this.#bytesLeft);
-    if (this.#body.length < 2 * BODY_LIMIT) this.#body += bytes.slice(from, to);
+    if (this.#body.length <= BYTES_NEEDED) this.#body += bytes.slice(from, to);
     this.#bytesLeft -= to - from;
     if (this.#bytesLeft === 0) this.#awaited = this.#awaited === "chunk" ? "chunk end" : "nothing";
     return to;

@@ -135,9 +135,15 @@ export const SETTINGS = {
   },
   publicUrl: {
     variable: "RELAY_PUBLIC_URL",
-    description: "where browsers reach Relay, for dashboard links; else where the link was asked for",
+    description: "where browsers reach Relay, for dashboard links and the link in a mail",
     argument: "<url>",
     parse: parse.optional(parse.baseUrl),
+  },
+  appUrl: {
+    variable: "RELAY_APP_URL",
+    description: "page of your application that opens the dashboard, for customers who are not signed in",
+    argument: "<url>",
+    parse: parse.optional(parse.webUrl),
   },
   frameAncestors: {
     variable: "RELAY_FRAME_ANCESTORS",

@@ -3,7 +3,7 @@ import type { Db, SchemaWords } from "./db.ts";
 import { marksSchema } from "./log/marks-schema.ts";
 
 /** In order. One that has been released is never edited. */
-const MIGRATIONS = [initial, safeDefaults, turnsByAccount, marksSchema, quickerVacuum];
+const MIGRATIONS = [initial, safeDefaults, turnsByAccount, marksSchema, quickerVacuum, fullerRecords];
 
 function initial({ id, clustered }: SchemaWords): string {
   const listed = `position ${id} not null, created_at bigint not null, updated_at bigint not null`;
@@ -193,6 +193,28 @@ function turnsByAccount({ id, database }: SchemaWords): string {
 function quickerVacuum({ database }: SchemaWords): string[] {
   const tables = database === "postgres" ? ["queue", "events", "deliveries", "attempts"] : [];
   return tables.map((table) => `alter table ${table} set (autovacuum_vacuum_cost_limit = 2000)`);
+}
+
+/**
+ * Format 6 records what the dashboard had to guess: what became of a replay's deliveries, whether a response was cut, and
+ * attempts by the quarter of an hour. Earlier days have no such rollups, so it notes the day on which those begin.
+ */
+function fullerRecords({ id, clustered }: SchemaWords): string {
+  return `
+    create index replays_by_account on replays (account, id);
+    create table replayed (
+      delivery_id ${id} not null, replay_id ${id} not null, primary key (delivery_id, replay_id)
+    ) ${clustered};
+    create table replay_results (
+      replay_id ${id} not null, endpoint_id ${id} not null, account ${id} not null,
+      pending bigint not null, succeeded bigint not null, failed bigint not null, primary key (replay_id, endpoint_id)
+    ) ${clustered};
+    create index replay_results_by_account on replay_results (account);
+
+    insert into meta (name, value)
+      select 'fine_rollups_since', cast(at + span as text) from rollups where span = 86400000 order by at desc limit 1;
+
+    alter table attempts add column response_truncated boolean`;
 }
 
 /** Brings the schema up to date. The caller holds a transaction, and a lock against other nodes. */

@@ -26,6 +26,9 @@ export interface Tables {
   event_types: EventTypeRow;
   mail: MailRow;
   replays: ReplayRow;
+  /** The pending deliveries whose ends a replay is waiting to count. */
+  replayed: { delivery_id: string; replay_id: string };
+  replay_results: ReplayResultsRow;
   /** Events that a transaction left to be published. */
   outbox: Omit<EventRow, "module" | "idempotency_key">;
   /** For those events in the outbox that have a key. It is in the form that `events` stores. */
@@ -229,8 +232,14 @@ export interface RejectedEventRow extends Omit<EventRow, "module" | "idempotency
   rejected_at: number;
 }
 
-export type AttemptRow = LoggedOutcome &
-  Outcome["timings"] & { delivery_id: string; number: number; started_at: number; url: string };
+export interface AttemptRow extends Omit<LoggedOutcome, "response_truncated">, Readonly<Outcome["timings"]> {
+  delivery_id: string;
+  number: number;
+  started_at: number;
+  url: string;
+  /** Null in an attempt from before format 6. */
+  response_truncated: boolean | null;
+}
 
 /** What a replay was asked to cover. */
 export interface ReplayScope {
@@ -240,6 +249,8 @@ export interface ReplayScope {
   until: number;
   event_type: string | null;
   dry_run: boolean;
+  /** It began by enabling its endpoint, and so also takes what was still on the wire then. */
+  enable?: boolean;
   /** What its creator could read. */
   modules: Modules;
   /** A delivery id from when it began, so that it never meets its own resends. */
@@ -251,13 +262,27 @@ interface ReplayRow {
   account: string;
   scope: JSONColumnType<ReplayScope>;
   state: ReplayState;
-  /** How far it has come. `status` is an index into the scope's statuses. */
-  place: JSONColumnType<{ endpoint_id: string; status: number; after: string }>;
+  /** How far it has come. `status` is an index into the scope's statuses. It takes no step before `resumes_at`. */
+  place: JSONColumnType<{ endpoint_id: string; status: number; after: string; resumes_at?: number }>;
   matched: number;
   queued: number;
   skipped: JSONColumnType<Partial<Record<SkipReason, number>>>;
   created_at: number;
   updated_at: number;
+}
+
+/** How many of the deliveries that a replay has queued have each status. */
+export interface ReplayResults {
+  pending: number;
+  succeeded: number;
+  failed: number;
+}
+
+/** There is a row for each endpoint, so that only whoever holds its lane writes it. */
+export interface ReplayResultsRow extends ReplayResults {
+  replay_id: string;
+  endpoint_id: string;
+  account: string;
 }
 
 /** One attempt, as briefly as stats allow. */

@@ -19,11 +19,12 @@ type MailEngine = Pick<Engine, "takeMail" | "postponeMail" | "deleteMail">;
 /** Sends queued mail. `mailer` is undefined when there are no SMTP settings. */
 export function mail(
   { engine, clock, log }: { engine: MailEngine; clock: Clock; log: Logger },
-  mailer?: Mailer,
+  mailer: Mailer | undefined,
+  publicUrl?: string,
 ): DutyWork {
   /** True if the mail should be tried again. */
   async function send({ id, recipient, notice }: Mail): Promise<boolean> {
-    const message = messageOf(notice);
+    const message = messageOf(notice, publicUrl);
     const about = {
       account: notice.account,
       ...("key_id" in notice ? { key_id: notice.key_id } : { endpoint_id: notice.endpoint_id }),

@@ -1,3 +1,8 @@
+/** A step is a key, a list of keys that are each followed, or `*` for every element of an array. */
+export type JsonPath = readonly (string | readonly string[])[];
+
+export const keysOf = (step: JsonPath[number]) => (typeof step === "string" ? [step] : step);
+
 export interface JsonLimits {
   /** How deep one value may nest. A scalar is 0 deep, and `[]` is 1. */
   depth: number;
@@ -47,14 +52,14 @@ const endsScalar = (code: number) =>
  */
 export class JsonScanner {
   readonly #text: string;
-  readonly #rawAt: readonly string[];
+  readonly #rawAt: JsonPath;
   readonly #limits: JsonLimits;
   readonly #spans: [start: number, end: number][] = [];
   readonly #path: (string | number)[] = [];
   #at = 0;
   #rest = 0;
 
-  constructor(text: string, rawAt: readonly string[], limits: JsonLimits) {
+  constructor(text: string, rawAt: JsonPath, limits: JsonLimits) {
     this.#text = text;
     this.#rawAt = rawAt;
     this.#limits = limits;
@@ -74,7 +79,7 @@ export class JsonScanner {
       this.#skipValue();
       this.#spans.push([start, this.#at]);
     } else if (step === "*" && first === "[") this.#followElements();
-    else if (step !== "*" && first === "{") this.#followMember(step);
+    else if (step !== "*" && first === "{") this.#followMembers(keysOf(step));
     else this.#addToRest(this.#skipValue());
   }
 
@@ -98,22 +103,22 @@ export class JsonScanner {
     if (!this.#take("]")) throw this.#expected("',' or ']'");
   }
 
-  #followMember(wanted: string): void {
+  #followMembers(wanted: readonly string[]): void {
     this.#at++;
     if (this.#take("}")) return;
-    let found = false;
+    const found: string[] = [];
     // The other members share one allowance, or a million small ones would pass.
     let others = 0;
     do {
       const key = this.#key();
       this.#path.push(key);
-      if (key !== wanted) {
+      if (!wanted.includes(key)) {
         others += this.#addToRest(key.length + this.#skipValue());
         if (others > this.#limits.bytes) throw this.#exceeded("bytes");
-      } else if (found) {
+      } else if (found.includes(key)) {
         throw new SyntaxError(`The key ${this.#path.join(".")} appears twice`);
       } else {
-        found = true;
+        found.push(key);
         this.#follow();
       }
       this.#path.pop();

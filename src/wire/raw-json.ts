@@ -1,6 +1,6 @@
-import { type JsonLimits, JsonScanner } from "./json-scanner.ts";
+import { type JsonLimits, type JsonPath, JsonScanner, keysOf } from "./json-scanner.ts";
 
-export { JsonLimitError, type JsonLimits } from "./json-scanner.ts";
+export { JsonLimitError, type JsonLimits, type JsonPath } from "./json-scanner.ts";
 
 /** A JSON value kept as its text. Parsing and writing it again would round numbers and reorder keys. */
 export class RawJson {
@@ -26,10 +26,10 @@ const UNLIMITED: JsonLimits = { depth: Infinity, bytes: Infinity, items: Infinit
 const MOST_SLACK = 1024;
 
 /**
- * Like `JSON.parse`, but each value at the path `rawAt` becomes a `RawJson`. In the path, `*` stands for
- * every element of an array. Throws a `SyntaxError`, or a `JsonLimitError` before anything is built.
+ * Like `JSON.parse`, but each value at the path `rawAt` becomes a `RawJson`.
+ * Throws a `SyntaxError`, or a `JsonLimitError` before anything is built.
  */
-export function parseJson(text: string, rawAt: readonly string[], limits = UNLIMITED): unknown {
+export function parseJson(text: string, rawAt: JsonPath, limits = UNLIMITED): unknown {
   const raws: RawJson[] = [];
   // The document with each raw value replaced by its index in `raws`.
   let outline = "";
@@ -49,7 +49,8 @@ export function parseJson(text: string, rawAt: readonly string[], limits = UNLIM
     const step = rawAt[level];
     if (step === undefined) return raws[value as number];
     if (step === "*") return Array.isArray(value) ? value.map((item) => restore(item, level + 1)) : value;
-    if (isObject(value) && Object.hasOwn(value, step)) value[step] = restore(value[step], level + 1);
+    for (const key of keysOf(step))
+      if (isObject(value) && Object.hasOwn(value, key)) value[key] = restore(value[key], level + 1);
     return value;
   };
 

@@ -40,7 +40,7 @@ export interface World {
 export interface Row {
   refuses: Refusals;
   /** Makes what the request needs, afresh for each caller who succeeds. `ids` fill the path in order. */
-  prepare?(world: World): Promise<RequestOptions & { ids?: string[] }>;
+  prepare?(world: World): Promise<RequestOptions & { ids?: string[]; query?: string }>;
 }
 
 const all = (status: 401 | 403 | 404, ...callers: CallerName[]): Refusals =>
@@ -169,6 +169,8 @@ export const ROWS: Record<string, Row> = {
   "GET /public/v1/me": { refuses: SIGNED_IN },
   "GET /public/v1/event_types": { refuses: LIST },
   "GET /public/v1/stats": { refuses: LIST },
+  "GET /public/v1/stats/endpoints": { refuses: LIST, prepare: async () => ({ query: "?ids=ep_1" }) },
+  "GET /public/v1/replays": { refuses: LIST },
   "GET /public/v1/events": { refuses: LIST },
   "GET /public/v1/events/{id}": { refuses: LOG_READ, prepare: aDelivery("event_id") },
   "GET /public/v1/deliveries": { refuses: LIST },

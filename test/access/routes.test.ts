@@ -31,11 +31,14 @@ test.each(databases)("every route answers each kind of caller as its row says on
     const { refuses = {}, prepare } = ROWS[`${method} ${path}`] ?? {};
     const callers: Record<CallerName, string | null> = { ...lasting, ...links };
     const names = Object.keys(callers) as CallerName[];
-    const call = (name: CallerName, { ids = [], ...options }: { ids?: string[] } = {}) => {
+    const call = (
+      name: CallerName,
+      { ids = [], query = "", ...options }: { ids?: string[]; query?: string } = {},
+    ) => {
       const unused = [...ids];
       const account = /admin|operator/i.test(name) ? ACCOUNT : undefined;
       const filled = path.replace(/\{\w+\}/g, () => unused.shift() ?? "");
-      return relay.request(method, filled, { ...options, key: callers[name], account });
+      return relay.request(method, filled + query, { ...options, key: callers[name], account });
     };
     expect
       .soft(described.security, `${method} ${path} says if it needs a key`)

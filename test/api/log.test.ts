@@ -83,6 +83,7 @@ describe.each(databases)("the log on %s", (database) => {
       response_status_code: 500,
       duration_ms: expect.any(Number),
       response_body: "answer",
+      response_truncated: false,
       error: null,
       error_detail: null,
     };

@@ -65,6 +65,8 @@ describe.each(samples)("stored format $format on $database", ({ format, database
     for (const { path, account, text } of record.answers) {
       const { body } = await relay.request("GET", path, { account });
       const shown = Array.isArray(body.data) ? { ...body, data: body.data.filter(wasShown) } : body;
+      // The release left out the step in which a range begins.
+      if (Array.isArray(shown.series)) shown.series.shift();
       expect.soft(shown, path).toMatchObject(JSON.parse(text));
     }
   });

@@ -115,21 +115,30 @@ describe("the body", () => {
   const head = "HTTP/1.1 200 OK\r\nContent-Length: 100\r\n\r\n";
 
   test.each([
-    ["binary", Buffer.from([0x1f, 0x8b, 0x00, 0xff]), "\x1f\uFFFD\uFFFD\uFFFD"],
-    ["10 MB", Buffer.alloc(10_000_000, "a"), "a".repeat(2048)],
-    ["a character across the limit", Buffer.from(`${"a".repeat(2045)}😀`), "a".repeat(2045)],
-  ])("of %s is stored as text of at most 2,048 bytes", async (_, bytes, text) => {
-    const { send } = await startSender();
-    const { url, requests } = await serveHttp((response) => response.end(bytes));
-    expect(await send(url)).toMatchObject({ response_status_code: 200, response_body: text, error: null });
-    expect(requests).toHaveLength(1);
-  });
+    ["binary", Buffer.from([0x1f, 0x8b, 0x00, 0xff]), "\x1f\uFFFD\uFFFD\uFFFD", false],
+    ["exactly the limit", Buffer.alloc(2048, "a"), "a".repeat(2048), false],
+    ["10 MB", Buffer.alloc(10_000_000, "a"), "a".repeat(2048), true],
+    ["a character across the limit", Buffer.from(`${"a".repeat(2045)}😀`), "a".repeat(2045), true],
+  ])(
+    "of %s is stored as text of at most 2,048 bytes",
+    async (_, bytes, response_body, response_truncated) => {
+      const { send } = await startSender();
+      const { url, requests } = await serveHttp((response) => response.end(bytes));
+      expect(await send(url)).toMatchObject({
+        response_status_code: 200,
+        response_body,
+        response_truncated,
+        error: null,
+      });
+      expect(requests).toHaveLength(1);
+    },
+  );
 
   test("of any bytes is well-formed, without NUL, and within the limit", () => {
     const chunks = fc.array(fc.uint8Array({ maxLength: 1500, size: "max" }), { maxLength: 3 });
     fc.assert(
       fc.property(chunks, (arrays) => {
-        const text = responseText(Buffer.concat(arrays));
+        const { text } = responseText(Buffer.concat(arrays));
         return (
           Buffer.from(text).toString() === text && !text.includes("\0") && Buffer.byteLength(text) <= 2048
         );

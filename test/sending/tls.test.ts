@@ -16,7 +16,7 @@ test("a private authority is trusted for valid certificates only", { timeout: 30
   dns.answer("hooks.test", ["127.0.0.1"]);
   dns.answer("other.test", ["127.0.0.1"]);
   const valid = await serveHttps(authority.issue("hooks.test"));
-  const expired = await serveHttps(authority.issue("hooks.test", { expired: true }));
+  const expired = await serveHttps(authority.issue("hooks.test", { year: 2020 }));
   const urls = [
     `https://hooks.test:${valid.port}`,
     `https://hooks.test.:${valid.port}`,

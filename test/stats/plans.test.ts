@@ -3,6 +3,7 @@
 import { CompiledQuery, type KyselyPlugin } from "kysely";
 import { expect, onTestFinished, test } from "vitest";
 import { BIG_ACCOUNT, connect, RARE_TYPE, seedHistory } from "../../bench/history.ts";
+import { stepsOf, UTC } from "../../src/rules/chart-steps.ts";
 import { DAY, HOUR } from "../../src/rules/duration.ts";
 import { loadSettings } from "../../src/settings/settings.ts";
 import type { Db } from "../../src/store/db.ts";
@@ -34,7 +35,7 @@ test.each(databases)("on %s, each screen's queries use the index made for them",
     listDeliveries(db, view(account), { limit: 5, ...filter });
   const events = (account: string | null, type?: string) => (db: Db) =>
     listEvents(db, view(account), { limit: 5, type });
-  const stats = { from: now - DAY, stepMs: HOUR, endpointId: undefined, mostEndpoints: 20, now };
+  const stats = { ...stepsOf("24h", UTC, now, 0), endpointId: undefined, mostEndpoints: 20, now };
 
   const expected: [RegExp, (db: Db) => Promise<unknown>][] = [
     [/deliveries_by_account/, deliveries("quiet", {})],

@@ -3,7 +3,8 @@
 import { join } from "node:path";
 import { sql } from "kysely";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { DAY, HOUR } from "../../src/rules/duration.ts";
+import { stepsOf, UTC } from "../../src/rules/chart-steps.ts";
+import { HOUR } from "../../src/rules/duration.ts";
 import { firstIdAt } from "../../src/rules/ids.ts";
 import { reads } from "../../src/rules/modules.ts";
 import type { Db } from "../../src/store/db.ts";
@@ -56,7 +57,7 @@ test.each(databases)(
         await check(["events", view, request], MOST_ROWS, (db) => listEvents(db, view, request));
       }
       for (const endpointId of [undefined, log.main, log.side]) {
-        const request = { from: NOW - DAY, stepMs: HOUR, endpointId, mostEndpoints: 20, now: NOW };
+        const request = { ...stepsOf("24h", UTC, NOW, 0), endpointId, mostEndpoints: 20, now: NOW };
         // Unresolved failures are counted up to a thousand, and only these modules have that many.
         const most = reads(view.modules, "invoice") ? 5000 : 200;
         await check(["stats", view, endpointId], most, (db) => readStats(db, view, request));

@@ -3,6 +3,7 @@ import type { Stats } from "../../src/client/types.ts";
 import { DAY, HOUR, MINUTE } from "../../src/rules/duration.ts";
 import { ACCOUNTS, startAccess } from "../access/harness.ts";
 import { count, emptied } from "../durability/rows.ts";
+import { loadSample } from "../formats/load.ts";
 import type { RequestOptions } from "../support/api.ts";
 import { startReceiver } from "../support/receiver.ts";
 import { ACCOUNT, type Database, databases } from "../support/relay.ts";
@@ -46,10 +47,10 @@ describe.each(databases)("on %s", (database) => {
       await relay.deliver();
     }
     for (const [range, step, steps, held] of [
-      ["1h", MINUTE, 60, 2],
-      ["24h", HOUR, 24, 3],
-      ["7d", 6 * HOUR, 28, 4],
-      ["30d", DAY, 30, 5],
+      ["1h", MINUTE, 61, 2],
+      ["24h", HOUR, 25, 3],
+      ["7d", 6 * HOUR, 29, 4],
+      ["30d", DAY, 31, 5],
     ] as const) {
       const { series, totals, step_ms } = await relay.stats(`range=${range}`);
       expect([step_ms, series.length, totals.succeeded, totals.failed]).toEqual([step, steps, held, 0]);
@@ -58,6 +59,67 @@ describe.each(databases)("on %s", (database) => {
       );
     }
     expect((await relay.request("GET", `${STATS}?range=2h`)).status).toBe(400);
+  });
+
+  test.each(["UTC", "America/Los_Angeles", "Asia/Kathmandu", "Pacific/Kiritimati"])(
+    "a range counts all that falls in it and no more, by the days of %s",
+    async (timeZone) => {
+      const relay = await start(database, { RELAY_RETENTION: "60d" });
+      const { id } = await relay.createEndpoint({ url: relay.good });
+      const now = relay.clock.now();
+      const ranges = { "1h": HOUR, "24h": DAY, "7d": 7 * DAY, "30d": 30 * DAY };
+      const times = [
+        ...Array.from({ length: 300 }, (_, index) => now - index * 151 * MINUTE),
+        ...Object.values(ranges).flatMap((ms) => [now - ms, now - ms - 1]),
+      ];
+      const tallies = JSON.stringify(times.map((time) => [ACCOUNT, id, "invoice", time, true, 1]));
+      await relay.query(`insert into tallies values ('pos_1', '${tallies}')`);
+
+      for (const [range, ms] of Object.entries(ranges)) {
+        const { since, totals, endpoints } = await relay.stats(`range=${range}&time_zone=${timeZone}`);
+        const { data } = await relay.ok("GET", `${STATS}/endpoints?range=${range}&ids=ep_none,${id}`);
+        const counted = { succeeded: times.filter((time) => time >= now - ms).length };
+        expect([since, totals, endpoints, data], range).toMatchObject([
+          iso(now - ms),
+          counted,
+          [counted],
+          [counted],
+        ]);
+      }
+      const { format: dayOf } = new Intl.DateTimeFormat("en", { timeZone });
+      const { series } = await relay.stats(`range=30d&time_zone=${timeZone}`);
+      expect(series.flatMap(({ at, succeeded }) => Array(succeeded).fill(dayOf(Date.parse(at))))).toEqual(
+        times
+          .filter((time) => time >= now - 30 * DAY)
+          .sort()
+          .map(dayOf),
+      );
+    },
+  );
+
+  test("an unknown time zone is refused, and another account's endpoints have no figures", async () => {
+    const relay = await start(database);
+    const { body } = await relay.request("GET", `${STATS}?time_zone=Mars/Olympus`);
+    expect(body.error).toMatchObject({ code: "invalid_request", param: "time_zone" });
+    const { id } = await relay.createEndpoint({ url: relay.good });
+    await relay.deliver();
+    expect(await relay.ok("GET", `${STATS}/endpoints?ids=${id}`, { account: "other" })).toEqual({ data: [] });
+  });
+
+  test("attempts that 0.1.0 rolled up by the day in UTC all count, in any time zone", async () => {
+    const { storage, record, start: startOnSample } = await loadSample("1", database);
+    await storage.query("delete from tallies");
+    await storage.query(`delete from rollups where span < ${DAY}`);
+    const [stored] = await storage.query<{ count: unknown }>(`select sum(failed) as count from rollups
+      where endpoint_id in (select id from endpoints)`);
+    await storage.query("delete from queue");
+    await storage.query("delete from outbox");
+    const relay = await startOnSample(record.time + 10 * DAY);
+    expect(Number(stored?.count)).toBeGreaterThan(0);
+    for (const zone of ["UTC", "Asia/Kathmandu", "America/Los_Angeles"]) {
+      const { body } = await relay.request<Stats>("GET", `${STATS}?range=30d&time_zone=${zone}`);
+      expect(body.totals.failed, zone).toBe(Number(stored?.count));
+    }
   });
 
   test("latency is that of the logged attempts", async () => {
@@ -167,7 +229,7 @@ describe.each(databases)("on %s", (database) => {
     await relay.deliver();
     await relay.stats();
     relay.clock.advance(DAY + HOUR);
-    await emptied(relay, `rollups where span <= ${HOUR}`);
+    await emptied(relay, `rollups where span = ${MINUTE}`);
     expect((await relay.stats("range=7d")).totals.succeeded).toBe(1);
     relay.clock.advance(2 * DAY);
     expect((await relay.stats("range=30d")).totals.succeeded).toBe(0);

@@ -1,4 +1,4 @@
-import { type Browser, chromium, type Page } from "playwright-core";
+import { type Browser, type BrowserContextOptions, chromium, type Page } from "playwright-core";
 import { afterAll, expect, inject, onTestFinished } from "vitest";
 
 const executablePath = inject("chromiumPath");
@@ -24,14 +24,14 @@ export interface Tab {
 }
 
 /** One browser for the file that calls this. Each tab has its own storage, and lasts until its test ends. */
-export function shareBrowser(): () => Promise<Tab> {
+export function shareBrowser(): (options?: BrowserContextOptions) => Promise<Tab> {
   let launching: Promise<Browser> | undefined;
   afterAll(async () => (await launching)?.close());
 
-  return async () => {
+  return async (options) => {
     if (!executablePath) throw new Error("Chromium is not installed; run this test only if `hasBrowser`");
     launching ??= chromium.launch({ executablePath, args: FLAGS });
-    const page = await (await launching).newPage({ reducedMotion: "reduce" });
+    const page = await (await launching).newPage({ reducedMotion: "reduce", ...options });
     page.setDefaultTimeout(PATIENCE_MS);
 
     const problems: string[] = [];

@@ -11,7 +11,8 @@ export interface KeyPair {
 export interface CertificateAuthority {
   /** For `NODE_EXTRA_CA_CERTS`, which Node reads only when a process starts. */
   caFile: string;
-  issue(hostname: string, options?: { expired?: boolean }): KeyPair;
+  /** It is valid now, or else only on the first day of `year`. */
+  issue(hostname: string, options?: { year?: number }): KeyPair;
   selfSigned(hostname: string): KeyPair;
   remove(): void;
 }
@@ -50,8 +51,8 @@ export function createCertificateAuthority(): CertificateAuthority {
 
   return {
     caFile: join(folder, "ca.pem"),
-    issue(hostname, { expired = false } = {}) {
-      const validity = expired ? "-startdate 20200101000000Z -enddate 20200102000000Z" : "-days 2";
+    issue(hostname, { year } = {}) {
+      const validity = year ? `-startdate ${year}0101000000Z -enddate ${year}0102000000Z` : "-days 2";
       openssl(`req -new ${leaf(hostname)} -out leaf.csr`);
       openssl(`ca -batch -notext -config ca.cnf -in leaf.csr -out leaf.pem ${validity}`);
       return { key: read("leaf.key"), cert: read("leaf.pem") };

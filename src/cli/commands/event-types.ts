@@ -1,4 +1,4 @@
-import type { EventType } from "../../client/index.ts";
+import type { RawEventType } from "../../client/index.ts";
 import { LARGEST_PAGE } from "../../client/listing.ts";
 import type { Body } from "../../client/types.ts";
 import { CliError } from "../cli-error.ts";
@@ -7,10 +7,10 @@ import { listVerb, report, show } from "../output.ts";
 import { boolean, clearable, json, orCleared } from "../values.ts";
 
 export const eventTypes = noun("event-types", "manage the catalog of event types", [
-  listVerb<EventType>({
+  listVerb<RawEventType>({
     summary: "list the catalog",
     examples: ["relay event-types list"],
-    fetch: ({ relay }, query) => relay.eventTypes.list(query),
+    fetch: ({ relay }, query) => relay.eventTypes.listRaw(query),
     columns: [
       ["type", (entry) => entry.type],
       ["module", (entry) => entry.module],
@@ -49,7 +49,8 @@ export const eventTypes = noun("event-types", "manage the catalog of event types
       // The API replaces the whole entry, and a reset module would change who can read these events.
       const { type, created_at, updated_at, example, ...kept } = (await find(call)) ?? {};
       const entry = { ...kept, ...(example && { example }), ...call.values };
-      show(call, await call.relay.eventTypes.put(call.id, entry));
+      // The client parses the schema in the answer, which would print its big numbers rounded.
+      show(call, { ...(await call.relay.eventTypes.put(call.id, entry)), schema: entry.schema ?? null });
     },
   }),
   verb<{ yes?: boolean }>({
@@ -65,6 +66,6 @@ export const eventTypes = noun("event-types", "manage the catalog of event types
   }),
 ]);
 
-async function find({ relay, id }: Call): Promise<EventType | undefined> {
-  return (await relay.eventTypes.list({ limit: LARGEST_PAGE }).all()).find(({ type }) => type === id);
+async function find({ relay, id }: Call): Promise<RawEventType | undefined> {
+  return (await relay.eventTypes.listRaw({ limit: LARGEST_PAGE }).all()).find(({ type }) => type === id);
 }

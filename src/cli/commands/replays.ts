@@ -2,8 +2,9 @@ import { constants } from "node:os";
 import type { Relay, Replay } from "../../client/index.ts";
 import { noun, verb } from "../command.ts";
 import { outlastOutages } from "../outages.ts";
-import { counted, note, report } from "../output.ts";
+import { counted, listVerb, note, report } from "../output.ts";
 import { clearProgress, showProgress } from "../progress.ts";
+import { ago } from "../table.ts";
 
 const SKIP_REASONS: Record<keyof Replay["skipped"], string> = {
   plan_feature_unavailable: "the account's plan has no API",
@@ -14,7 +15,26 @@ const SKIP_REASONS: Record<keyof Replay["skipped"], string> = {
   already_due: "the next attempt is already due",
 };
 
-export const replays = noun("replays", "follow or stop a bulk replay", [
+export const replays = noun("replays", "list, follow or stop bulk replays", [
+  listVerb<Replay, { dry_run?: boolean }>({
+    summary: "list replays, newest first",
+    examples: ["relay replays list --account acme"],
+    flags: { dry_run: ["--dry-run", "list dry runs instead"] },
+    fetch: ({ relay }, query) => relay.replays.list({ dry_run: false, ...query }),
+    columns: [
+      ["id", (replay) => replay.id],
+      ["state", (replay) => replay.state],
+      ["of", (replay) => replay.status],
+      ["queued", (replay) => replay.queued],
+      ["succeeded", (replay) => replay.results.succeeded],
+      ["failed", (replay) => replay.results.failed],
+      ["started", (replay) => ago(replay.created_at), "spare"],
+      ["account", (replay) => replay.account, "spare"],
+      ["endpoint", (replay) => replay.endpoint_id, "spare"],
+      ["type", (replay) => replay.event_type, "spare"],
+      ["since", (replay) => replay.since, "spare"],
+    ],
+  }),
   verb<{ follow?: boolean }>({
     usage: "show <id>",
     summary: "show how far a replay has come",
@@ -23,7 +43,15 @@ export const replays = noun("replays", "follow or stop a bulk replay", [
     async run(call) {
       const found = await call.relay.replays.get(call.id);
       const replay = call.values.follow ? await follow(call.relay, found) : found;
-      report(call, replay, ...summaryOf(replay));
+      const results = Object.entries(replay.results).map(
+        ([status, number]) => `${number.toLocaleString("en")} ${status}`,
+      );
+      report(
+        call,
+        replay,
+        ...summaryOf(replay),
+        ...(replay.queued > 0 ? [`So far: ${results.join(", ")}.`] : []),
+      );
     },
   }),
   verb({

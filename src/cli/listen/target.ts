@@ -63,7 +63,8 @@ export function send(url: URL, webhook: Webhook, timeoutMs: number, method = "PO
     });
     request.on("error", (error) => (failure = error));
     request.on("close", () => {
-      const { status, text, headers: heard } = response;
+      const { status, headers: heard } = response;
+      const { text } = response.body;
       if (status !== undefined) {
         const location = heard.get("location");
         return resolve({

@@ -212,7 +212,14 @@ function readDeliveries(db: Db, view: View, search: Search) {
         .on("closure", "is", null),
     )
     .selectAll("delivery")
-    .select(["response_status_code", "duration_ms", "response_body", "error", "error_detail"])
+    .select([
+      "response_status_code",
+      "duration_ms",
+      "response_body",
+      "response_truncated",
+      "error",
+      "error_detail",
+    ])
     .orderBy("id", "desc")
     .limit(search.limit + 1)
     .execute();

@@ -51,5 +51,5 @@ export function eraseSlice(db: Db, table: AccountTable, account: string): Promis
 
 /** The spans are named because the primary key begins with them. */
 function rollupsOf(db: Db, accounts: string[]): Expression<SqlBool> {
-  return sql`span in (${sql.join(SPANS.map((span) => sql.lit(span.stepMs)))}) and ${db.oneOf("account", accounts)}`;
+  return sql`span in (${sql.join(SPANS.map((span) => sql.lit(span.ms)))}) and ${db.oneOf("account", accounts)}`;
 }

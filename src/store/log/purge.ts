@@ -4,6 +4,7 @@ import { sql } from "kysely";
 import { firstIdAt } from "../../rules/ids.ts";
 import { fitting, idsOf } from "../../runtime/collections.ts";
 import type { Db } from "../db.ts";
+import { purgeResults } from "../replays/results.ts";
 import { SPANS } from "../stats/spans.ts";
 import { deleteEvents, hasPendingDelivery } from "./events.ts";
 import { purgeMarks } from "./marks-upkeep.ts";
@@ -66,12 +67,13 @@ export async function purgeRecords(db: Db, cutoff: number, now: number): Promise
     await deleteSlice(db, "sign_ins", sql`expires_at <= ${now}`),
     await deleteSlice(db, "keyed_calls", sql`expires_at <= ${now}`),
     await deleteSlice(db, "replays", sql`state in ('done', 'cancelled') and updated_at < ${cutoff}`),
+    await purgeResults(db, cutoff),
     await deleteDataSlice(db, "rejected_events", sql`rejected_at < ${cutoff}`),
     await purgeMarks(db, cutoff),
   ];
-  for (const { stepMs, rangeMs } of SPANS) {
-    const before = Math.max(cutoff, now - rangeMs) - stepMs;
-    more.push(await deleteSlice(db, "rollups", sql`span = ${stepMs} and at <= ${before}`));
+  for (const { ms, keptMs } of SPANS) {
+    const before = Math.max(cutoff, now - keptMs) - ms;
+    more.push(await deleteSlice(db, "rollups", sql`span = ${ms} and at <= ${before}`));
   }
   return more.includes(true);
 }

@@ -22,6 +22,7 @@ const KEYS = {
   members: "account, id",
   keyed_calls: "id",
   replays: "id",
+  replay_results: "replay_id, endpoint_id",
   mail: "id",
   outbox_keys: "id",
   rollups: "span, account, at, endpoint_id, module",
@@ -65,5 +66,6 @@ export function deleteDeliveries(db: Db, table: "queue" | "deliveries", rows: { 
   const ids = idsOf(rows);
   if (ids.length === 0) return;
   db.send(db.sql.deleteFrom(table).where(db.oneOf("id", ids)));
+  if (table === "queue") db.send(db.sql.deleteFrom("replayed").where(db.oneOf("delivery_id", ids)));
   db.send(db.sql.deleteFrom("attempts").where(db.oneOf("delivery_id", ids)));
 }

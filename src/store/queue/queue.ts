@@ -23,3 +23,13 @@ export function markResent(db: Db, endpointId: string, eventIds: string[]) {
     .returning(["event_id", "event_type", "module", "size", "retry_number"])
     .execute();
 }
+
+/** Whether anything is left from before the endpoint was last disabled: on the wire, or still to be closed. */
+export async function hasEarlierEpoch(db: Db, endpointId: string, epoch: number): Promise<boolean> {
+  const earlier = db.sql
+    .selectFrom("queue")
+    .select("id")
+    .where("endpoint_id", "=", endpointId)
+    .where("epoch", "<", epoch);
+  return (await earlier.orderBy("epoch").limit(1).executeTakeFirst()) !== undefined;
+}

@@ -1,6 +1,7 @@
 import { type Selectable, sql } from "kysely";
 import { newId } from "../../rules/ids.ts";
 import type { Db } from "../db.ts";
+import { largePage, type Page, type PageRequest } from "../page.ts";
 import type { ReplayScope, Tables } from "../tables.ts";
 import { inAccount, type View } from "../view.ts";
 
@@ -39,6 +40,11 @@ export function findReplay(db: Db, view: Pick<View, "account">, id: string): Pro
     .executeTakeFirst();
 }
 
+export function readReplayPage(db: Db, view: View, request: PageRequest): Promise<Page<Replay>> {
+  const replays = db.sql.selectFrom("replays").selectAll().where(inAccount(view));
+  return largePage(db, replays, "id", ["scope"], request);
+}
+
 /** What it has queued stays queued. */
 export async function cancelReplay(db: Db, view: View, id: string, now: number): Promise<Replay | undefined> {
   const replay = db.sql.updateTable("replays").where(inAccount(view)).where("id", "=", id);
@@ -65,6 +71,7 @@ export function lockRunning(db: Db, which: { id: string } | { account: string },
     .where((eb) => eb.and(which))
     // On a node whose clock is behind, resends would get ids under the replay's ceiling.
     .where("created_at", "<=", now)
+    .where(sql<boolean>`coalesce(cast(place ->> 'resumes_at' as bigint), 0) <= ${now}`)
     .orderBy("updated_at")
     .limit(1);
   return db.lock(next, "replays", "update", { skipLocked: true }).executeTakeFirst();

@@ -63,7 +63,7 @@ export function addToRollups(db: Db, tallies: Tally[], spans: Span[]): Promise<v
 function rollUp(tallies: Tally[], spans: Span[]): RollupRow[] {
   const rows = new Map<string, RollupRow>();
   for (const [account, endpoint_id, module, startedAt, succeeded, ms] of tallies) {
-    for (const { stepMs: span } of spans) {
+    for (const { ms: span } of spans) {
       const at = startedAt - (startedAt % span);
       const key = `${span} ${at} ${endpoint_id} ${module}`;
       const row = rows.get(key) ?? {

@@ -1,16 +1,35 @@
+import { QUARTER_HOUR } from "../../rules/chart-steps.ts";
 import { DAY, HOUR, MINUTE } from "../../rules/duration.ts";
 
+/** Attempts are rolled up at several widths, so that any stretch of time takes few rows to cover. */
 export interface Span {
-  rangeMs: number;
-  stepMs: number;
+  ms: number;
+  keptMs: number;
 }
 
-/** Each range has rollups of its own, a step wide, so that a chart reads one row a step, endpoint and module. */
-export const RANGES = {
-  "1h": { rangeMs: HOUR, stepMs: MINUTE },
-  "24h": { rangeMs: DAY, stepMs: HOUR },
-  "7d": { rangeMs: 7 * DAY, stepMs: 6 * HOUR },
-  "30d": { rangeMs: 30 * DAY, stepMs: DAY },
-} satisfies Record<string, Span>;
+/** Widest first. Each is a whole number of the next. */
+export const SPANS: Span[] = [
+  ...[DAY, 6 * HOUR, HOUR, QUARTER_HOUR].map((ms) => ({ ms, keptMs: 30 * DAY })),
+  { ms: MINUTE, keptMs: HOUR },
+];
 
-export const SPANS: Span[] = Object.values(RANGES);
+/** A rollup's place in time. */
+export interface Tile {
+  span: number;
+  at: number;
+}
+
+/**
+ * The fewest tiles that cover the time from `from` to `to`, leaving out those after `now`. Before `fineSince`, no
+ * quarters of an hour were kept.
+ */
+export function tilesOver(from: number, to: number, now: number, fineSince: number): Tile[] {
+  const tiles: Tile[] = [];
+  for (let at = from; at < to && at <= now; ) {
+    const fits = ({ ms }: Span) => at % ms === 0 && at + ms <= to && (ms !== QUARTER_HOUR || at >= fineSince);
+    const span = SPANS.find(fits)?.ms ?? MINUTE;
+    tiles.push({ span, at });
+    at += span;
+  }
+  return tiles;
+}

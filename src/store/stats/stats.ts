@@ -1,13 +1,13 @@
 import { sql } from "kysely";
+import type { Steps } from "../../rules/chart-steps.ts";
 import { reads } from "../../rules/modules.ts";
 import type { Db } from "../db.ts";
 import { visibleDeliveries } from "../log/conditions.ts";
 import { countFinished } from "../log/deliveries.ts";
 import { inAccount, type View } from "../view.ts";
+import { readEndpointSums, readSeries } from "./attempts.ts";
 
-export interface StatsRequest {
-  from: number;
-  stepMs: number;
+export interface StatsRequest extends Steps {
   endpointId: string | undefined;
   /** How many endpoints to report on, worst first. */
   mostEndpoints: number;
@@ -17,48 +17,15 @@ export interface StatsRequest {
 /** Counting every failure would take as long as there are failures. */
 const MOST_UNRESOLVED = 1000;
 
-const SUMS = [
-  sql<number>`sum(succeeded)`.as("succeeded"),
-  sql<number>`sum(failed)`.as("failed"),
-  sql<number>`sum(total_ms)`.as("total_ms"),
-  sql<number>`max(max_ms)`.as("max_ms"),
-] as const;
-
-export async function readStats(
-  db: Db,
-  view: View,
-  { from, stepMs, endpointId, mostEndpoints, now }: StatsRequest,
-) {
-  const rollups = db.sql
-    .selectFrom("rollups")
-    .where("span", "=", stepMs)
-    .where("at", ">=", Math.max(from, view.keptSince - stepMs + 1))
-    .where("at", "<=", now)
-    .where(visibleDeliveries(db, view))
-    .where(ofEndpoint(endpointId));
-
-  const series = await rollups
-    .select(["at", ...SUMS])
-    .groupBy("at")
-    .execute();
-  const endpoints = await db.sql
-    .selectFrom(
-      rollups
-        .select(["endpoint_id", ...SUMS])
-        .groupBy("endpoint_id")
-        .as("sums"),
-    )
-    .innerJoin("endpoints", "endpoints.id", "sums.endpoint_id")
-    .selectAll("sums")
-    .select(["account", "url", "profile", "failing_since", "disabled_reason"])
-    .orderBy("failed", "desc")
-    .orderBy("endpoint_id")
-    .limit(mostEndpoints)
-    .execute();
+export async function readStats(db: Db, view: View, request: StatsRequest) {
+  const { endpointId, mostEndpoints, now } = request;
+  const attempts = { ...request, endpointIds: endpointId === undefined ? undefined : [endpointId] };
+  const { since, series } = await readSeries(db, view, attempts);
+  const endpoints = await readEndpointSums(db, view, attempts, mostEndpoints);
 
   const notResent = { status: "failed", latest: true, endpoint_id: endpointId } as const;
   const unresolved = await countFinished(db, view, notResent, MOST_UNRESOLVED);
-  return { series, endpoints, unresolved, ...(await readBacklog(db, view, now, endpointId)) };
+  return { since, series, endpoints, unresolved, ...(await readBacklog(db, view, now, endpointId)) };
 }
 
 /** How many deliveries are pending, and since when the oldest has been due. */
