@@ -5,6 +5,10 @@ import { StrictMode } from "react";
 import { createRoot } from "react-dom/client";
 import { App } from "./shell/App.tsx";
 import { loadBranding } from "./shell/branding.ts";
+import { ignoreSecondClicks, keepFocus } from "./ui/page-rules.ts";
+
+ignoreSecondClicks();
+keepFocus();
 
 const root = document.getElementById("root");
 if (!root) throw new Error("index.html has no #root");

@@ -1,16 +1,26 @@
-import { describe, expect, test } from "vitest";
-import { hasBrowser, shareBrowser } from "../support/browser.ts";
+import { expect, test } from "vitest";
+import { shareBrowser } from "../support/browser.ts";
 import { ACCOUNT } from "../support/relay.ts";
-import { button, expectCount, heading, link, loaded, rows, startService, visit } from "./harness.ts";
+import {
+  button,
+  expectCount,
+  heading,
+  link,
+  loaded,
+  onEachDatabase,
+  rows,
+  startService,
+  visit,
+} from "./harness.ts";
 
 const openTab = shareBrowser();
 
 /** The buttons that only change what is shown, or copy it. */
 const HARMLESS = /^(Copy .*|Clear filters|Pretty|Raw|1h|24h|7d|30d)$/;
 
-describe.runIf(hasBrowser)("what a sign-in is shown", () => {
+onEachDatabase((database) => {
   test("a member sees only their modules", async () => {
-    const { relay, admin, addEndpoint, deliver, linkFor } = await startService();
+    const { relay, admin, addEndpoint, deliver, linkFor } = await startService(database);
     await admin.members.put(ACCOUNT, "bo", { email: "bo@example.com", role: "member", modules: ["invoice"] });
     await addEndpoint(500);
     for (const type of ["invoice.paid", "payroll.run"]) await admin.eventTypes.put(type, {});
@@ -45,7 +55,7 @@ describe.runIf(hasBrowser)("what a sign-in is shown", () => {
   });
 
   test("a read-only link offers no action, and works once", async () => {
-    const { relay, admin, addEndpoint, addKey, deliver, linkFor } = await startService();
+    const { relay, admin, addEndpoint, addKey, deliver, linkFor } = await startService(database);
     const failing = await addEndpoint(500);
     const failed = await deliver();
     const disabled = await addEndpoint(200, { status: "disabled" });
@@ -81,7 +91,7 @@ describe.runIf(hasBrowser)("what a sign-in is shown", () => {
   });
 
   test("an account whose plan has no API is told so, and replays after the upgrade", async () => {
-    const { relay, admin, addEndpoint, linkFor } = await startService();
+    const { relay, admin, addEndpoint, linkFor } = await startService(database);
     const { receiver } = await addEndpoint(200);
     await admin.accounts.put(ACCOUNT, { api_access: false });
     await relay.waitForDelivery({ event_id: (await relay.publish()).id, status: "failed" });
@@ -102,7 +112,7 @@ describe.runIf(hasBrowser)("what a sign-in is shown", () => {
   });
 
   test("an edit keeps others' changes, and takes the endpoint over only to repair it", async () => {
-    const { relay, admin, addEndpoint, addKey, connect, linkFor } = await startService();
+    const { relay, admin, addEndpoint, addKey, connect, linkFor } = await startService(database);
     const key = await addKey("Backend");
     const { id, url } = await addEndpoint(200);
     const { page } = await openTab();

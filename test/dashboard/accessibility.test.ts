@@ -1,68 +1,78 @@
 import { test } from "vitest";
-import { hasBrowser, shareBrowser } from "../support/browser.ts";
+import { shareBrowser } from "../support/browser.ts";
 import { ACCOUNT, ADMIN_KEY } from "../support/relay.ts";
 import { audit } from "./audit.ts";
-import { button, heading, startService } from "./harness.ts";
+import { button, heading, onEachDatabase, startService } from "./harness.ts";
 
 const openTab = shareBrowser();
 
 /** Two dozen audits, each in both themes, can outlast the usual limit on a busy machine. */
 const TIMEOUT_MS = 180_000;
 
-test.runIf(hasBrowser)("axe finds no serious violation on any screen", { timeout: TIMEOUT_MS }, async () => {
-  // Yellow is unreadable on white until the dashboard adjusts it.
-  const service = await startService({ RELAY_BRAND_ACCENT: "#ffe600" });
-  const { relay, admin, account, addEndpoint } = service;
-  await admin.eventTypes.put("invoice.paid", {
-    description: "Paid in full",
-    example: { id: "a", n: [1, true] },
-  });
-  await admin.accounts.put("new", {});
-  await service.addKey("Backend");
-  const failing = await addEndpoint({ status: 500, body: "Down" });
-  const gone = await addEndpoint(410);
-  await addEndpoint(200);
-  await service.deliver();
-  const failed = await relay.waitForDelivery({ endpoint_id: failing.id, status: "failed" });
-  await relay.waitForDelivery({ endpoint_id: gone.id, status: "failed" });
-  const replay = await account.replays.create({ dry_run: true });
+onEachDatabase((database) => {
+  test("axe finds no serious violation on any screen", { timeout: TIMEOUT_MS }, async () => {
+    // Yellow is unreadable on white until the dashboard adjusts it.
+    const service = await startService(database, { RELAY_BRAND_ACCENT: "#ffe600" });
+    const { relay, admin, account, addEndpoint } = service;
+    await admin.eventTypes.put("invoice.paid", {
+      description: "Paid in full",
+      example: { id: "a", n: [1, true] },
+    });
+    await admin.accounts.put("new", {});
+    await service.addKey("Backend");
+    const failing = await addEndpoint({ status: 500, body: "Down" });
+    const gone = await addEndpoint(410);
+    await addEndpoint(200);
+    await service.deliver();
+    const failed = await relay.waitForDelivery({ endpoint_id: failing.id, status: "failed" });
+    await relay.waitForDelivery({ endpoint_id: gone.id, status: "failed" });
+    const key = await service.addKey("Gone");
+    const orphan = await service
+      .connect(key.secret)
+      .endpoints.create({ url: failing.url, event_types: ["*"] });
+    await admin.apiKeys.revoke(key.id);
+    await account.replays.create({ endpoint_id: failing.id });
+    const replay = await account.replays.create({ dry_run: true });
 
-  const { page } = await openTab();
-  await page.goto(relay.url);
-  await page.getByLabel("Admin key").fill("wrong");
-  await button(page, "Sign in").click();
-  await page.getByRole("alert").waitFor();
-  await audit(page, "Sign in");
-  await page.getByLabel("Admin key").fill(ADMIN_KEY);
-  await button(page, "Sign in").click();
-  await heading(page, "Overview").waitFor();
+    const { page } = await openTab();
+    await page.goto(relay.url);
+    await page.getByLabel("Admin key").fill("wrong");
+    await button(page, "Sign in").click();
+    await page.getByRole("alert").waitFor();
+    await audit(page, "Sign in");
+    await page.getByLabel("Admin key").fill(ADMIN_KEY);
+    await button(page, "Sign in").click();
+    await heading(page, "Overview").waitFor();
 
-  // A path, some text that shows it has loaded, and the buttons that open its dialogs.
-  const screens: [string, string, ...(string | RegExp)[]][] = [
-    ["", "Needs attention", /^Switch account/],
-    ["?account=new", "Receive your first webhook"],
-    [`endpoints?account=${ACCOUNT}`, "Healthy", "Add endpoint"],
-    [`endpoints/${failing.id}`, "Will be disabled", "Send test", "Rotate secret", "Delete"],
-    [`endpoints/${gone.id}`, "Disabled because", "Re-enable and recover"],
-    ["deliveries", "This list updates"],
-    [`deliveries/${failed.id}`, "Response body"],
-    [`failed?account=${ACCOUNT}`, "1 endpoint is disabled", "Replay all"],
-    [`replays/${replay.id}`, "Dry run finished"],
-    ["events", "Everything that was published"],
-    [`events/${failed.event_id}`, "Module"],
-    ["events/evt_unknown", "Not found"],
-    ["catalog", "Paid in full"],
-    [`keys?account=${ACCOUNT}`, "Backend", "Create key", "Rotate"],
-  ];
-  for (const [path, text, ...openers] of screens) {
-    await page.goto(`${relay.url}/#/${path}`);
-    await page.getByRole("main").getByText(text).first().waitFor();
-    await audit(page, `/${path}`);
-    for (const opener of openers) {
-      await button(page, opener).click();
-      await page.getByRole("dialog").waitFor();
-      await audit(page, `/${path}: ${opener}`);
-      await page.keyboard.press("Escape");
+    // A path, some text that shows it has loaded, and the buttons that open its dialogs.
+    const screens: [string, string, ...(string | RegExp)[]][] = [
+      ["", "Needs attention", /^Switch account/],
+      ["?account=new", "Receive your first webhook"],
+      [`endpoints?account=${ACCOUNT}`, "Healthy", "Add endpoint"],
+      [`endpoints/${failing.id}`, "Will be disabled", "Send test", "Rotate secret", "Delete"],
+      [`endpoints/${gone.id}`, "Disabled because", "Re-enable and recover"],
+      [`endpoints/${orphan.id}`, "No events are sent", "Repair"],
+      ["deliveries", "This list updates", /^Endpoint:/],
+      ["replays", "All failed"],
+      [`deliveries/${failed.id}`, "Response body"],
+      [`failed?account=${ACCOUNT}`, "1 endpoint is disabled", "Replay all"],
+      [`replays/${replay.id}`, "Dry run finished"],
+      ["events", "Everything that was published"],
+      [`events/${failed.event_id}`, "Module"],
+      ["events/evt_unknown", "Not found"],
+      ["catalog", "Paid in full"],
+      [`keys?account=${ACCOUNT}`, "Backend", "Create key", "Rotate"],
+    ];
+    for (const [path, text, ...openers] of screens) {
+      await page.goto(`${relay.url}/#/${path}`);
+      await page.getByRole("main").getByText(text).first().waitFor();
+      await audit(page, `/${path}`);
+      for (const opener of openers) {
+        await button(page, opener).click();
+        await page.getByRole("dialog").waitFor();
+        await audit(page, `/${path}: ${opener}`);
+        await page.keyboard.press("Escape");
+      }
     }
-  }
+  });
 });

@@ -1,10 +1,11 @@
 import type { FrameLocator, Locator, Page } from "playwright-core";
-import { expect } from "vitest";
-import { Relay } from "../../src/client/index.ts";
+import { describe, expect } from "vitest";
+import { type Body, Relay } from "../../src/client/index.ts";
 import { systemClock } from "../../src/runtime/clock.ts";
 import type { Environment } from "../../src/settings/settings.ts";
-import { type Step, startReceiver } from "../support/receiver.ts";
-import { ACCOUNT, ADMIN_KEY, startRelay } from "../support/relay.ts";
+import { hasBrowser } from "../support/browser.ts";
+import { type Receiver, type Step, startReceiver } from "../support/receiver.ts";
+import { ACCOUNT, ADMIN_KEY, type Database, databases, startRelay } from "../support/relay.ts";
 
 type Scope = Page | FrameLocator | Locator;
 
@@ -35,9 +36,37 @@ export async function visit(scope: Scope, name: string): Promise<void> {
 /** Waits until nothing on the page is still loading. */
 export const loaded = (page: Page) => expectCount(page.getByRole("status", { name: "Loading" }), 0);
 
+export const onEachDatabase = (tests: (database: Database) => void) =>
+  describe.runIf(hasBrowser).each(databases)("on %s", tests);
+
+/** Keeps the answers to some writes from the page, until the returned function is called. */
+export async function holdAnswers(page: Page, url: RegExp): Promise<() => void> {
+  let release = () => {};
+  const released = new Promise<void>((resolve) => {
+    release = resolve;
+  });
+  await page.route(url, async (route) => {
+    if (route.request().method() === "GET") return route.continue();
+    const response = await route.fetch();
+    await released;
+    await route.fulfill({ response });
+  });
+  return release;
+}
+
+/** A host page with a frame for each link, titled by its key. */
+export function embed(host: Receiver, links: Record<string, string>): void {
+  const frames = Object.entries(links).map(
+    ([title, url]) => `<iframe title="${title}" width="1100" height="680" src="${url}"></iframe>`,
+  );
+  host.answer({ status: 200, headers: { "content-type": "text/html" }, body: frames.join("") });
+}
+
+export const expectFocus = (locator: Locator) => locator.and(locator.page().locator(":focus")).waitFor();
+
 /** Relay on the browser's clock, with an account, and a profile `once` that never retries. */
-export async function startService(env?: Environment) {
-  const relay = await startRelay({ clock: systemClock, env });
+export async function startService(database: Database, env?: Environment) {
+  const relay = await startRelay({ database, clock: systemClock, env });
   const connect = (apiKey: string) => new Relay({ url: relay.url, apiKey, retries: 0 });
   const admin = connect(ADMIN_KEY);
   await admin.accounts.put(ACCOUNT, { name: "Acme" });
@@ -51,6 +80,13 @@ export async function startService(env?: Environment) {
 
     async linkFor(who: { member?: string; read_only?: boolean } = {}): Promise<string> {
       return (await admin.dashboard.createLink({ account: ACCOUNT, ...who })).url;
+    },
+
+    /** Signs a page in, as the whole account unless told otherwise, and goes to a path. */
+    async open(page: Page, path = "", who: Body<"POST /admin/v1/dashboard_links"> = { account: ACCOUNT }) {
+      await page.goto((await admin.dashboard.createLink(who)).url);
+      await heading(page, "Overview").waitFor();
+      if (path) await page.goto(`${relay.url}/#/${path}`);
     },
 
     /** An endpoint with a receiver of its own. */

@@ -1,38 +1,35 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { describe, expect, test } from "vitest";
-import { hasBrowser, shareBrowser } from "../support/browser.ts";
-import { type Receiver, startReceiver } from "../support/receiver.ts";
+import { expect, test } from "vitest";
+import { shareBrowser } from "../support/browser.ts";
+import { startReceiver } from "../support/receiver.ts";
 import { ACCOUNT } from "../support/relay.ts";
 import { temporaryFolder } from "../support/storage.ts";
-import { button, link, loaded, rows, startService, visit } from "./harness.ts";
+import { button, embed, link, loaded, onEachDatabase, rows, startService, visit } from "./harness.ts";
 
 const openTab = shareBrowser();
 
 const MARKUP = `</pre><img src=x onerror=alert(1)><script>alert(2)</script>&amp;`;
 
-function embed(host: Receiver, url: string): void {
-  const body = `<iframe title="Webhooks" width="1100" height="680" src="${url}"></iframe>`;
-  host.answer({ status: 200, headers: { "content-type": "text/html" }, body });
-}
-
-describe.runIf(hasBrowser)("in the operator's product", () => {
+onEachDatabase((database) => {
   test("it works in an iframe of a listed origin, and no other may frame it", async () => {
     const [listed, unlisted] = [await startReceiver(), await startReceiver()];
-    const { addEndpoint, deliver, linkFor } = await startService({ RELAY_FRAME_ANCESTORS: listed.url });
+    const { addEndpoint, deliver, linkFor } = await startService(database, {
+      RELAY_FRAME_ANCESTORS: listed.url,
+    });
     const { receiver } = await addEndpoint(500);
     await deliver();
     const url = await linkFor();
     const { page, problems } = await openTab();
     const frame = page.getByTitle("Webhooks").contentFrame();
 
-    embed(unlisted, url);
+    embed(unlisted, { Webhooks: url });
     await page.goto(unlisted.url);
     await expect.poll(() => problems.splice(0).join()).toContain("frame-ancestors");
     expect(await frame.getByRole("navigation").count()).toBe(0);
 
     // The same link, which the refused page never got to use.
-    embed(listed, url);
+    embed(listed, { Webhooks: url });
     await page.goto(listed.url);
     await visit(frame, "Failed");
     receiver.answer(200);
@@ -48,7 +45,7 @@ describe.runIf(hasBrowser)("in the operator's product", () => {
       logo,
       `<svg xmlns="http://www.w3.org/2000/svg" width="300" height="60"><rect width="300" height="60"/></svg>`,
     );
-    const { relay, linkFor } = await startService({
+    const { relay, linkFor } = await startService(database, {
       RELAY_BRAND_NAME: "Acme <Hooks>",
       RELAY_BRAND_LOGO: logo,
       RELAY_BRAND_ACCENT: "#004d40",
@@ -71,7 +68,7 @@ describe.runIf(hasBrowser)("in the operator's product", () => {
   });
 
   test("markup stays text, and a payload keeps its bytes", async () => {
-    const { relay, admin, addEndpoint, linkFor } = await startService();
+    const { relay, admin, addEndpoint, linkFor } = await startService(database);
     await admin.accounts.put(ACCOUNT, { name: MARKUP });
     await admin.eventTypes.put("invoice.paid", { description: MARKUP, example: MARKUP });
     const { id, receiver } = await addEndpoint({ status: 500, body: MARKUP }, { description: MARKUP });

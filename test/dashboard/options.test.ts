@@ -1,19 +1,16 @@
-import { describe, expect, test } from "vitest";
+import { expect, test } from "vitest";
 import { RawJson } from "../../src/client/index.ts";
-import { hasBrowser, shareBrowser } from "../support/browser.ts";
+import { shareBrowser } from "../support/browser.ts";
 import { startReceiver } from "../support/receiver.ts";
 import { ACCOUNT } from "../support/relay.ts";
 import { audit } from "./audit.ts";
-import { button, expectCount, heading, link, startService, visit } from "./harness.ts";
+import { button, expectCount, heading, link, onEachDatabase, startService, visit } from "./harness.ts";
 
 const openTab = shareBrowser();
 
-/** Audits in both themes can outlast the usual limit on a busy machine. */
-const TIMEOUT_MS = 120_000;
-
-describe.runIf(hasBrowser)("endpoint options", { timeout: TIMEOUT_MS }, () => {
+onEachDatabase((database) => {
   test("a filter is checked, previewed on the endpoint's own events, and saved with every digit", async () => {
-    const { relay, admin, addEndpoint } = await startService();
+    const { relay, admin, addEndpoint } = await startService(database);
     const { id } = await addEndpoint(200, { event_types: ["invoice.*", "order.paid"] });
     for (const [account, type, n] of [
       [ACCOUNT, "invoice.paid", "9007199254740992"],
@@ -49,7 +46,7 @@ describe.runIf(hasBrowser)("endpoint options", { timeout: TIMEOUT_MS }, () => {
   });
 
   test("options are set at creation, and headers are kept until the origin changes", async () => {
-    const { admin, account, linkFor } = await startService();
+    const { admin, account, linkFor } = await startService(database);
     await admin.eventTypes.put("invoice.paid", { schema: { type: "object" }, enforce_schema: true });
     const [first, second] = [await startReceiver(), await startReceiver()];
     const { page } = await openTab();
@@ -111,7 +108,7 @@ describe.runIf(hasBrowser)("endpoint options", { timeout: TIMEOUT_MS }, () => {
   });
 
   test("an ordered endpoint and its deliveries say which one holds the line", async () => {
-    const { relay, admin, addEndpoint, deliver, linkFor } = await startService();
+    const { relay, admin, addEndpoint, deliver, linkFor } = await startService(database);
     await admin.profiles.put("patient", { schedule: ["1h"] });
     const { id } = await addEndpoint(503, { profile: "patient", ordered: true });
     const head = await deliver();
@@ -131,7 +128,7 @@ describe.runIf(hasBrowser)("endpoint options", { timeout: TIMEOUT_MS }, () => {
   });
 
   test("missed events are sent only when asked for, on recovery or later", async () => {
-    const { relay, account, addEndpoint, linkFor } = await startService();
+    const { relay, account, addEndpoint, linkFor } = await startService(database);
     const [asked, later] = [await addEndpoint(200), await addEndpoint(200)];
     for (const { id } of [asked, later]) await account.endpoints.update(id, { status: "disabled" });
     const missed = [{ headers: { "webhook-id": (await relay.publish()).id } }];

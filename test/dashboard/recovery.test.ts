@@ -1,9 +1,9 @@
 import type { Locator, Page } from "playwright-core";
-import { describe, expect, test } from "vitest";
-import { hasBrowser, shareBrowser } from "../support/browser.ts";
+import { expect, test } from "vitest";
+import { shareBrowser } from "../support/browser.ts";
 import { type Receiver, startReceiver } from "../support/receiver.ts";
 import { ACCOUNT } from "../support/relay.ts";
-import { button, expectCount, heading, link, rows, startService, visit } from "./harness.ts";
+import { button, expectCount, heading, link, onEachDatabase, rows, startService, visit } from "./harness.ts";
 
 const openTab = shareBrowser();
 
@@ -21,9 +21,9 @@ async function tabTo(page: Page, target: Locator): Promise<void> {
   throw new Error(`Tab never reaches ${target}`);
 }
 
-describe.runIf(hasBrowser)("putting webhooks right", () => {
+onEachDatabase((database) => {
   test("a customer adds an endpoint, sees a delivery fail, fixes the receiver and replays it", async () => {
-    const { relay, admin, linkFor } = await startService();
+    const { relay, admin, linkFor } = await startService(database);
     const receiver = await startReceiver({ status: 500, body: "The database is down" });
     const { page } = await openTab();
     await page.goto(await linkFor());
@@ -62,7 +62,7 @@ describe.runIf(hasBrowser)("putting webhooks right", () => {
   });
 
   test("Replay all counts first, and reaches past the first page", async () => {
-    const { admin, account, addEndpoint, linkFor } = await startService();
+    const { admin, account, addEndpoint, linkFor } = await startService(database);
     const { receiver } = await addEndpoint(500);
     const event = { account: ACCOUNT, type: "invoice.paid", data: {} };
     await admin.events.publishBatch([...Array(52).fill(event), { ...event, type: "order.placed" }]);
@@ -91,7 +91,7 @@ describe.runIf(hasBrowser)("putting webhooks right", () => {
   });
 
   test("a disabled endpoint says why, and is re-enabled and recovered in one step", async () => {
-    const { relay, addEndpoint, deliver, linkFor } = await startService();
+    const { relay, addEndpoint, deliver, linkFor } = await startService(database);
     const { id, receiver } = await addEndpoint(500);
     const first = await deliver();
     receiver.answer(410);
@@ -115,7 +115,7 @@ describe.runIf(hasBrowser)("putting webhooks right", () => {
   });
 
   test("with the keyboard alone, Retry now brings a failing endpoint's next attempt forward", async () => {
-    const { relay, admin, addEndpoint, deliver, linkFor } = await startService();
+    const { relay, admin, addEndpoint, deliver, linkFor } = await startService(database);
     await admin.profiles.put("patient", { schedule: ["1h"] });
     const { id, receiver } = await addEndpoint(503, { profile: "patient" });
     const delivery = await deliver();
@@ -146,7 +146,7 @@ describe.runIf(hasBrowser)("putting webhooks right", () => {
   });
 
   test("a routine key rotation interrupts nothing, and Stop now names what it disables", async () => {
-    const { relay, addEndpoint, addKey, connect, linkFor } = await startService();
+    const { relay, addEndpoint, addKey, connect, linkFor } = await startService(database);
     const key = await addKey("Backend");
     const other = await addEndpoint(200);
     const urls = [`${other.url}/a`, `${other.url}/b`];

@@ -1,14 +1,14 @@
-import { describe, expect, test } from "vitest";
-import { hasBrowser, shareBrowser } from "../support/browser.ts";
+import { expect, test } from "vitest";
+import { shareBrowser } from "../support/browser.ts";
 import { ACCOUNT } from "../support/relay.ts";
 import { audit } from "./audit.ts";
-import { button, heading, link, startService, visit } from "./harness.ts";
+import { button, heading, link, onEachDatabase, startService, visit } from "./harness.ts";
 
 const openTab = shareBrowser();
 
-describe.runIf(hasBrowser)("the dashboard", () => {
+onEachDatabase((database) => {
   test("says why a member sees only the origin of another module's endpoint", async () => {
-    const { admin, linkFor, addEndpoint } = await startService();
+    const { admin, linkFor, addEndpoint } = await startService(database);
     await admin.members.put(ACCOUNT, "ana", {
       email: "ana@example.com",
       role: "member",
@@ -25,7 +25,7 @@ describe.runIf(hasBrowser)("the dashboard", () => {
   });
 
   test("says when a rotated secret starts to sign, where there is room for one signature", async () => {
-    const { admin, linkFor, addEndpoint } = await startService();
+    const { admin, linkFor, addEndpoint } = await startService(database);
     const format = { signed: "{body}", encoding: "hex", headers: { "X-Signature": "{signature}" } } as const;
     await admin.profiles.put("legacy", { format });
     const { url } = await addEndpoint(200, { profile: "legacy" });
@@ -40,7 +40,7 @@ describe.runIf(hasBrowser)("the dashboard", () => {
   });
 
   test("keeps an account whose id has characters that mean something in a URL", async () => {
-    const { relay, admin } = await startService();
+    const { relay, admin } = await startService(database);
     const account = "ana+test|1=@example.com";
     await admin.events.publish({ account, type: "v2.account[identity].updated", data: 1 });
     await admin.events.publish({ account: ACCOUNT, type: "invoice.paid", data: 1 });

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { loadSettings } from "../../src/settings/settings.ts";
 import { hasBrowser, shareBrowser } from "../support/browser.ts";
-import { startRelay } from "../support/relay.ts";
+import { databases, startRelay } from "../support/relay.ts";
 import { temporaryFolder } from "../support/storage.ts";
 
 const openTab = shareBrowser();
@@ -71,12 +71,15 @@ test("branding and frame ancestors are served as they were meant", async () => {
   });
 });
 
-test.runIf(hasBrowser)("a logo's script does not run, even when the logo is opened by itself", async () => {
-  const relay = await startRelay({ env: { RELAY_BRAND_LOGO: logoFile() } });
-  const { page } = await openTab();
-  await page.goto(`${relay.url}/branding/logo`);
-  expect(await page.locator("svg").getAttribute("id")).toBe("still");
-});
+test.runIf(hasBrowser).each(databases)(
+  "on %s, a logo's script does not run, even when the logo is opened by itself",
+  async (database) => {
+    const relay = await startRelay({ database, env: { RELAY_BRAND_LOGO: logoFile() } });
+    const { page } = await openTab();
+    await page.goto(`${relay.url}/branding/logo`);
+    expect(await page.locator("svg").getAttribute("id")).toBe("still");
+  },
+);
 
 test.each([
   ["RELAY_FRAME_ANCESTORS", "*"],

@@ -1,12 +1,13 @@
 import { type KeyboardEvent, type PointerEvent, type ReactNode, useState } from "react";
 import type { Stats } from "../../../src/client/index.ts";
 import { DAY, HOUR } from "../../../src/rules/duration.ts";
+import type { ZonedStats } from "../data/queries.ts";
 
 export type Point = Stats["series"][number];
 
 interface Props {
   label: string;
-  stats: Stats;
+  stats: ZonedStats;
   height: number;
   /** The largest value to be drawn. */
   most: number;
@@ -24,10 +25,10 @@ function ceiling(most: number): number {
   return tops.find((top) => top >= most && top % 2 === 0) ?? most;
 }
 
-/** Axes, legend and a readout that follows the pointer or the arrow keys. */
+/** Axes, legend and a readout that follows the mouse, a finger or the arrow keys. */
 export function Plot({
   label,
-  stats: { series, step_ms, totals },
+  stats: { series, since, step_ms, totals, time_zone },
   height,
   most,
   format,
@@ -40,12 +41,16 @@ export function Plot({
   const moveTo = (to: number) => setIndex(Math.max(0, Math.min(last, to)));
   const date = { month: "short", day: "numeric" } as const;
   const time = { hour: "numeric", minute: "2-digit" } as const;
-  const write = (point: Point | undefined, parts: Intl.DateTimeFormatOptions) =>
-    point && new Date(point.at).toLocaleString(undefined, parts);
+  const write = (at: string, parts: Intl.DateTimeFormatOptions) =>
+    new Date(at).toLocaleString(undefined, { ...parts, timeZone: time_zone });
   const point = series[index ?? last];
-  const when = write(point, step_ms < DAY ? { ...date, ...time } : date);
+  // The range begins within the first step, which counts only the rest of its time.
+  const when =
+    index === 0
+      ? `From ${write(since, { ...date, ...time })}`
+      : point && write(point.at, step_ms < DAY ? { ...date, ...time } : date);
 
-  function onPointerMove({ clientX, currentTarget }: PointerEvent) {
+  function pointAt({ clientX, currentTarget }: PointerEvent) {
     const { left, width } = currentTarget.getBoundingClientRect();
     moveTo(Math.floor(((clientX - left) / width) * series.length));
   }
@@ -77,10 +82,12 @@ export function Plot({
         aria-valuetext={
           point && `${when}: ${legend.map(({ name, at }) => `${name} ${at(point)}`).join(", ")}`
         }
-        onPointerMove={onPointerMove}
+        onPointerDown={pointAt}
+        onPointerMove={pointAt}
         onKeyDown={onKeyDown}
-        onFocus={() => setIndex(index ?? last)}
-        onPointerLeave={() => setIndex(undefined)}
+        onFocus={() => setIndex((shown) => shown ?? last)}
+        // A finger leaves as it is lifted, which is when the values can first be read.
+        onPointerLeave={({ pointerType }) => pointerType === "mouse" && setIndex(undefined)}
         onBlur={() => setIndex(undefined)}
       >
         <svg viewBox={`0 0 ${series.length} 100`} preserveAspectRatio="none" aria-hidden="true">
@@ -108,7 +115,7 @@ export function Plot({
         )}
       </div>
       <div className="chart-x" aria-hidden>
-        <span>{write(series[0], step_ms > HOUR ? date : time)}</span>
+        <span>{write(since, step_ms > HOUR ? date : time)}</span>
         <span className="legend">
           {legend.map(({ name, className }) => (
             <span key={name} className={`swatch ${className}`}>

@@ -1,9 +1,9 @@
-import type { Stats } from "../../../src/client/index.ts";
 import { count, duration } from "../data/format.ts";
+import type { ZonedStats } from "../data/queries.ts";
 import { Plot, type Point } from "./Plot.tsx";
 
 interface Props {
-  stats: Stats;
+  stats: ZonedStats;
   height: number;
 }
 

@@ -6,6 +6,14 @@ const IN_PLAIN_WORDS: Record<string, string> = {
   unexpected_answer: "The server is not answering properly. Try again in a moment.",
 };
 
+export const isMissing = (error: Error | null) => error instanceof RelayError && error.status === 404;
+
+/** A try whose answer was lost did get through, and this one asks for something else. */
+export const wasDoneBefore = (error: Error) =>
+  error instanceof RelayError && error.param === "Idempotency-Key";
+
 export function messageOf(error: Error): string {
+  if (wasDoneBefore(error))
+    return "Your earlier try got through after all. Look at its result before you try again.";
   return (error instanceof RelayError && IN_PLAIN_WORDS[error.code]) || error.message;
 }

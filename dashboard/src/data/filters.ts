@@ -1,5 +1,8 @@
 import { useNavigate, useSearch } from "@tanstack/react-router";
-import { parseDuration } from "../../../src/rules/duration.ts";
+import { useEffect, useState } from "react";
+import { floorTo } from "../../../src/rules/chart-steps.ts";
+import { MINUTE, parseDuration } from "../../../src/rules/duration.ts";
+import { parseTime } from "../../../src/rules/time.ts";
 
 export const RANGES = {
   "1h": "Last hour",
@@ -11,15 +14,20 @@ export type Range = keyof typeof RANGES;
 
 export const STATUSES = { succeeded: "Succeeded", pending: "Pending", failed: "Failed" };
 
+export const ENDPOINT_STATES = { enabled: "Enabled", disabled: "Disabled", troubled: "Needs attention" };
+
 /** Everything that the URL's query holds. */
 export interface Filters {
   account?: string;
   range?: Range;
   status?: keyof typeof STATUSES;
+  state?: keyof typeof ENDPOINT_STATES;
+  /** An exact type, or a prefix such as `invoice.*`. */
   type?: string;
   endpoint?: string;
   /** An ISO time, or a duration back from now. */
   since?: string;
+  /** The same. An ISO time stands for the whole of its minute. */
   until?: string;
   q?: string;
 }
@@ -32,6 +40,7 @@ export function filtersIn(query: Record<string, unknown>): Filters {
     ...query,
     range: oneOf("range", RANGES),
     status: oneOf("status", STATUSES),
+    state: oneOf("state", ENDPOINT_STATES),
     type: text("type"),
     endpoint: text("endpoint"),
     since: text("since"),
@@ -48,11 +57,38 @@ export function useFilters(): [Filters, (changes: Filters) => void] {
   return [filters, change];
 }
 
-/** The time filter as a list's query. Call it for each request, so that "last hour" moves along. */
-export function updatedWithin({ since, until }: Filters) {
-  const timeOf = (moment: string | undefined) => {
+/** The time filter as a replay takes it, with both ends included. */
+export function timeSpan({ since, until }: Filters) {
+  return { since, until: adjusted(until, (time) => floorTo(time, MINUTE) + MINUTE - 1) };
+}
+
+/** The same as a list's query, which excludes both ends. Call it for each request, so that "last hour" moves along. */
+export function updatedWithin(filters: Filters) {
+  const { since, until } = timeSpan(filters);
+  const beyond = (moment: string | undefined, by: number) => {
     const back = moment === undefined ? undefined : parseDuration(moment);
-    return back === undefined ? moment : new Date(Date.now() - back).toISOString();
+    return back === undefined
+      ? adjusted(moment, (time) => time + by)
+      : new Date(Date.now() - back).toISOString();
   };
-  return { updated_after: timeOf(since), updated_before: timeOf(until) };
+  return { updated_after: beyond(since, -1), updated_before: beyond(until, 1) };
+}
+
+/** What is not a time stays as it is, for the API to read or refuse. */
+function adjusted(moment: string | undefined, adjust: (time: number) => number): string | undefined {
+  const time = moment === undefined ? undefined : parseTime(moment);
+  return time === undefined ? moment : new Date(adjust(time)).toISOString();
+}
+
+/** How long typing has to pause before the server is asked. */
+const PAUSE_MS = 200;
+
+/** The text of a search box, once it has stopped changing. */
+export function useSearchText(typed = ""): string | undefined {
+  const [settled, setSettled] = useState(typed);
+  useEffect(() => {
+    const timer = setTimeout(() => setSettled(typed), PAUSE_MS);
+    return () => clearTimeout(timer);
+  }, [typed]);
+  return settled.trim() || undefined;
 }

@@ -1,5 +1,5 @@
 import { useInfiniteQuery, useQuery } from "@tanstack/react-query";
-import type { Endpoint, Page } from "../../../src/client/index.ts";
+import { type Endpoint, type Listing, type Page, RelayError, type Stats } from "../../../src/client/index.ts";
 import { firstUnread, modulesReached } from "../../../src/rules/modules.ts";
 import { useSession } from "../session/session.ts";
 import type { Range } from "./filters.ts";
@@ -19,7 +19,12 @@ export function usePages<Item>(
   const { account } = useSession();
   return useInfiniteQuery({
     queryKey: ["pages", account, ...key],
-    queryFn: async ({ pageParam }) => fetchPage(pageParam),
+    async queryFn({ pageParam }) {
+      let page = await fetchPage(pageParam);
+      // A page can end before it has found anything, which must not pass for an empty list.
+      while (page.data.length === 0 && page.next_cursor) page = await fetchPage(page.next_cursor);
+      return page;
+    },
     initialPageParam: undefined as string | undefined,
     getNextPageParam: (page) => page.next_cursor,
     select: ({ pages }) => pages.flatMap((page) => page.data),
@@ -28,43 +33,65 @@ export function usePages<Item>(
   });
 }
 
+/** The first items of a list, however many pages they take. */
+export async function firstOf<Item>(listing: Listing<Item>, most: number): Promise<Item[]> {
+  const items: Item[] = [];
+  for await (const item of listing) if (items.push(item) === most) break;
+  return items;
+}
+
+export type ZonedStats = Stats & { time_zone: string };
+
 export function useStats(range: Range = "24h", endpointId?: string) {
   const { relay, account } = useSession();
+  const inZone = async (time_zone: string): Promise<ZonedStats> => ({
+    ...(await relay.stats({ range, time_zone, endpoint_id: endpointId })),
+    time_zone,
+  });
   return useQuery({
     queryKey: ["stats", account, range, endpointId],
-    queryFn: () => relay.stats({ range, endpoint_id: endpointId }),
+    queryFn: () =>
+      inZone(Intl.DateTimeFormat().resolvedOptions().timeZone).catch((error) => {
+        // A browser can know a zone that is newer than the server's Node.js.
+        if (error instanceof RelayError && error.param === "time_zone") return inZone("UTC");
+        throw error;
+      }),
     refetchInterval: CALM_MS,
   });
 }
 
-/** All of an account's endpoints. Across accounts there is no bound, so only the newest. */
-export function useEndpoints() {
+/** All of an account's endpoints. Across accounts there is no bound to them, and this has none. */
+export function useAccountEndpoints() {
   const { relay, account } = useSession();
   return useQuery({
     queryKey: ["endpoints", account],
-    queryFn: async () => {
-      const listing = relay.endpoints.list(FULL_PAGE);
-      if (account) return listing.all();
-      // A page of large endpoints ends early, so the newest can take several.
-      const newest: Endpoint[] = [];
-      for await (const endpoint of listing) if (newest.push(endpoint) === FULL_PAGE.limit) break;
-      return newest;
-    },
+    queryFn: async () => (account ? relay.endpoints.list(FULL_PAGE).all() : []),
     refetchInterval: CALM_MS,
   });
 }
 
-/** An endpoint that another record names. It is fetched alone only if the list lacks it. */
+/** An endpoint that another record names. It is fetched alone only if the account's list lacks it. */
 export function useKnownEndpoint(id: string): Endpoint | undefined {
   const { relay, account } = useSession();
-  const endpoints = useEndpoints();
+  const endpoints = useAccountEndpoints();
   const listed = endpoints.data?.find((endpoint) => endpoint.id === id);
   const alone = useQuery({
     queryKey: ["endpoint", account, id],
     queryFn: () => relay.endpoints.get(id),
     enabled: endpoints.isSuccess && !listed,
+    // Across accounts, every row of a list may be asking.
+    refetchInterval: 3 * CALM_MS,
   });
   return listed ?? alone.data;
+}
+
+/** The account that the operator has switched to. */
+export function useChosenAccount() {
+  const { relay, account, isOperator } = useSession();
+  return useQuery({
+    queryKey: ["account", account],
+    queryFn: () => (isOperator && account ? relay.accounts.get(account) : null),
+  });
 }
 
 export function useEvent(id: string) {
@@ -81,7 +108,7 @@ export function useCatalog() {
   return useQuery({
     queryKey: ["catalog"],
     queryFn: async () =>
-      (await relay.eventTypes.list(FULL_PAGE).all()).sort((a, b) => (a.type < b.type ? -1 : 1)),
+      (await relay.eventTypes.listRaw(FULL_PAGE).all()).sort((a, b) => (a.type < b.type ? -1 : 1)),
     staleTime: 60_000,
   });
 }

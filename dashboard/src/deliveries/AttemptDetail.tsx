@@ -15,6 +15,9 @@ export function AttemptDetail({ attempt }: { attempt: Attempt }) {
           ) : (
             <div className="payload">
               <Code label="Response body">{body}</Code>
+              {attempt.response_truncated && (
+                <p className="payload-bar hint">Cut off here: only the first 2 KB of a response are kept.</p>
+              )}
             </div>
           )}
         </div>

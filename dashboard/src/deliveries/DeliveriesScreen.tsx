@@ -1,8 +1,10 @@
+import { useQuery } from "@tanstack/react-query";
 import { Link } from "@tanstack/react-router";
-import { type Filters, useFilters } from "../data/filters.ts";
+import { type Filters, timeSpan, useFilters } from "../data/filters.ts";
 import { counted } from "../data/format.ts";
-import { useEndpoints, useStats } from "../data/queries.ts";
+import { CALM_MS, useStats } from "../data/queries.ts";
 import { ReplayAllButton } from "../replays/ReplayDialog.tsx";
+import { useSession } from "../session/session.ts";
 import { Notice } from "../ui/Notice.tsx";
 import { Page } from "../ui/Page.tsx";
 import { Empty } from "../ui/States.tsx";
@@ -12,11 +14,10 @@ import { DeliveryTable } from "./DeliveryTable.tsx";
 const isNarrowed = ({ status, type, endpoint, since, until }: Filters) =>
   Boolean(status ?? type ?? endpoint ?? since ?? until);
 
-const scopeOf = ({ type, endpoint, since, until }: Filters) => ({
-  event_type: type,
-  endpoint_id: endpoint,
-  since,
-  until,
+const scopeOf = (filters: Filters) => ({
+  event_type: filters.type,
+  endpoint_id: filters.endpoint,
+  ...timeSpan(filters),
 });
 
 export function NoDeliveries({ filters }: { filters: Filters }) {
@@ -52,10 +53,6 @@ export function FailedScreen() {
   const [all] = useFilters();
   const filters = { ...all, status: undefined };
   const pending = useStats().data?.pending ?? 0;
-  const disabled =
-    useEndpoints().data?.filter(
-      ({ id, status }) => status === "disabled" && id === (filters.endpoint ?? id),
-    ) ?? [];
   const nothingFailed = (
     <Empty
       icon="check"
@@ -78,12 +75,7 @@ export function FailedScreen() {
       lead="Deliveries that will not be tried again unless you replay them."
       actions={<ReplayAllButton scope={{ ...scopeOf(filters), status: "failed" }} />}
     >
-      {disabled.length > 0 && (
-        <Notice tone="neutral" actions={<Link to="/endpoints">Review endpoints</Link>}>
-          {counted(disabled.length, "endpoint is", "endpoints are")} disabled. Re-enable an endpoint before
-          you replay to it.
-        </Notice>
-      )}
+      <DisabledNotice endpointId={filters.endpoint} />
       <DeliveryFilters without="status" />
       <div className="card">
         <DeliveryTable
@@ -93,5 +85,27 @@ export function FailedScreen() {
         />
       </div>
     </Page>
+  );
+}
+
+function DisabledNotice({ endpointId }: { endpointId: string | undefined }) {
+  const { relay, account } = useSession();
+  const { data: page } = useQuery({
+    queryKey: ["disabled", account, endpointId],
+    queryFn: async () => relay.endpoints.list({ status: "disabled", search: endpointId }),
+    refetchInterval: CALM_MS,
+  });
+  if (!page?.data.length) return null;
+  const review = (
+    <Link to="/endpoints" search={{ state: "disabled", q: endpointId }}>
+      Review endpoints
+    </Link>
+  );
+  return (
+    <Notice tone="neutral" actions={review}>
+      {page.has_more && "More than "}
+      {counted(page.data.length, "endpoint is", "endpoints are")} disabled. Re-enable an endpoint before you
+      replay to it.
+    </Notice>
   );
 }

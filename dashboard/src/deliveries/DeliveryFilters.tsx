@@ -1,12 +1,19 @@
-import { type Filters, STATUSES, useFilters } from "../data/filters.ts";
+import { useState } from "react";
+import { type Filters, STATUSES, useFilters, useSearchText } from "../data/filters.ts";
 import { shortUrl } from "../data/format.ts";
-import { useEndpoints } from "../data/queries.ts";
+import { CALM_MS, useAccountEndpoints, usePages } from "../data/queries.ts";
+import { useSession } from "../session/session.ts";
+import { Choice, Chooser } from "../ui/Chooser.tsx";
+import { Dialog } from "../ui/Dialog.tsx";
+import { closeDialog, DialogButton } from "../ui/DialogHost.tsx";
 import { Options } from "../ui/Field.tsx";
 import { ClearFilters, TimeFilter, TypeFilter } from "../ui/FilterControls.tsx";
+import { Icon } from "../ui/Icon.tsx";
+import { EndpointName } from "./DeliveryTable.tsx";
 
 export function DeliveryFilters({ without }: { without?: "status" | "endpoint" }) {
-  const [{ status = "", endpoint = "" }, change] = useFilters();
-  const urls = Object.fromEntries(useEndpoints().data?.map(({ id, url }) => [id, shortUrl(url)]) ?? []);
+  const { account } = useSession();
+  const [{ status = "" }, change] = useFilters();
   return (
     <div className="filters">
       {without !== "status" && (
@@ -19,17 +26,74 @@ export function DeliveryFilters({ without }: { without?: "status" | "endpoint" }
         </select>
       )}
       <TypeFilter />
-      {without !== "endpoint" && (
-        <select
-          aria-label="Endpoint"
-          value={endpoint}
-          onChange={(event) => change({ endpoint: event.target.value || undefined })}
-        >
-          <Options labels={{ "": "Any endpoint", ...(endpoint && { [endpoint]: endpoint }), ...urls }} />
-        </select>
-      )}
+      {without !== "endpoint" && (account ? <EndpointSelect /> : <EndpointSearchButton />)}
       <TimeFilter />
       <ClearFilters />
     </div>
+  );
+}
+
+function EndpointSelect() {
+  const [{ endpoint = "" }, change] = useFilters();
+  const urls = Object.fromEntries(
+    useAccountEndpoints().data?.map(({ id, url }) => [id, shortUrl(url)]) ?? [],
+  );
+  return (
+    <select
+      aria-label="Endpoint"
+      value={endpoint}
+      onChange={(event) => change({ endpoint: event.target.value || undefined })}
+    >
+      <Options labels={{ "": "Any endpoint", ...(endpoint && { [endpoint]: endpoint }), ...urls }} />
+    </select>
+  );
+}
+
+/** Across accounts there are too many endpoints for a select. */
+function EndpointSearchButton() {
+  const [{ endpoint }] = useFilters();
+  return (
+    <DialogButton
+      className="button chooses"
+      label={
+        <>
+          <span className="visually-hidden">Endpoint: </span>
+          <span className="clip">{endpoint ? <EndpointName id={endpoint} /> : "Any endpoint"}</span>
+          <Icon name="search" />
+        </>
+      }
+    >
+      <EndpointSearch />
+    </DialogButton>
+  );
+}
+
+function EndpointSearch() {
+  const { relay } = useSession();
+  const [, change] = useFilters();
+  const [typed, setTyped] = useState("");
+  const search = useSearchText(typed);
+  const pages = usePages(
+    ["endpoint-search", search],
+    (cursor) => relay.endpoints.list({ search, cursor }),
+    CALM_MS,
+  );
+  const choose = (endpoint: string | undefined) => () => {
+    closeDialog();
+    change({ endpoint });
+  };
+  return (
+    <Dialog title="Filter by endpoint">
+      <Chooser label="URL, description, account or id" typed={typed} onType={setTyped} pages={pages}>
+        {(endpoints) => (
+          <>
+            {!search && <Choice name="Any endpoint" onChoose={choose(undefined)} />}
+            {endpoints.map(({ id, url, account }) => (
+              <Choice key={id} name={shortUrl(url)} note={account} onChoose={choose(id)} />
+            ))}
+          </>
+        )}
+      </Chooser>
+    </Dialog>
   );
 }

@@ -34,7 +34,7 @@ export function DeliveryTable({ filters, fixed = {}, empty }: Props) {
         { name: "Status", cell: (delivery) => <DeliveryBadge delivery={delivery} /> },
         {
           name: "Event",
-          kind: fixed.endpoint_id ? "main" : undefined,
+          kind: fixed.endpoint_id ? "main" : "name",
           cell: (delivery) => <EventCell delivery={delivery} />,
         },
         !account &&
@@ -65,12 +65,12 @@ export function DeliveryTable({ filters, fixed = {}, empty }: Props) {
 
 function EventCell({ delivery: { id, event_type, retry_number } }: { delivery: Delivery }) {
   return (
-    <>
+    <span className="sub">
       <Link to="/deliveries/$id" params={{ id }} className="row-link">
         {event_type}
       </Link>{" "}
       {retry_number > 0 && <span className="tag">Replay {retry_number}</span>}
-    </>
+    </span>
   );
 }
 

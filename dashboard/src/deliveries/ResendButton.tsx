@@ -1,7 +1,8 @@
-import { useMutation } from "@tanstack/react-query";
 import { Link } from "@tanstack/react-router";
 import type { Delivery } from "../../../src/client/index.ts";
+import { useAction } from "../data/action.ts";
 import { useKnownEndpoint, useMayReach } from "../data/queries.ts";
+import { lacksAccess } from "../endpoints/health.tsx";
 import { useSession } from "../session/session.ts";
 import { Icon } from "../ui/Icon.tsx";
 import { toast, toastError } from "../ui/Toast.tsx";
@@ -16,8 +17,7 @@ export function ResendButton({ delivery, className, onSent }: Props) {
   const { relay } = useSession();
   const endpoint = useKnownEndpoint(delivery.endpoint_id);
   const mayReach = useMayReach();
-  const resend = useMutation({
-    mutationFn: () => relay.deliveries.resend(delivery),
+  const resend = useAction((options) => relay.deliveries.resend(delivery, options), {
     onSuccess:
       onSent ??
       (({ id }) =>
@@ -32,10 +32,10 @@ export function ResendButton({ delivery, className, onSent }: Props) {
     onError: toastError,
   });
   if (delivery.status === "pending" || !endpoint || !mayReach(endpoint.event_types)) return null;
-  if (endpoint.status === "disabled") {
+  if (endpoint.status === "disabled" || (lacksAccess(endpoint) && endpoint.withheld?.events === "all")) {
     return (
       <Link to="/endpoints/$id" params={{ id: endpoint.id }} className={className}>
-        Re-enable…
+        {endpoint.status === "disabled" ? "Re-enable…" : "Repair…"}
       </Link>
     );
   }
@@ -43,8 +43,8 @@ export function ResendButton({ delivery, className, onSent }: Props) {
     <button
       type="button"
       className={className}
-      aria-disabled={resend.isPending}
-      onClick={() => resend.isPending || resend.mutate()}
+      aria-disabled={resend.isPending || resend.data !== undefined}
+      onClick={resend.run}
     >
       <Icon name="replay" />
       Replay

@@ -31,11 +31,7 @@ const ERRORS: Record<NonNullable<Result["error"]>, Advice> = {
     "The host name could not be looked up",
     "Check the URL's spelling, and that the name has a public A or AAAA record.",
   ],
-  tls_error: [
-    "TLS error",
-    "A secure connection could not be made",
-    "Serve a current certificate for this host name with its whole chain, on a port that speaks TLS.",
-  ],
+  tls_error: ["TLS error", "A secure connection could not be made", ""],
   network_error: [
     "Network error",
     "The connection failed, or the answer was not HTTP",
@@ -138,7 +134,7 @@ const REJECTED: Advice = [
 export const isSuccess = ({ response_status_code: status }: Result) =>
   status !== null && status >= 200 && status < 300;
 
-/** Undefined for a success, and before the first attempt. A closure's fix is in its `error_detail`. */
+/** Undefined for a success, and before the first attempt. The fix for a closure or a TLS error is in its `error_detail`. */
 export function diagnose(result: Result) {
   const { error, response_status_code: status } = result;
   if (isSuccess(result) || (!error && status === null)) return undefined;

@@ -1,61 +1,62 @@
-import { useMutation } from "@tanstack/react-query";
 import { useNavigate } from "@tanstack/react-router";
 import type { Endpoint } from "../../../src/client/index.ts";
+import { useAction } from "../data/action.ts";
 import { useSession } from "../session/session.ts";
-import { Dialog, DialogButton } from "../ui/Dialog.tsx";
+import { Dialog } from "../ui/Dialog.tsx";
+import { closeDialog, DialogButton } from "../ui/DialogHost.tsx";
 import { toast, toastError } from "../ui/Toast.tsx";
 import { EndpointForm } from "./EndpointForm.tsx";
 import { TestButton } from "./TestButton.tsx";
 
-interface DialogProps {
+interface Props {
   endpoint: Endpoint;
-  onClose: () => void;
 }
 
-export function EndpointActions({ endpoint }: { endpoint: Endpoint }) {
-  const { relay } = useSession();
-  const enable = useMutation({
-    mutationFn: () => relay.endpoints.update(endpoint.id, { status: "enabled" }),
-    onSuccess: () => toast("Endpoint enabled."),
-    onError: toastError,
-  });
+export function EndpointActions({ endpoint }: Props) {
   return (
     <>
       <TestButton id={endpoint.id} />
       <DialogButton label="Edit">
-        {(close) => <EndpointForm endpoint={endpoint} onClose={close} />}
+        <EndpointForm endpoint={endpoint} />
       </DialogButton>
       {endpoint.status === "enabled" ? (
         <DialogButton label="Disable">
-          {(close) => <DisableDialog endpoint={endpoint} onClose={close} />}
+          <DisableDialog endpoint={endpoint} />
         </DialogButton>
       ) : (
-        <button type="button" className="button" onClick={() => enable.mutate()}>
-          Enable
-        </button>
+        <EnableButton endpoint={endpoint} />
       )}
       <DialogButton label="Delete">
-        {(close) => <DeleteDialog endpoint={endpoint} onClose={close} />}
+        <DeleteDialog endpoint={endpoint} />
       </DialogButton>
     </>
   );
 }
 
-function DisableDialog({ endpoint, onClose }: DialogProps) {
+function EnableButton({ endpoint }: Props) {
   const { relay } = useSession();
-  const disable = useMutation({
-    mutationFn: () => relay.endpoints.update(endpoint.id, { status: "disabled" }),
-    onSuccess: onClose,
+  const enable = useAction(() => relay.endpoints.update(endpoint.id, { status: "enabled" }), {
+    onSuccess: () => toast("Endpoint enabled."),
+    onError: toastError,
+    isRepeatable: true,
   });
   return (
-    <Dialog
-      title="Disable this endpoint?"
-      confirm="Disable endpoint"
-      isDangerous
-      action={disable}
-      onSubmit={() => disable.mutate()}
-      onClose={onClose}
-    >
+    <button type="button" className="button" aria-disabled={enable.isPending} onClick={enable.run}>
+      Enable
+    </button>
+  );
+}
+
+function DisableDialog({ endpoint }: Props) {
+  const { relay } = useSession();
+  const disable = useAction(() => relay.endpoints.update(endpoint.id, { status: "disabled" }), {
+    onSuccess() {
+      closeDialog();
+      toast("Endpoint disabled.");
+    },
+  });
+  return (
+    <Dialog title="Disable this endpoint?" confirm="Disable endpoint" isDangerous action={disable}>
       <p>
         Deliveries waiting for <code>{endpoint.url}</code> are closed as failed, and can be replayed later.
         New events are not held for it.
@@ -64,22 +65,18 @@ function DisableDialog({ endpoint, onClose }: DialogProps) {
   );
 }
 
-function DeleteDialog({ endpoint, onClose }: DialogProps) {
+function DeleteDialog({ endpoint }: Props) {
   const { relay } = useSession();
   const navigate = useNavigate();
-  const remove = useMutation({
-    mutationFn: () => relay.endpoints.delete(endpoint.id),
-    onSuccess: () => navigate({ to: "/endpoints" }).then(() => toast("Endpoint deleted.")),
+  const remove = useAction(() => relay.endpoints.delete(endpoint.id), {
+    onSuccess() {
+      closeDialog();
+      toast("Endpoint deleted.");
+      void navigate({ to: "/endpoints" });
+    },
   });
   return (
-    <Dialog
-      title="Delete this endpoint?"
-      confirm="Delete endpoint"
-      isDangerous
-      action={remove}
-      onSubmit={() => remove.mutate()}
-      onClose={onClose}
-    >
+    <Dialog title="Delete this endpoint?" confirm="Delete endpoint" isDangerous action={remove}>
       <p>
         <code>{endpoint.url}</code> is deleted with its signing secret and all its deliveries. This cannot be
         undone.

@@ -1,18 +1,21 @@
-import { useMutation, useQuery } from "@tanstack/react-query";
+import { useQuery } from "@tanstack/react-query";
 import { useNavigate } from "@tanstack/react-router";
 import { useState } from "react";
-import type { Endpoint } from "../../../src/client/index.ts";
-import { stringifyJson } from "../../../src/wire/raw-json.ts";
+import type { CallOptions, Endpoint } from "../../../src/client/index.ts";
+import { useAction } from "../data/action.ts";
 import { FULL_PAGE } from "../data/queries.ts";
 import { useSession } from "../session/session.ts";
-import { Dialog, DialogButton } from "../ui/Dialog.tsx";
+import { Dialog } from "../ui/Dialog.tsx";
+import { closeDialog, DialogButton } from "../ui/DialogHost.tsx";
 import { Disclosure } from "../ui/Disclosure.tsx";
 import { Checkbox, Field, Options } from "../ui/Field.tsx";
 import { Icon } from "../ui/Icon.tsx";
 import { toast } from "../ui/Toast.tsx";
-import { FilterEditor, filterToSave } from "./FilterEditor.tsx";
+import { type EndpointDraft, useEndpointDraft } from "./endpoint-draft.ts";
+import { FilterEditor } from "./FilterEditor.tsx";
 import { HeadersEditor } from "./HeadersEditor.tsx";
 import { useHeaderDraft } from "./header-draft.ts";
+import { lacksAccess } from "./health.tsx";
 import { TypePicker } from "./TypePicker.tsx";
 import { useTypeChoice } from "./type-choice.ts";
 
@@ -31,78 +34,64 @@ export function AddEndpointButton() {
         </>
       }
     >
-      {(close) =>
-        account ? (
-          <EndpointForm onClose={close} />
-        ) : (
-          <Dialog title="Add endpoint" dismiss="Close" onClose={close}>
-            <p>
-              An endpoint belongs to one account. Switch to an account first; typing a new id there starts a
-              new one.
-            </p>
-          </Dialog>
-        )
-      }
+      {account ? (
+        <EndpointForm />
+      ) : (
+        <Dialog title="Add endpoint" dismiss="Close">
+          <p>An endpoint belongs to one account. Switch to an account first, or start a new one there.</p>
+        </Dialog>
+      )}
     </DialogButton>
   );
 }
 
 /** Adds an endpoint, or edits the one it is given. */
-export function EndpointForm({ endpoint, onClose }: { endpoint?: Endpoint; onClose: () => void }) {
+export function EndpointForm({ endpoint }: { endpoint?: Endpoint }) {
   const { relay, isOperator } = useSession();
   const navigate = useNavigate();
-  const [opened] = useState(endpoint);
-  const types = useTypeChoice(opened?.event_types ?? []);
-  const [draft, setDraft] = useState({
-    url: opened?.url ?? "",
-    description: opened?.description ?? "",
-    max_concurrency: String(opened?.max_concurrency ?? ""),
-    profile: opened?.profile ?? "",
-    rate_limit: String(opened?.rate_limit ?? ""),
-    signing: "",
-  });
-  const [ordered, setOrdered] = useState(opened?.ordered ?? false);
-  const [filter, setFilter] = useState(opened?.filter?.text ?? "");
-  const headers = useHeaderDraft(opened, draft.url);
-  const bind = (name: keyof typeof draft) => ({
+  const types = useTypeChoice(endpoint?.event_types ?? []);
+  const { draft, change, edits } = useEndpointDraft(endpoint);
+  const [signing, setSigning] = useState("");
+  const headers = useHeaderDraft(endpoint, draft.url);
+  const bind = (name: Exclude<keyof EndpointDraft, "ordered">) => ({
     value: draft[name],
-    onChange: (event: { target: { value: string } }) => setDraft({ ...draft, [name]: event.target.value }),
+    onChange: (event: { target: { value: string } }) => change({ [name]: event.target.value }),
   });
   const profiles = useQuery({
     queryKey: ["profiles"],
     queryFn: () => relay.profiles.list(FULL_PAGE).all(),
     enabled: isOperator,
   });
+  // A one-line box would drop the breaks in a description that came by the API.
+  const DescriptionBox = endpoint?.description?.includes("\n") ? "textarea" : "input";
 
-  const save = useMutation({
-    mutationFn: async () => {
-      if (types.toSave.length === 0) throw new Error("Choose at least one event type.");
-      const fields = {
-        url: draft.url,
-        event_types: types.toSave,
-        description: draft.description.trim() || null,
-        max_concurrency: draft.max_concurrency ? Number(draft.max_concurrency) : undefined,
-        profile: (isOperator && draft.profile) || undefined,
-        ordered,
-        rate_limit: draft.rate_limit ? Number(draft.rate_limit) : null,
-        filter: filterToSave(filter),
-        headers: headers.toSave(),
-      };
-      if (!opened)
-        return relay.endpoints.create({ ...fields, signing: draft.signing ? "ed25519" : undefined });
-      // Someone else may have edited it since the form opened. Saving its types, even
-      // unchanged, is what repairs an endpoint whose subscriber lost access.
-      const { event_types } = await relay.endpoints.get(opened.id);
-      return relay.endpoints.update(opened.id, { event_types, ...changedFrom(opened, fields) });
-    },
-    onSuccess: ({ id, signing }) => {
-      onClose();
-      toast(
-        endpoint
-          ? "Endpoint saved."
-          : `Endpoint added. Give your server its ${signing === "ed25519" ? "public key" : "signing secret"}, then send a test.`,
-      );
-      if (!endpoint) void navigate({ to: "/endpoints/$id", params: { id } });
+  async function create(options: CallOptions) {
+    const fields = { ...edits(), url: draft.url, event_types: types.toSave([]), headers: headers.toSave([]) };
+    return relay.endpoints.create({ ...fields, signing: signing ? "ed25519" : undefined }, options);
+  }
+
+  async function update({ id }: Endpoint) {
+    const current = await relay.endpoints.get(id);
+    const event_types = types.toSave(current.event_types);
+    return relay.endpoints.update(id, {
+      ...edits(),
+      // Saving its types, even unchanged, is how a member takes over an endpoint whose subscriber lost access.
+      event_types: types.isEdited || lacksAccess(current) ? event_types : undefined,
+      headers: headers.toSave(current.header_names),
+    });
+  }
+
+  const save = useAction<Endpoint>((options) => (endpoint ? update(endpoint) : create(options)), {
+    onSuccess(saved) {
+      closeDialog();
+      if (endpoint) return toast("Endpoint saved.");
+      const checksWith = saved.signing === "ed25519" ? "public key" : "signing secret";
+      toast(`Endpoint added. Give your server its ${checksWith}, then send a test.`);
+      void navigate({
+        to: "/endpoints/$id",
+        params: { id: saved.id },
+        search: { account: isOperator ? saved.account : undefined },
+      });
     },
   });
 
@@ -111,8 +100,6 @@ export function EndpointForm({ endpoint, onClose }: { endpoint?: Endpoint; onClo
       title={endpoint ? "Edit endpoint" : "Add endpoint"}
       confirm={endpoint ? "Save changes" : "Add endpoint"}
       action={save}
-      onSubmit={() => save.mutate()}
-      onClose={onClose}
     >
       <Field label="URL">
         <input
@@ -124,11 +111,16 @@ export function EndpointForm({ endpoint, onClose }: { endpoint?: Endpoint; onClo
         />
       </Field>
       <Field label="Description">
-        <input placeholder="Optional" maxLength={1000} {...bind("description")} />
+        <DescriptionBox placeholder="Optional" maxLength={1000} {...bind("description")} />
       </Field>
       <TypePicker choice={types} />
-      <Disclosure title="Filter" isOpen={Boolean(opened?.filter)}>
-        <FilterEditor text={filter} onChange={setFilter} patterns={types.toSave} account={opened?.account} />
+      <Disclosure title="Filter" isOpen={Boolean(endpoint?.filter)}>
+        <FilterEditor
+          text={draft.filter}
+          onChange={(filter) => change({ filter })}
+          patterns={types.intended}
+          account={endpoint?.account}
+        />
       </Disclosure>
       <Disclosure title="Headers" isOpen={headers.saved.length > 0}>
         <HeadersEditor draft={headers} />
@@ -137,8 +129,8 @@ export function EndpointForm({ endpoint, onClose }: { endpoint?: Endpoint; onClo
         <Checkbox
           label="Deliver in order"
           hint="One at a time. A failing delivery holds the rest until it succeeds or finally fails."
-          isChecked={ordered}
-          onChange={setOrdered}
+          isChecked={draft.ordered}
+          onChange={(ordered) => change({ ordered })}
         />
         <Field label="Rate limit" hint="The most requests a second. The rest wait their turn.">
           <input type="number" min={1} max={100_000} step="any" placeholder="None" {...bind("rate_limit")} />
@@ -146,7 +138,7 @@ export function EndpointForm({ endpoint, onClose }: { endpoint?: Endpoint; onClo
         <Field
           label="Concurrency"
           hint={
-            ordered
+            draft.ordered
               ? "Has no effect while delivering in order."
               : "The most requests that your server gets at once."
           }
@@ -162,7 +154,7 @@ export function EndpointForm({ endpoint, onClose }: { endpoint?: Endpoint; onClo
         </Field>
         {!endpoint && (
           <Field label="Signing" hint="What your server checks requests with. It cannot be changed later.">
-            <select {...bind("signing")}>
+            <select value={signing} onChange={(event) => setSigning(event.target.value)}>
               <Options labels={SIGNINGS} />
             </select>
           </Field>
@@ -180,12 +172,4 @@ export function EndpointForm({ endpoint, onClose }: { endpoint?: Endpoint; onClo
       </Disclosure>
     </Dialog>
   );
-}
-
-function changedFrom<Fields extends object>(endpoint: Endpoint, fields: Fields): Partial<Fields> {
-  const changed = Object.entries(fields).filter(
-    ([name, value]) =>
-      !(name in endpoint) || stringifyJson(value) !== stringifyJson(endpoint[name as keyof Endpoint]),
-  );
-  return Object.fromEntries(changed) as Partial<Fields>;
 }

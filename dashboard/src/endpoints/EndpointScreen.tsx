@@ -4,7 +4,7 @@ import type { Endpoint } from "../../../src/client/index.ts";
 import { AttemptsChart, LatencyChart } from "../charts/charts.tsx";
 import { RangePicker } from "../charts/RangePicker.tsx";
 import { useFilters } from "../data/filters.ts";
-import { count, dateTime, duration, shortUrl, successRate } from "../data/format.ts";
+import { count, dateTime, duration, shortUrl } from "../data/format.ts";
 import { LIVE_MS, useMayReach, useStats } from "../data/queries.ts";
 import { NoDeliveries } from "../deliveries/DeliveriesScreen.tsx";
 import { DeliveryFilters } from "../deliveries/DeliveryFilters.tsx";
@@ -63,7 +63,9 @@ function Details({ endpoint, canManage }: { endpoint: Endpoint; canManage: boole
             {(loaded) => (
               <>
                 <h3>
-                  Attempts{loaded.totals.mean_ms !== null && ` · ${successRate(loaded.totals)} succeeded`}
+                  Attempts
+                  {loaded.totals.mean_ms !== null &&
+                    ` · ${count(loaded.totals.succeeded)} succeeded, ${count(loaded.totals.failed)} failed`}
                 </h3>
                 <AttemptsChart stats={loaded} height={120} />
                 <h3>
@@ -104,7 +106,7 @@ function Details({ endpoint, canManage }: { endpoint: Endpoint; canManage: boole
               </p>
             )}
           </Card>
-          {canManage && <Signing id={endpoint.id} />}
+          {canManage && <Signing endpoint={endpoint} />}
         </div>
       </div>
       <div className="section-head">

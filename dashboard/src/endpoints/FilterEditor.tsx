@@ -1,7 +1,7 @@
 import { useQuery } from "@tanstack/react-query";
 import { useMemo } from "react";
 import { type Event, RawJson, type Relay } from "../../../src/client/index.ts";
-import { patternsMatching } from "../../../src/rules/event-types.ts";
+import { takesIn } from "../../../src/rules/event-types.ts";
 import { parseExact } from "../../../src/rules/exact-json.ts";
 import { compileFilter, type Filter, FilterError } from "../../../src/rules/filters.ts";
 import { counted } from "../data/format.ts";
@@ -14,11 +14,11 @@ import { Notice } from "../ui/Notice.tsx";
 import { Loaded } from "../ui/States.tsx";
 import { Time } from "../ui/Time.tsx";
 
+/** A filter is tried on this many of the newest events. */
+const TRIED = 100;
 /** Enough to see both outcomes, and few enough to read. */
-const PREVIEWED = 10;
-/** The API lists by exact type only, so a prefix is looked for among this many of the newest events. */
-const SEARCHED = 100;
-/** Each exact type costs a request. */
+const LISTED = 10;
+/** Each pattern costs a request. With more than this, they are looked for among the account's newest events. */
 const MOST_LISTS = 5;
 /** More than one line of the dialog holds. */
 const GLIMPSE = 120;
@@ -93,16 +93,26 @@ function Preview({ passes, patterns, account }: Pick<Props, "patterns" | "accoun
   return (
     <Loaded query={query}>
       {(recent) => {
-        if (recent.length === 0) return <p className="hint">No recent event of these types to try it on.</p>;
+        const among =
+          patterns.length > MOST_LISTS
+            ? `Only the account's newest ${TRIED} events are looked at.`
+            : `Only the newest ${TRIED} events of these types are looked at.`;
+        if (recent.length === 0)
+          return (
+            <p className="hint">
+              No event of these types to try it on. {patterns.length > MOST_LISTS && among}
+            </p>
+          );
         const results = recent.map(({ event, data }) => ({ event, isMatch: passes?.(data) }));
         const matches = results.filter(({ isMatch }) => isMatch).length;
         return (
           <div className="field">
             <p role="status" className="hint">
-              {passes ? `Matches ${matches} of ${counted(recent.length, "recent event")}.` : "Recent events"}
+              {passes ? `Matches ${matches} of ${counted(recent.length, "recent event")}.` : "Recent events."}{" "}
+              {among}
             </p>
             <ul className="preview" aria-label="Recent events">
-              {results.map((result) => (
+              {results.slice(0, LISTED).map((result) => (
                 <Result key={result.event.id} {...result} />
               ))}
             </ul>
@@ -140,12 +150,11 @@ function Result({ event, isMatch }: { event: Event; isMatch?: boolean }) {
 }
 
 async function recentEvents(relay: Relay, patterns: string[]): Promise<Event[]> {
-  const exact = patterns.filter((pattern) => !pattern.endsWith("*")).slice(0, MOST_LISTS);
-  const lists = exact.map((type) => relay.events.list({ type, limit: PREVIEWED }));
-  if (exact.length < patterns.length) lists.push(relay.events.list({ limit: SEARCHED }));
+  const asked = patterns.length > MOST_LISTS ? ["*"] : patterns;
+  const lists = asked.map((type) => relay.events.list({ type, limit: TRIED }));
   const found = (await Promise.all(lists)).flatMap((page) => page.data);
   return [...new Map(found.map((event) => [event.id, event])).values()]
-    .filter(({ type }) => patternsMatching(type).some((pattern) => patterns.includes(pattern)))
+    .filter(({ type }) => patterns.some((pattern) => takesIn(pattern, type)))
     .sort((a, b) => (a.id < b.id ? 1 : -1))
-    .slice(0, PREVIEWED);
+    .slice(0, TRIED);
 }

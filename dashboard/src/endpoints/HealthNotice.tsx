@@ -1,89 +1,118 @@
 import { useQuery } from "@tanstack/react-query";
 import { Link } from "@tanstack/react-router";
-import { useState } from "react";
 import type { Endpoint } from "../../../src/client/index.ts";
+import { CLOSURES } from "../../../src/rules/closures.ts";
 import { dateTime, deliveries } from "../data/format.ts";
 import { CALM_MS, useStats } from "../data/queries.ts";
 import { diagnose, summary } from "../deliveries/advice.ts";
 import { ReplayDialog } from "../replays/ReplayDialog.tsx";
 import { useSession } from "../session/session.ts";
+import { DialogButton } from "../ui/DialogHost.tsx";
 import { Notice } from "../ui/Notice.tsx";
-import { DISABLED_BECAUSE, HealthLine } from "./health.tsx";
+import { DISABLED_BECAUSE, HealthLine, lacksAccess, withheldLine } from "./health.tsx";
 import { RecoverDialog } from "./RecoverDialog.tsx";
+import { RepairDialog } from "./RepairDialog.tsx";
+
+interface Props {
+  endpoint: Endpoint;
+  canManage: boolean;
+}
 
 /** What is wrong with an endpoint, and the way to put it right. */
-export function HealthNotice({ endpoint, canManage }: { endpoint: Endpoint; canManage: boolean }) {
-  // The dialogs outlast the notice, which goes as soon as the endpoint recovers.
-  const [dialog, setDialog] = useState<"recover" | "replay">();
-  const close = () => setDialog(undefined);
-  // The longest range, because a failing endpoint may have had no attempt for days.
-  const stats = useStats("30d", endpoint.id).data;
-  const disablesAt = stats?.endpoints[0]?.disables_at;
-  const reason = endpoint.disabled_reason;
-  const opener = (which: typeof dialog, label: string) =>
-    canManage && (
-      <button type="button" className="button primary" onClick={() => setDialog(which)}>
-        {label}
-      </button>
-    );
-
+export function HealthNotice(props: Props) {
   return (
     <>
-      {reason && (
-        <Notice
-          tone={reason === "manual" ? "neutral" : "bad"}
-          title={<HealthLine endpoint={endpoint} />}
-          actions={opener("recover", "Re-enable and recover")}
-        >
-          <p>
-            {endpoint.disabled_at && `Nothing has been sent since ${dateTime(endpoint.disabled_at)}.`}{" "}
-            {DISABLED_BECAUSE[reason].fix}
-          </p>
-          {reason === "failing" && <LastFailure id={endpoint.id} />}
-        </Notice>
-      )}
-      {!reason && endpoint.failing_since && (
-        <Notice
-          tone="warn"
-          title={<HealthLine endpoint={endpoint} disablesAt={disablesAt} />}
-          actions={opener("replay", "Retry now")}
-        >
-          <LastFailure id={endpoint.id} />
-        </Notice>
-      )}
-      {!reason && !endpoint.failing_since && stats && stats.unresolved > 0 && (
-        <Notice
-          tone="neutral"
-          actions={
-            <Link to="/failed" search={{ endpoint: endpoint.id }}>
-              Review and replay
-            </Link>
-          }
-        >
-          {stats.unresolved >= 1000 && "At least "}
-          {deliveries(stats.unresolved)} to this endpoint failed without a replay since.
-        </Notice>
-      )}
-      {dialog === "recover" && <RecoverDialog endpoint={endpoint} onClose={close} />}
-      {dialog === "replay" && (
-        <ReplayDialog
-          title="Retry now"
-          scope={{ endpoint_id: endpoint.id, status: ["pending", "failed"] }}
-          onClose={close}
-        />
-      )}
+      <WithheldNotice {...props} />
+      <FailureNotice {...props} />
     </>
+  );
+}
+
+function WithheldNotice({ endpoint, canManage }: Props) {
+  if (!endpoint.withheld) return null;
+  const isRepairable = lacksAccess(endpoint);
+  const repair = canManage && isRepairable && (
+    <DialogButton className="button primary" label="Repair">
+      <RepairDialog endpoint={endpoint} />
+    </DialogButton>
+  );
+  return (
+    <Notice
+      tone={endpoint.withheld.events === "all" ? "bad" : "warn"}
+      title={withheldLine(endpoint.withheld)}
+      actions={repair}
+    >
+      Their deliveries are closed as failed, and can be replayed{" "}
+      {isRepairable ? "once someone who reads all its event types has repaired it." : "after an upgrade."}
+    </Notice>
+  );
+}
+
+function FailureNotice({ endpoint, canManage }: Props) {
+  const { id, disabled_reason: reason, disabled_at, failing_since, withheld } = endpoint;
+  const unresolved = useStats("24h", id).data?.unresolved ?? 0;
+
+  if (reason) {
+    const recover = canManage && (
+      <DialogButton className="button primary" label="Re-enable and recover">
+        <RecoverDialog endpoint={endpoint} />
+      </DialogButton>
+    );
+    return (
+      <Notice
+        tone={reason === "manual" ? "neutral" : "bad"}
+        title={<HealthLine endpoint={endpoint} />}
+        actions={recover}
+      >
+        <p>
+          {disabled_at && `Nothing has been sent since ${dateTime(disabled_at)}.`}{" "}
+          {DISABLED_BECAUSE[reason].fix}
+        </p>
+        {reason === "failing" && <LastFailure id={id} />}
+      </Notice>
+    );
+  }
+  // Nothing could be retried or replayed.
+  if (withheld?.events === "all") return null;
+  if (failing_since) {
+    const retry = canManage && (
+      <DialogButton className="button primary" label="Retry now">
+        <ReplayDialog title="Retry now" scope={{ endpoint_id: id, status: ["pending", "failed"] }} />
+      </DialogButton>
+    );
+    return (
+      <Notice tone="warn" title={<HealthLine endpoint={endpoint} />} actions={retry}>
+        <LastFailure id={id} />
+      </Notice>
+    );
+  }
+  if (unresolved === 0) return null;
+  const review = (
+    <Link to="/failed" search={{ endpoint: id }}>
+      Review and replay
+    </Link>
+  );
+  return (
+    <Notice tone="neutral" actions={review}>
+      {unresolved >= 1000 && "At least "}
+      {deliveries(unresolved)} to this endpoint failed without a replay since.
+    </Notice>
   );
 }
 
 function LastFailure({ id }: { id: string }) {
   const { relay } = useSession();
+  const head = useStats("24h", id).data?.head_delivery_id;
   const recent = useQuery({
-    queryKey: ["recent", id],
-    queryFn: async () => relay.deliveries.list({ endpoint_id: id }),
+    queryKey: ["recent", id, head],
+    // In an ordered line only the first delivery is ever tried, however many newer ones wait behind it.
+    queryFn: async () => [
+      ...(head ? [await relay.deliveries.get(head)] : []),
+      ...(await relay.deliveries.list({ endpoint_id: id })).data,
+    ],
     refetchInterval: CALM_MS,
   });
-  const failure = recent.data?.data.find((it) => it.error !== "endpoint_disabled" && diagnose(it));
+  const failure = recent.data?.find((it) => !(it.error && it.error in CLOSURES) && diagnose(it));
   const found = failure && diagnose(failure);
   if (!found) return null;
   return (
@@ -92,7 +121,7 @@ function LastFailure({ id }: { id: string }) {
       <Link to="/deliveries/$id" params={{ id: failure.id }}>
         {summary(failure)}
       </Link>
-      ). {found.fix}
+      ). {failure.error_detail} {found.fix}
     </p>
   );
 }

@@ -1,13 +1,17 @@
-import { useMutation, useQuery } from "@tanstack/react-query";
-import { useState } from "react";
+import { useQuery } from "@tanstack/react-query";
+import { useEffect, useState } from "react";
+import type { Endpoint } from "../../../src/client/index.ts";
+import { useAction } from "../data/action.ts";
 import { dateTime } from "../data/format.ts";
 import { useSession } from "../session/session.ts";
 import { Id, Secret } from "../ui/Copy.tsx";
-import { Dialog, DialogButton } from "../ui/Dialog.tsx";
+import { Dialog } from "../ui/Dialog.tsx";
+import { closeDialog, DialogButton } from "../ui/DialogHost.tsx";
 import { Field, Options } from "../ui/Field.tsx";
 import { Notice } from "../ui/Notice.tsx";
 import { Card } from "../ui/Page.tsx";
 import { Loaded, Refused } from "../ui/States.tsx";
+import { toast } from "../ui/Toast.tsx";
 
 const OVERLAPS = { "0s": "No longer: stop it now", "1h": "1 hour", "24h": "24 hours", "7d": "7 days" };
 
@@ -15,36 +19,52 @@ interface Shown {
   secret?: string;
   /** Only if the secret does not sign yet. */
   signs_from?: string;
+  /** The endpoint's `updated_at` just before the secret was fetched. */
+  asOf: string;
 }
 
-export function SigningSecret({ id }: { id: string }) {
+export function SigningSecret({ endpoint }: { endpoint: Endpoint }) {
+  const { id, updated_at } = endpoint;
   const { relay } = useSession();
-  const [shown, setShown] = useState<Shown>();
-  const secret = shown?.secret;
-  const reveal = useMutation({
-    mutationFn: () => relay.endpoints.secret(id),
-    onSuccess: setShown,
+  const [state, setState] = useState<Shown | "hidden" | "outdated">("hidden");
+  const shown = typeof state === "string" ? undefined : state;
+  const reveal = useAction(async () => ({ asOf: updated_at, ...(await relay.endpoints.secret(id)) }), {
+    onSuccess: setState,
+    isRepeatable: true,
   });
+
+  // Any change to the endpoint may have been a rotation, in another tab or by someone else.
+  const { data: isOutdated } = useQuery({
+    queryKey: ["secret-outdated", updated_at, shown?.secret],
+    queryFn: async () => (await relay.endpoints.secret(id)).secret !== shown?.secret,
+    enabled: shown !== undefined && shown.asOf !== updated_at,
+    gcTime: 0,
+  });
+  useEffect(() => {
+    if (isOutdated) setState("outdated");
+  }, [isOutdated]);
+
   const actions = (
     <div className="actions">
-      <button
-        type="button"
-        className="button small"
-        onClick={() => (secret ? setShown(undefined) : reveal.mutate())}
-      >
-        {secret ? "Hide secret" : "Reveal secret"}
+      <button type="button" className="button small" onClick={shown ? () => setState("hidden") : reveal.run}>
+        {shown ? "Hide secret" : "Reveal secret"}
       </button>
       <DialogButton className="button small" label="Rotate secret">
-        {(close) => <RotateDialog id={id} what="secret" onRotated={setShown} onClose={close} />}
+        <RotateDialog endpoint={endpoint} what="secret" onRotated={setState} />
       </DialogButton>
     </div>
   );
   return (
     <Card title="Signing secret" aside={actions}>
-      {secret ? (
-        <Secret secret={secret} />
+      {shown?.secret ? (
+        <Secret secret={shown.secret} />
       ) : (
         <p className="muted">Your server uses it to check that each request is genuine.</p>
+      )}
+      {state === "outdated" && (
+        <Notice tone="warn" isAlert>
+          The secret that was shown here has been rotated since. Reveal the new one.
+        </Notice>
       )}
       {shown?.signs_from && (
         <Notice tone="warn">
@@ -58,12 +78,15 @@ export function SigningSecret({ id }: { id: string }) {
 }
 
 /** For an endpoint that signs with Ed25519. The key is no secret, so it is always on show. */
-export function PublicKey({ id }: { id: string }) {
+export function PublicKey({ endpoint }: { endpoint: Endpoint }) {
   const { relay } = useSession();
-  const query = useQuery({ queryKey: ["public-key", id], queryFn: () => relay.endpoints.secret(id) });
+  const query = useQuery({
+    queryKey: ["public-key", endpoint.id, endpoint.updated_at],
+    queryFn: () => relay.endpoints.secret(endpoint.id),
+  });
   const rotate = (
     <DialogButton className="button small" label="Rotate key">
-      {(close) => <RotateDialog id={id} what="key" onRotated={() => void query.refetch()} onClose={close} />}
+      <RotateDialog endpoint={endpoint} what="key" />
     </DialogButton>
   );
   return (
@@ -80,38 +103,28 @@ export function PublicKey({ id }: { id: string }) {
   );
 }
 
-function RotateDialog({
-  id,
-  what,
-  onRotated,
-  onClose,
-}: {
-  id: string;
+interface RotateProps {
+  endpoint: Endpoint;
   what: "secret" | "key";
-  onRotated: (shown: Shown) => void;
-  onClose: () => void;
-}) {
+  onRotated?: (shown: Shown) => void;
+}
+
+function RotateDialog({ endpoint, what, onRotated }: RotateProps) {
   const { relay } = useSession();
   const [overlap, setOverlap] = useState("24h");
-  const rotate = useMutation({
-    mutationFn: () => relay.endpoints.rotateSecret(id, { overlap }),
-    onSuccess: ({ secret, signs_from, overlap_ends_at }) => {
+  const rotate = useAction((options) => relay.endpoints.rotateSecret(endpoint.id, { overlap }, options), {
+    onSuccess({ secret, signs_from, overlap_ends_at }) {
       const isWaiting = overlap !== "0s" && signs_from === overlap_ends_at;
-      onRotated({ secret, signs_from: isWaiting ? signs_from : undefined });
-      onClose();
+      onRotated?.({ secret, signs_from: isWaiting ? signs_from : undefined, asOf: endpoint.updated_at });
+      closeDialog();
+      toast(`Signing ${what} rotated.`);
     },
   });
   return (
-    <Dialog
-      title={`Rotate the signing ${what}`}
-      confirm={`Rotate ${what}`}
-      action={rotate}
-      onSubmit={() => rotate.mutate()}
-      onClose={onClose}
-    >
+    <Dialog title={`Rotate the signing ${what}`} confirm={`Rotate ${what}`} action={rotate}>
       <Field
         label={`Keep signing with the old ${what} for`}
-        hint={`Your server keeps working with the old ${what} until then.`}
+        hint={consequence(what, overlap === "0s" ? "none" : endpoint.signatures)}
       >
         <select value={overlap} onChange={(event) => setOverlap(event.target.value)}>
           <Options labels={OVERLAPS} />
@@ -119,4 +132,13 @@ function RotateDialog({
       </Field>
     </Dialog>
   );
+}
+
+/** `overlap` is how many signatures a request has room for, if the old one goes on signing at all. */
+function consequence(what: string, overlap: Endpoint["signatures"] | "none"): string {
+  return {
+    none: `Requests are signed only with the new ${what} from now on, so your server refuses them until it has it.`,
+    several: `Until then each request is signed with both the old ${what} and the new, so your server can switch at any time.`,
+    one: `Requests carry one signature: the old ${what} makes it until then, and only afterwards the new one. Have your server accept both before that.`,
+  }[overlap];
 }

@@ -1,13 +1,14 @@
 import type { KeyboardEvent } from "react";
+import { takesIn } from "../../../src/rules/event-types.ts";
 import { useCatalog, useMayReach } from "../data/queries.ts";
 import { mentions } from "../ui/FilterControls.tsx";
 import { Icon } from "../ui/Icon.tsx";
 import { Loaded } from "../ui/States.tsx";
 import type { TypeChoice } from "./type-choice.ts";
-import { covers, type TypeNode, typeTree } from "./type-tree.ts";
+import { type TypeNode, typeTree } from "./type-tree.ts";
 
 export function TypePicker({ choice }: { choice: TypeChoice }) {
-  const { chosen, text, setText, patterns } = choice;
+  const { chosen, text, setText, addable: patterns } = choice;
   const catalog = useCatalog();
   const mayReach = useMayReach();
   const canAdd = patterns.length > 0 && mayReach(patterns);
@@ -20,7 +21,7 @@ export function TypePicker({ choice }: { choice: TypeChoice }) {
   function addOnEnter(event: KeyboardEvent) {
     if (event.key !== "Enter") return;
     event.preventDefault();
-    if (canAdd) addTyped();
+    if (canAdd && choice.isMeant) addTyped();
   }
 
   return (
@@ -61,7 +62,7 @@ export function TypePicker({ choice }: { choice: TypeChoice }) {
             <p className="hint">
               {patterns.length > 0
                 ? "You have no access to a type of this name."
-                : "A type has letters, digits and _ . : / -, and may end in .*"}
+                : "To add a type by name, use letters, digits and _ . : / -, and perhaps end in .*"}
             </p>
           )}
         </div>
@@ -97,7 +98,7 @@ function Branch({ nodes, choice, mayReach }: BranchProps) {
   return (
     <ul>
       {nodes.map(({ pattern, description, children }) => {
-        const isCovered = choice.chosen.some((wider) => covers(wider, pattern));
+        const isCovered = choice.chosen.some((wider) => wider !== pattern && takesIn(wider, pattern));
         const isBranch = pattern.endsWith("*");
         return (
           <li key={pattern}>

@@ -23,8 +23,16 @@ export function useHeaderDraft(endpoint: Endpoint | undefined, url: string) {
     setRows,
     isMoving,
     isKept,
-    /** Undefined leaves them as they are. Throws if a row is incomplete. */
-    toSave: () => (isKept ? undefined : headersOf(rows)),
+    /** Undefined leaves them as they are. `current` is the names that the endpoint has by now. */
+    toSave(current: string[]) {
+      if (isKept) return undefined;
+      const isListed = (name: string) => [...saved, ...rows.map((row) => row.name.trim())].includes(name);
+      const unseen = current.find((name) => !isListed(name));
+      if (unseen === undefined) return headersOf(rows);
+      throw new Error(
+        `The header ${unseen} has been added since you opened this, and saving would remove it. Enter it here too, or cancel and edit again.`,
+      );
+    },
   };
 }
 

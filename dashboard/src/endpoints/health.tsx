@@ -1,9 +1,10 @@
 import type { Endpoint, Stats } from "../../../src/client/index.ts";
 import type { DisabledReason } from "../../../src/rules/health.ts";
+import { counted, successRate } from "../data/format.ts";
 import { Badge } from "../ui/Badge.tsx";
 import { Due, Time } from "../ui/Time.tsx";
 
-type Health = Pick<Endpoint, "disabled_reason" | "failing_since">;
+type Withheld = NonNullable<Endpoint["withheld"]>;
 
 export const DISABLED_BECAUSE: Record<DisabledReason, { why: string; fix: string }> = {
   manual: { why: "it was turned off by hand", fix: "Re-enable it when your server is ready." },
@@ -15,18 +16,37 @@ export const DISABLED_BECAUSE: Record<DisabledReason, { why: string; fix: string
   },
 };
 
+const WITHHELD_BECAUSE: Record<Withheld["reason"], string> = {
+  plan_without_api: "the account's plan has no API",
+  member_removed: "the member who subscribed it was removed",
+  key_revoked: "the API key that subscribed it was revoked",
+  modules_missing: "its subscriber does not read",
+};
+
+/** Whether its subscriber keeps events from it, which someone with access can put right. */
+export const lacksAccess = ({ withheld }: Endpoint) =>
+  withheld !== null && withheld.reason !== "plan_without_api";
+
 /** One success ends a spell of failing, yet an endpoint that fails this often is not healthy. */
 const UNSTABLE_SHARE = 0.1;
 
+export type Attempts = Stats["totals"];
+
+/** Earlier successes say nothing of an endpoint that is sent nothing. */
+export const successOf = (endpoint: Endpoint | undefined, attempts: Attempts | undefined) =>
+  attempts && endpoint?.withheld?.events !== "all" ? successRate(attempts) : "–";
+
 /** `recent` counts its latest attempts. Without any, nothing shows that it is healthy. */
-export function HealthBadge({ endpoint, recent }: { endpoint: Health; recent: Stats["totals"] | undefined }) {
+export function HealthBadge({ endpoint, recent }: { endpoint: Endpoint; recent: Attempts | undefined }) {
   if (endpoint.disabled_reason)
     return (
       <Badge tone={endpoint.disabled_reason === "manual" ? "neutral" : "bad"} icon="pause">
         Disabled
       </Badge>
     );
+  if (endpoint.withheld?.events === "all") return <Badge tone="bad">Gets nothing</Badge>;
   if (endpoint.failing_since) return <Badge tone="warn">Failing</Badge>;
+  if (endpoint.withheld) return <Badge tone="warn">Gets only some</Badge>;
   if (!recent)
     return (
       <Badge tone="neutral" icon="check">
@@ -43,19 +63,32 @@ export function HealthBadge({ endpoint, recent }: { endpoint: Health; recent: St
   );
 }
 
-/** One line on what is wrong, or nothing. */
-export function HealthLine({ endpoint, disablesAt }: { endpoint: Health; disablesAt?: string | null }) {
-  if (endpoint.disabled_reason) return `Disabled because ${DISABLED_BECAUSE[endpoint.disabled_reason].why}.`;
-  if (!endpoint.failing_since) return null;
+/** One line on the worst that is wrong, or nothing. */
+export function HealthLine({ endpoint }: { endpoint: Endpoint }) {
+  const { disabled_reason, withheld, failing_since, disables_at } = endpoint;
+  if (disabled_reason) return `Disabled because ${DISABLED_BECAUSE[disabled_reason].why}.`;
+  if (withheld?.events === "all" || !failing_since) return withheld && withheldLine(withheld);
   return (
     <>
-      Began failing <Time at={endpoint.failing_since} />.
-      {disablesAt && (
+      Began failing <Time at={failing_since} />.
+      {disables_at && (
         <>
           {" "}
-          Will be disabled <Due at={disablesAt} overdue="at its next failure" /> unless it recovers.
+          Will be disabled <Due at={disables_at} overdue="at its next failure" /> unless it recovers.
         </>
       )}
     </>
   );
+}
+
+/** More would not fit a line. */
+const MOST_NAMED = 3;
+
+export function withheldLine({ reason, events, modules }: Withheld): string {
+  const others = modules.length > MOST_NAMED ? [counted(modules.length - MOST_NAMED, "other module")] : [];
+  const missing = modules.includes("*")
+    ? "every module"
+    : [...modules.slice(0, MOST_NAMED), ...others].join(", ");
+  const why = `${WITHHELD_BECAUSE[reason]} ${missing}`.trim();
+  return `${events === "all" ? "No events are sent" : "Some events are not sent"}, because ${why}.`;
 }

@@ -1,8 +1,8 @@
 import { useState } from "react";
-import { TYPE_PATTERN } from "../../../src/rules/event-types.ts";
+import { TYPE_PATTERN, takesIn } from "../../../src/rules/event-types.ts";
+import { distinct } from "../../../src/runtime/collections.ts";
 import { useCatalog } from "../data/queries.ts";
 import { mentions } from "../ui/FilterControls.tsx";
-import { covers } from "./type-tree.ts";
 
 export type TypeChoice = ReturnType<typeof useTypeChoice>;
 
@@ -10,28 +10,42 @@ export type TypeChoice = ReturnType<typeof useTypeChoice>;
 export function useTypeChoice(initial: string[]) {
   const catalog = useCatalog().data ?? [];
   const [chosen, setChosen] = useState(initial);
-  const [{ text, wasSearch }, setBox] = useState({ text: "", wasSearch: false });
-  const typed = text.split(/[\s,]+/).filter(Boolean);
-  const patterns = typed.every((each) => TYPE_PATTERN.test(each)) ? typed : [];
+  const [text, setText] = useState("");
 
-  function choose(next: string[]) {
-    setChosen([...new Set(next)]);
-    setBox({ text, wasSearch: true });
-  }
+  /** A plain word, or part of a catalogued type, is taken for a search. */
+  const isSurelyType = (word: string) =>
+    word.endsWith("*") ||
+    catalog.some(({ type }) => type === word) ||
+    (/[.:/]./.test(word) && !catalog.some(({ type, description }) => mentions(word, type, description)));
+  const words = text.split(/[\s,]+/).filter(Boolean);
+  const isList = words.length === 1 || text.includes(",") || words.every(isSurelyType);
+  const addable = isList && words.every((word) => TYPE_PATTERN.test(word)) ? words : [];
+  const meant = addable.every(isSurelyType) ? addable : [];
 
-  // A type that was typed but never added is still meant, unless the text served as a search.
-  const isPartial =
-    catalog.some(({ type, description }) => mentions(text, type, description)) &&
-    !catalog.some(({ type }) => type === text.trim());
+  // With nothing chosen, a type that was typed and never added can have no other purpose.
+  const intended = chosen.length > 0 ? chosen : meant;
+  const added = intended.filter((pattern) => !initial.includes(pattern));
+  const removed = initial.filter((pattern) => !intended.includes(pattern));
 
   return {
     chosen,
     text,
-    patterns,
-    toSave: wasSearch || isPartial ? chosen : [...new Set([...chosen, ...patterns])],
-    setText: (next: string) => setBox({ text: next, wasSearch: false }),
-    add: (added: string[]) =>
-      choose([...chosen.filter((old) => !added.some((each) => covers(each, old))), ...added]),
-    remove: (pattern: string) => choose(chosen.filter((old) => old !== pattern)),
+    setText,
+    /** What the text could be added as, if asked for by name. */
+    addable,
+    /** Whether Enter adds it. */
+    isMeant: meant.length > 0,
+    intended,
+    isEdited: added.length + removed.length > 0,
+    add: (patterns: string[]) => setChosen(distinct([...chosen, ...patterns])),
+    remove: (pattern: string) => setChosen(chosen.filter((old) => old !== pattern)),
+    /** Makes this form's changes to the types that the endpoint has by now. Throws if they are unclear. */
+    toSave(current: string[]): string[] {
+      if (intended.length === 0) throw new Error("Choose at least one event type.");
+      const loose = meant.find((word) => !intended.some((pattern) => takesIn(pattern, word)));
+      if (loose)
+        throw new Error(`${loose} is typed under Event types, but not added. Add it, or clear the box.`);
+      return distinct([...current.filter((pattern) => !removed.includes(pattern)), ...added]);
+    },
   };
 }

@@ -1,4 +1,4 @@
-import type { EventType } from "../../../src/client/index.ts";
+import type { RawEventType } from "../../../src/client/index.ts";
 import { patternsMatching } from "../../../src/rules/event-types.ts";
 
 export interface TypeNode {
@@ -9,7 +9,7 @@ export interface TypeNode {
 }
 
 /** Puts each type under its prefixes. */
-export function typeTree(entries: EventType[]): TypeNode[] {
+export function typeTree(entries: RawEventType[]): TypeNode[] {
   const roots: TypeNode[] = [];
   for (const { type, description } of entries) {
     let level = roots;
@@ -21,9 +21,4 @@ export function typeTree(entries: EventType[]): TypeNode[] {
     level.push({ pattern: type, description, children: [] });
   }
   return roots;
-}
-
-/** Whether `wider` takes in everything that another pattern does. */
-export function covers(wider: string, pattern: string): boolean {
-  return wider !== pattern && wider.endsWith("*") && pattern.startsWith(wider.slice(0, -1));
 }

@@ -1,5 +1,5 @@
 import { Link } from "@tanstack/react-router";
-import type { EventType } from "../../../src/client/index.ts";
+import type { RawEventType } from "../../../src/client/index.ts";
 import { useFilters } from "../data/filters.ts";
 import { useCatalog } from "../data/queries.ts";
 import { useSession } from "../session/session.ts";
@@ -37,7 +37,7 @@ export function CatalogScreen() {
   );
 }
 
-function Browser({ entries }: { entries: EventType[] }) {
+function Browser({ entries }: { entries: RawEventType[] }) {
   const [{ q, type }, change] = useFilters();
   const matches = entries.filter((entry) => mentions(q, entry.type, entry.description));
   const open = matches.find((entry) => entry.type === type) ?? matches[0];
@@ -63,7 +63,7 @@ function Browser({ entries }: { entries: EventType[] }) {
                           aria-current={entry === open}
                           onClick={() => change({ type: entry.type })}
                         >
-                          <span className="clip">{entry.type}</span>
+                          {entry.type}
                         </button>
                       </li>
                     ))}
@@ -82,7 +82,7 @@ function Browser({ entries }: { entries: EventType[] }) {
   );
 }
 
-function Entry({ entry: { type, description, example, schema, enforce_schema } }: { entry: EventType }) {
+function Entry({ entry: { type, description, example, schema, enforce_schema } }: { entry: RawEventType }) {
   return (
     <Card
       title={type}
@@ -92,7 +92,7 @@ function Entry({ entry: { type, description, example, schema, enforce_schema } }
         </Link>
       }
     >
-      {description && <p>{description}</p>}
+      {description && <p className="prose">{description}</p>}
       <h3>Example</h3>
       {example ? (
         <Payload json={example.text} label="Example" />
@@ -112,7 +112,7 @@ function Entry({ entry: { type, description, example, schema, enforce_schema } }
               {enforce_schema ? "Data that does not match is refused." : "Data is not checked against it."}
             </span>
           </div>
-          <Payload json={JSON.stringify(schema)} label="Schema" />
+          <Payload json={schema.text} label="Schema" />
         </>
       )}
     </Card>

@@ -36,11 +36,7 @@ export function EventScreen() {
               <DeliveryTable
                 filters={{}}
                 fixed={{ event_id: id }}
-                empty={
-                  <Empty icon="send" title="Sent to no endpoint">
-                    No enabled endpoint subscribed to this event when it was published.
-                  </Empty>
-                }
+                empty={<Empty icon="send" title="No deliveries on record" />}
               />
             </Card>
           </>

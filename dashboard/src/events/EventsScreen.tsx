@@ -35,13 +35,14 @@ export function EventsScreen() {
           columns={[
             {
               name: "Type",
+              kind: "name",
               cell: ({ id, type }) => (
                 <Link to="/events/$id" params={{ id }} className="row-link">
                   {type}
                 </Link>
               ),
             },
-            !account && { name: "Account", cell: (event) => event.account },
+            !account && { name: "Account", kind: "name", cell: (event) => event.account },
             {
               name: "Data",
               kind: "main",

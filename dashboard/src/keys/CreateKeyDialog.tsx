@@ -1,52 +1,65 @@
-import { useMutation, useQuery } from "@tanstack/react-query";
-import { useId, useState } from "react";
-import { FULL_PAGE, useCatalog } from "../data/queries.ts";
+import { useQuery } from "@tanstack/react-query";
+import { useState } from "react";
+import type { Member } from "../../../src/client/index.ts";
+import { useAction } from "../data/action.ts";
+import { FULL_PAGE } from "../data/queries.ts";
 import { useSession } from "../session/session.ts";
 import { Dialog } from "../ui/Dialog.tsx";
 import { Field, Options } from "../ui/Field.tsx";
+import { Notice } from "../ui/Notice.tsx";
+import { Loaded } from "../ui/States.tsx";
 import { NewSecretDialog } from "./KeyDialogs.tsx";
+import { ModulePicker, useModuleChoice } from "./ModulePicker.tsx";
 
+const TITLE = "Create an API key";
 const ACCESS = { "webhooks:read": "Read only", "webhooks:write": "Read, manage endpoints and replay" };
 
-export function CreateKeyDialog({ account, onClose }: { account: string; onClose: () => void }) {
-  const { relay, me, isOperator } = useSession();
-  const listId = useId();
-  const [name, setName] = useState("");
-  const [member, setMember] = useState(me.member?.id ?? "");
-  const [access, setAccess] = useState("webhooks:read");
-  const [modules, setModules] = useState("");
-  const catalogued = useCatalog().data?.map((entry) => entry.module) ?? [];
-  const known = [...new Set([...me.modules, ...catalogued])].filter((module) => module !== "*");
+export function CreateKeyDialog({ account }: { account: string }) {
+  const { relay, isOperator } = useSession();
   const members = useQuery({
     queryKey: ["members", account],
-    queryFn: () => relay.members.list(account, FULL_PAGE).all(),
-    enabled: isOperator,
+    queryFn: () => relay.members.listOwn(FULL_PAGE).all(),
+    gcTime: 0,
+    // Once the form is open, it and the secret that follows must stay whatever becomes of the members.
+    staleTime: ({ state }) => (state.data?.length ? "static" : 0),
   });
+  if (members.data?.length) return <KeyForm members={members.data} />;
+  if (members.data && isOperator) return <FirstMemberDialog account={account} />;
+  return (
+    <Dialog title={TITLE} dismiss="Close">
+      <Loaded query={members}>
+        {() => (
+          <p>
+            Every key belongs to a member, and this account has none yet. Ask the provider of this service to
+            add you as a member. Meanwhile webhooks are delivered as usual, and you can manage them here
+            without a key.
+          </p>
+        )}
+      </Loaded>
+    </Dialog>
+  );
+}
 
-  const create = useMutation({
-    mutationFn: () => {
-      const reads = modules
-        .split(/[\s,]+/)
-        .filter(Boolean)
-        .map((module) => `${module}:read`);
-      return relay.apiKeys.create({
-        member: member.trim(),
-        name: name.trim() || null,
-        scopes: [access, ...reads],
-      });
-    },
+function KeyForm({ members }: { members: Member[] }) {
+  const { relay, me } = useSession();
+  const [name, setName] = useState("");
+  const [memberId, setMemberId] = useState(members.length === 1 ? members[0]?.id : "");
+  const [access, setAccess] = useState("webhooks:read");
+  const member = members.find(({ id }) => id === memberId);
+  const modules = useModuleChoice(member?.modules ?? ["*"]);
+  const [shownDoubt, setShownDoubt] = useState<string>();
+  const isWarned = modules.doubt !== undefined && modules.doubt === shownDoubt;
+
+  const create = useAction(async (options) => {
+    if (modules.chosen.length === 0) throw new Error("Choose the events that the key reads.");
+    const scopes = [access, ...modules.chosen.map((module) => `${module}:read`)];
+    return relay.apiKeys.create({ member: member?.id ?? "", name: name.trim() || null, scopes }, options);
   });
-  if (create.data)
-    return <NewSecretDialog title="Key created" secret={create.data.secret} onClose={onClose} />;
+  if (create.data) return <NewSecretDialog title="Key created" secret={create.data.secret} />;
+  const run = modules.doubt && !isWarned ? () => setShownDoubt(modules.doubt) : create.run;
 
   return (
-    <Dialog
-      title="Create an API key"
-      confirm="Create key"
-      action={create}
-      onSubmit={() => create.mutate()}
-      onClose={onClose}
-    >
+    <Dialog title={TITLE} confirm={isWarned ? "Create key anyway" : "Create key"} action={{ ...create, run }}>
       <Field label="Name">
         <input
           placeholder="Optional"
@@ -56,38 +69,47 @@ export function CreateKeyDialog({ account, onClose }: { account: string; onClose
         />
       </Field>
       {!me.member && (
-        <Field label="Member" hint="The id of the member who owns the key. It never reads more than they do.">
-          <input
-            list={listId}
-            required
-            spellCheck={false}
-            value={member}
-            onChange={(event) => setMember(event.target.value)}
-          />
+        <Field label="Member" hint="Who owns the key. It never reads more than they do.">
+          <select required value={memberId} onChange={(event) => setMemberId(event.target.value)}>
+            {members.length > 1 && <option value="">Choose a member</option>}
+            {members
+              .toSorted((a, b) => a.email.localeCompare(b.email))
+              .map(({ id, email }) => (
+                <option key={id} value={id}>
+                  {email} ({id})
+                </option>
+              ))}
+          </select>
         </Field>
       )}
-      <datalist id={listId}>
-        {members.data?.map(({ id, email }) => (
-          <option key={id} value={id}>
-            {email}
-          </option>
-        ))}
-      </datalist>
       <Field label="Access">
         <select value={access} onChange={(event) => setAccess(event.target.value)}>
           <Options labels={ACCESS} />
         </select>
       </Field>
-      <Field
-        label="Modules"
-        hint={`Whose events it reads, separated by commas${known.length > 0 ? ` (${known.join(", ")})` : ""}, or * for all that its member has.`}
-      >
-        <input
-          required
-          spellCheck={false}
-          value={modules}
-          onChange={(event) => setModules(event.target.value)}
-        />
+      <ModulePicker choice={modules} />
+      {isWarned && (
+        <Notice tone="warn" isAlert>
+          {modules.doubt}
+        </Notice>
+      )}
+    </Dialog>
+  );
+}
+
+function FirstMemberDialog({ account }: { account: string }) {
+  const { relay } = useSession();
+  const [id, setId] = useState("");
+  const [email, setEmail] = useState("");
+  const add = useAction(() => relay.members.put(account, id.trim(), { email, role: "owner" }));
+  return (
+    <Dialog title={TITLE} confirm="Add member" action={add}>
+      <p>Every key belongs to a member, and this account has none yet. Add its owner first.</p>
+      <Field label="Member id" hint="Their id in your application.">
+        <input required spellCheck={false} value={id} onChange={(event) => setId(event.target.value)} />
+      </Field>
+      <Field label="Email" hint="Where notices about failing endpoints go.">
+        <input required type="email" value={email} onChange={(event) => setEmail(event.target.value)} />
       </Field>
     </Dialog>
   );

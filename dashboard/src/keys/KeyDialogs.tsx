@@ -1,18 +1,19 @@
-import { useMutation, useQuery } from "@tanstack/react-query";
+import { useQuery } from "@tanstack/react-query";
 import { type ReactNode, useState } from "react";
 import type { ApiKey } from "../../../src/client/index.ts";
+import { useAction } from "../data/action.ts";
 import { counted } from "../data/format.ts";
 import { FULL_PAGE } from "../data/queries.ts";
 import { useSession } from "../session/session.ts";
 import { Secret } from "../ui/Copy.tsx";
 import { Dialog } from "../ui/Dialog.tsx";
+import { closeDialog } from "../ui/DialogHost.tsx";
 import { Notice } from "../ui/Notice.tsx";
 import { Loaded } from "../ui/States.tsx";
 import { toast } from "../ui/Toast.tsx";
 
 interface Props {
   apiKey: ApiKey;
-  onClose: () => void;
 }
 
 const MODES = [
@@ -24,16 +25,16 @@ const MODES = [
   { mode: "stop_now", name: "Stop now", when: "For a leaked key. Every old secret stops working at once." },
 ] as const;
 
-export function RotateKeyDialog({ apiKey, onClose }: Props) {
+export function RotateKeyDialog({ apiKey }: Props) {
   const { relay } = useSession();
   const [chosen, setChosen] = useState<(typeof MODES)[number]["mode"]>("grace");
-  const rotate = useMutation({ mutationFn: () => relay.apiKeys.rotate(apiKey.id, { mode: chosen }) });
+  const rotate = useAction((options) => relay.apiKeys.rotate(apiKey.id, { mode: chosen }, options));
   const isStop = chosen === "stop_now";
 
   if (rotate.data) {
     const affected = rotate.data.affected_endpoints.length;
     return (
-      <NewSecretDialog title="Key rotated" secret={rotate.data.secret} onClose={onClose}>
+      <NewSecretDialog title="Key rotated" secret={rotate.data.secret}>
         {isStop && affected > 0 && (
           <Notice tone="warn" title={`${counted(affected, "endpoint")} disabled`}>
             Check each URL, and rotate the signing secrets that this key could read. Then re-enable them under
@@ -49,8 +50,6 @@ export function RotateKeyDialog({ apiKey, onClose }: Props) {
       confirm={isStop ? "Stop now and rotate" : "Rotate key"}
       isDangerous={isStop}
       action={rotate}
-      onSubmit={() => rotate.mutate()}
-      onClose={onClose}
     >
       <fieldset className="choices" aria-label="The old secret">
         {MODES.map(({ mode, name, when }) => (
@@ -67,26 +66,18 @@ export function RotateKeyDialog({ apiKey, onClose }: Props) {
   );
 }
 
-export function RevokeKeyDialog({ apiKey, onClose }: Props) {
+export function RevokeKeyDialog({ apiKey }: Props) {
   const { relay } = useSession();
-  const revoke = useMutation({
-    mutationFn: () => relay.apiKeys.revoke(apiKey.id),
+  const revoke = useAction(() => relay.apiKeys.revoke(apiKey.id), {
     onSuccess: () => {
-      onClose();
+      closeDialog();
       toast("Key revoked.");
     },
   });
   return (
-    <Dialog
-      title={`Revoke ${apiKey.name ?? "this key"}?`}
-      confirm="Revoke key"
-      isDangerous
-      action={revoke}
-      onSubmit={() => revoke.mutate()}
-      onClose={onClose}
-    >
+    <Dialog title={`Revoke ${apiKey.name ?? "this key"}?`} confirm="Revoke key" isDangerous action={revoke}>
       <p>The key stops working at once. This cannot be undone.</p>
-      <Subscribed apiKey={apiKey} fate="will receive nothing until edited by someone with access" />
+      <Subscribed apiKey={apiKey} fate="will receive nothing until repaired" />
     </Dialog>
   );
 }
@@ -128,16 +119,14 @@ function Subscribed({ apiKey, fate }: { apiKey: ApiKey; fate: string }) {
 export function NewSecretDialog({
   title,
   secret,
-  onClose,
   children,
 }: {
   title: string;
   secret: string;
-  onClose: () => void;
   children?: ReactNode;
 }) {
   return (
-    <Dialog title={title} dismiss="Done" onClose={onClose}>
+    <Dialog title={title} dismiss="Done" isSticky>
       <p>Copy the secret now. It is not shown again.</p>
       <Secret secret={secret} />
       {children}

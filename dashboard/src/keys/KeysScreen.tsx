@@ -1,10 +1,10 @@
 import type { ApiKey } from "../../../src/client/index.ts";
-import { useFilters } from "../data/filters.ts";
-import { CALM_MS, FULL_PAGE, usePages } from "../data/queries.ts";
+import { useFilters, useSearchText } from "../data/filters.ts";
+import { CALM_MS, usePages } from "../data/queries.ts";
 import { useSession } from "../session/session.ts";
 import { Tags } from "../ui/Badge.tsx";
-import { DialogButton } from "../ui/Dialog.tsx";
-import { mentions, TextFilter } from "../ui/FilterControls.tsx";
+import { DialogButton } from "../ui/DialogHost.tsx";
+import { TextFilter } from "../ui/FilterControls.tsx";
 import { Icon } from "../ui/Icon.tsx";
 import { Page } from "../ui/Page.tsx";
 import { Empty } from "../ui/States.tsx";
@@ -16,8 +16,9 @@ import { RevokeKeyDialog, RotateKeyDialog } from "./KeyDialogs.tsx";
 export function KeysScreen() {
   const { relay, account, canWrite } = useSession();
   const [{ q }] = useFilters();
-  const pages = usePages(["keys"], (cursor) => relay.apiKeys.list({ ...FULL_PAGE, cursor }), CALM_MS);
-  const data = pages.data?.filter((key) => mentions(q, key.id, key.name, key.member, key.hint));
+  // The list shows a secret as rly_…abcd, and someone may paste a whole one. Only its end is stored, or sent.
+  const search = useSearchText(q)?.replace(/^rly_.*(\w{4})$/, "$1");
+  const pages = usePages(["keys", search], (cursor) => relay.apiKeys.list({ search, cursor }), CALM_MS);
   const create = canWrite && account && (
     <DialogButton
       className="button primary"
@@ -28,7 +29,7 @@ export function KeysScreen() {
         </>
       }
     >
-      {(close) => <CreateKeyDialog account={account} onClose={close} />}
+      <CreateKeyDialog account={account} />
     </DialogButton>
   );
 
@@ -40,7 +41,7 @@ export function KeysScreen() {
       <div className="card">
         <PagedTable
           label="API keys"
-          pages={{ ...pages, data }}
+          pages={pages}
           columns={[
             {
               name: "Name",
@@ -53,14 +54,14 @@ export function KeysScreen() {
               ),
             },
             { name: "Secret", cell: (key) => <code>rly_…{key.hint}</code> },
-            !account && { name: "Account", cell: (key) => key.account },
-            { name: "Member", cell: (key) => key.member },
-            { name: "Scopes", cell: (key) => <Tags items={key.scopes} /> },
+            !account && { name: "Account", kind: "name", cell: (key) => key.account },
+            { name: "Member", kind: "name", cell: (key) => key.member },
+            { name: "Scopes", kind: "name", cell: (key) => <Tags items={key.scopes} /> },
             { name: "Created", kind: "extra", cell: (key) => <Time at={key.created_at} /> },
             canWrite && { name: "Actions", kind: "action", cell: (key) => <KeyActions apiKey={key} /> },
           ]}
           empty={
-            q ? (
+            search ? (
               <Empty icon="search" title="No keys match" />
             ) : (
               <Empty icon="key" title="No API keys">
@@ -78,10 +79,10 @@ function KeyActions({ apiKey }: { apiKey: ApiKey }) {
   return (
     <div className="actions">
       <DialogButton className="button small" label="Rotate">
-        {(close) => <RotateKeyDialog apiKey={apiKey} onClose={close} />}
+        <RotateKeyDialog apiKey={apiKey} />
       </DialogButton>
       <DialogButton className="button small" label="Revoke">
-        {(close) => <RevokeKeyDialog apiKey={apiKey} onClose={close} />}
+        <RevokeKeyDialog apiKey={apiKey} />
       </DialogButton>
     </div>
   );

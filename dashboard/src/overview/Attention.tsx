@@ -1,8 +1,10 @@
+import { useQuery } from "@tanstack/react-query";
 import { Link } from "@tanstack/react-router";
 import type { Stats } from "../../../src/client/index.ts";
-import { counted, shortUrl, unresolved } from "../data/format.ts";
-import { useEndpoints } from "../data/queries.ts";
+import { shortUrl, unresolved } from "../data/format.ts";
+import { CALM_MS, firstOf } from "../data/queries.ts";
 import { HealthLine } from "../endpoints/health.tsx";
+import { useSession } from "../session/session.ts";
 import { Icon } from "../ui/Icon.tsx";
 import { Card } from "../ui/Page.tsx";
 
@@ -10,12 +12,14 @@ import { Card } from "../ui/Page.tsx";
 const MOST_SHOWN = 4;
 
 export function Attention({ stats }: { stats: Stats }) {
-  const active = new Map(stats.endpoints.map((row) => [row.id, row]));
-  // A disabled endpoint has no attempts, so in time it drops out of the stats.
-  const quiet = useEndpoints().data?.filter(({ id }) => !active.has(id)) ?? [];
-  const troubled = [...stats.endpoints, ...quiet].filter(({ disabled_reason: reason, failing_since }) =>
-    reason ? reason !== "manual" : failing_since,
-  );
+  const { relay, account } = useSession();
+  // One more than is shown, to learn whether there are more.
+  const limit = MOST_SHOWN + 1;
+  const { data: troubled = [] } = useQuery({
+    queryKey: ["troubled", account],
+    queryFn: () => firstOf(relay.endpoints.list({ troubled: true, limit }), limit),
+    refetchInterval: CALM_MS,
+  });
   if (troubled.length === 0 && stats.unresolved === 0) return null;
 
   return (
@@ -24,20 +28,25 @@ export function Attention({ stats }: { stats: Stats }) {
       isFlush
       aside={
         troubled.length > MOST_SHOWN && (
-          <Link to="/endpoints">{counted(troubled.length - MOST_SHOWN, "more endpoint")}</Link>
+          <Link to="/endpoints" search={{ state: "troubled" }}>
+            More endpoints
+          </Link>
         )
       }
     >
       <ul className="attention">
         {troubled.slice(0, MOST_SHOWN).map((endpoint) => (
-          <li key={endpoint.id} className={endpoint.disabled_reason ? "bad" : "warn"}>
+          <li
+            key={endpoint.id}
+            className={endpoint.disabled_reason || endpoint.withheld?.events === "all" ? "bad" : "warn"}
+          >
             <Icon name={endpoint.disabled_reason ? "pause" : "warning"} />
             <div>
               <Link to="/endpoints/$id" params={{ id: endpoint.id }} className="row-link clip">
                 {shortUrl(endpoint.url)}
               </Link>
               <p className="muted">
-                <HealthLine endpoint={endpoint} disablesAt={active.get(endpoint.id)?.disables_at} />
+                <HealthLine endpoint={endpoint} />
               </p>
             </div>
             <Icon name="next" />

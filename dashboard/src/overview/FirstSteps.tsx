@@ -1,18 +1,27 @@
+import { useQuery } from "@tanstack/react-query";
 import { Link } from "@tanstack/react-router";
 import { type ReactNode, useState } from "react";
-import { useEndpoints, useMayReach, useStats } from "../data/queries.ts";
+import { CALM_MS, useMayReach } from "../data/queries.ts";
 import { AddEndpointButton } from "../endpoints/EndpointForm.tsx";
 import { TestButton } from "../endpoints/TestButton.tsx";
+import { useSession } from "../session/session.ts";
 import { Badge } from "../ui/Badge.tsx";
 import { Card } from "../ui/Page.tsx";
 
 /** Shown until something has been sent. */
 export function FirstSteps() {
-  const endpoints = useEndpoints().data;
-  const month = useStats("30d").data;
+  const { relay, account } = useSession();
+  const { data: endpoints } = useQuery({
+    queryKey: ["first-steps", account],
+    async queryFn() {
+      const hasSent = (await relay.deliveries.list({ limit: 1 })).data.length > 0;
+      return hasSent ? null : (await relay.endpoints.list()).data;
+    },
+    refetchInterval: ({ state }) => state.data !== null && CALM_MS,
+  });
   const mayReach = useMayReach();
   const [isTested, setTested] = useState(false);
-  if (!endpoints || !month || month.endpoints.length > 0) return null;
+  if (!endpoints) return null;
   const endpoint = endpoints.find((each) => mayReach(each.event_types));
 
   return (

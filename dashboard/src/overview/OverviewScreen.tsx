@@ -6,8 +6,8 @@ import { AttemptsChart, LatencyChart } from "../charts/charts.tsx";
 import { RangePicker } from "../charts/RangePicker.tsx";
 import { RANGES, useFilters } from "../data/filters.ts";
 import { count, duration, shortUrl, successRate } from "../data/format.ts";
-import { useStats } from "../data/queries.ts";
-import { HealthBadge } from "../endpoints/health.tsx";
+import { useKnownEndpoint, useStats } from "../data/queries.ts";
+import { HealthBadge, successOf } from "../endpoints/health.tsx";
 import { useSession } from "../session/session.ts";
 import { Card, Page } from "../ui/Page.tsx";
 import { Loaded } from "../ui/States.tsx";
@@ -51,7 +51,8 @@ export function OverviewScreen() {
 function Figures({ stats: { totals, series, step_ms, pending, oldest_due_at } }: { stats: Stats }) {
   const { me } = useSession();
   const attempts = totals.succeeded + totals.failed;
-  const perMinute = (attempts * MINUTE) / (series.length * step_ms);
+  // The first and the last step are each a part of one.
+  const perMinute = (attempts * MINUTE) / ((series.length - 1) * step_ms);
   // Someone who lacks a module is not told what is due.
   const nothingDue = me.modules.includes("*") ? "Nothing is overdue" : "Waiting for an attempt";
   return (
@@ -104,7 +105,7 @@ function WorstEndpoints({ stats }: { stats: Stats }) {
         rows={stats.endpoints.slice(0, account ? 10 : undefined)}
         empty={null}
         columns={[
-          { name: "Status", cell: (row) => <HealthBadge endpoint={row} recent={row} /> },
+          { name: "Status", cell: (row) => <StatusCell row={row} /> },
           {
             name: "Endpoint",
             kind: "main",
@@ -114,12 +115,24 @@ function WorstEndpoints({ stats }: { stats: Stats }) {
               </Link>
             ),
           },
-          !account && { name: "Account", cell: (row) => row.account },
+          !account && { name: "Account", kind: "name", cell: (row) => row.account },
           { name: "Failed", kind: "number", cell: (row) => count(row.failed) },
-          { name: "Success", kind: "number", cell: successRate },
+          { name: "Success", kind: "number", cell: (row) => <SuccessCell row={row} /> },
           { name: "Latency", kind: "number", cell: (row) => duration(row.mean_ms) },
         ]}
       />
     </Card>
   );
+}
+
+type Row = Stats["endpoints"][number];
+
+function StatusCell({ row }: { row: Row }) {
+  const endpoint = useKnownEndpoint(row.id);
+  return endpoint && <HealthBadge endpoint={endpoint} recent={row} />;
+}
+
+function SuccessCell({ row }: { row: Row }) {
+  const endpoint = useKnownEndpoint(row.id);
+  return endpoint && successOf(endpoint, row);
 }

@@ -1,16 +1,17 @@
-import { useMutation, useQuery } from "@tanstack/react-query";
+import { useQuery } from "@tanstack/react-query";
 import { Link } from "@tanstack/react-router";
 import { type ReactNode, useId } from "react";
 import type { Body } from "../../../src/client/index.ts";
-import { RANGES, type Range } from "../data/filters.ts";
-import { counted, dateTime, deliveries } from "../data/format.ts";
-import { EndpointName } from "../deliveries/DeliveryTable.tsx";
+import { useAction } from "../data/action.ts";
+import { counted, deliveries } from "../data/format.ts";
 import { useSession } from "../session/session.ts";
-import { Dialog, DialogButton } from "../ui/Dialog.tsx";
+import { Dialog } from "../ui/Dialog.tsx";
+import { DialogButton } from "../ui/DialogHost.tsx";
 import { Icon } from "../ui/Icon.tsx";
 import { Facts } from "../ui/Page.tsx";
 import { Loaded } from "../ui/States.tsx";
 import { ReplayProgress, replayable, Skipped } from "./ReplayProgress.tsx";
+import { scopeFacts } from "./scope.tsx";
 
 type Scope = Omit<Body<"POST /public/v1/replays">, "dry_run">;
 
@@ -28,53 +29,52 @@ export function ReplayAllButton({ scope }: { scope: Scope }) {
         </>
       }
     >
-      {(close) =>
-        (account ?? scope.endpoint_id) ? (
-          <ReplayDialog title={title} scope={scope} onClose={close} />
-        ) : (
-          <Dialog title={title} dismiss="Close" onClose={close}>
-            <p>A replay covers one account. Switch to an account, or filter by an endpoint, first.</p>
-          </Dialog>
-        )
-      }
+      {(account ?? scope.endpoint_id) ? (
+        <ReplayDialog title={title} scope={scope} />
+      ) : (
+        <Dialog title={title} dismiss="Close">
+          <p>A replay covers one account. Switch to an account, or filter by an endpoint, first.</p>
+        </Dialog>
+      )}
     </DialogButton>
   );
 }
 
-/** Counts with a dry run, asks, and then follows the real job. */
-export function ReplayDialog({
-  title,
-  scope,
-  onClose,
-  children,
-}: {
-  title: string;
-  scope: Scope;
-  /** Controls that choose the scope, in place of its description. */
-  children?: ReactNode;
-  onClose: () => void;
-}) {
+/** Counts what a replay would send, once for each dialog and scope. */
+export function useDryRun(scope: Scope) {
   const { relay } = useSession();
-  const dryRun = useQuery({
+  return useQuery({
     queryKey: ["dry-run", useId(), scope],
     queryFn: async () => relay.replays.wait((await relay.replays.create({ ...scope, dry_run: true })).id),
     staleTime: "static",
     gcTime: 0,
   });
-  const start = useMutation({ mutationFn: () => relay.replays.create(scope) });
+}
+
+interface Props {
+  title: string;
+  scope: Scope;
+  /** Controls that choose the scope, in place of its description. */
+  children?: ReactNode;
+}
+
+/** Counts with a dry run, asks, and then follows the real job. */
+export function ReplayDialog({ title, scope, children }: Props) {
+  const { relay } = useSession();
+  const dryRun = useDryRun(scope);
+  // The dry run's own times, so that what fails while this is open is not sent uncounted.
+  const asCounted = { ...scope, since: dryRun.data?.since ?? undefined, until: dryRun.data?.until };
+  const start = useAction((options) => relay.replays.create(asCounted, options));
   const total = dryRun.data ? replayable(dryRun.data) : 0;
   const isMissed = scope.status === "missed";
   const amount = isMissed ? counted(total, "missed event") : deliveries(total);
-  if (start.data)
-    return <RunningDialog title={title} id={start.data.id} expected={total} onClose={onClose} />;
+  if (start.data) return <RunningDialog title={title} id={start.data.id} expected={total} />;
 
   return (
     <Dialog
       title={title}
-      onClose={onClose}
-      action={start}
+      action={total > 0 ? start : undefined}
       confirm={total > 0 ? `${isMissed ? "Send" : "Replay"} ${amount}` : undefined}
-      onSubmit={() => start.mutate()}
     >
       {children}
       <Loaded query={dryRun}>
@@ -91,41 +91,17 @@ export function ReplayDialog({
               )}
             </p>
             <Skipped replay={trial} />
+            {!children && <Facts facts={scopeFacts(trial)} />}
           </>
         )}
       </Loaded>
-      {!children && (
-        <Facts
-          facts={{
-            Status: [scope.status].flat().join(" or "),
-            Endpoint: scope.endpoint_id ? <EndpointName id={scope.endpoint_id} /> : "Any",
-            "Event type": scope.event_type ?? "Any",
-            Since: scope.since ? momentInWords(scope.since) : "Any time",
-            Until: scope.until && momentInWords(scope.until),
-          }}
-        />
-      )}
     </Dialog>
   );
 }
 
-function momentInWords(moment: string): ReactNode {
-  return RANGES[moment as Range] ?? (Number.isNaN(Date.parse(moment)) ? moment : dateTime(moment));
-}
-
-export function RunningDialog({
-  title,
-  id,
-  expected,
-  onClose,
-}: {
-  title: string;
-  id: string;
-  expected?: number;
-  onClose: () => void;
-}) {
+export function RunningDialog({ title, id, expected }: { title: string; id: string; expected?: number }) {
   return (
-    <Dialog title={title} dismiss="Close" onClose={onClose}>
+    <Dialog title={title} dismiss="Close">
       <ReplayProgress id={id} expected={expected} />
       <p className="hint">
         Replay{" "}

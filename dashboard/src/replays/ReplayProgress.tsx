@@ -1,9 +1,12 @@
-import { useMutation, useQuery, useQueryClient } from "@tanstack/react-query";
+import { useQuery, useQueryClient } from "@tanstack/react-query";
 import { useEffect } from "react";
 import type { Replay } from "../../../src/client/index.ts";
 import type { SkipReason } from "../../../src/rules/replays.ts";
+import { useAction } from "../data/action.ts";
 import { count, deliveries } from "../data/format.ts";
+import { LIVE_MS } from "../data/queries.ts";
 import { useSession } from "../session/session.ts";
+import type { Tone } from "../ui/Badge.tsx";
 import { Notice } from "../ui/Notice.tsx";
 import { Loaded, Refused } from "../ui/States.tsx";
 
@@ -36,16 +39,47 @@ export function Skipped({ replay }: { replay: Replay }) {
   );
 }
 
+/** Where a replay stands. Queueing is only its first half, so it has finished once every delivery has ended. */
+export function standingOf({ state, dry_run, queued, results }: Replay): { tone: Tone; name: string } {
+  if (state === "running") return { tone: "neutral", name: dry_run ? "Counting" : "Queueing" };
+  if (state === "cancelled") return { tone: "neutral", name: "Cancelled" };
+  if (dry_run) return { tone: "neutral", name: "Dry run finished" };
+  if (queued === 0) return { tone: "neutral", name: "Nothing sent" };
+  if (results.pending > 0) return { tone: "neutral", name: "Being sent" };
+  if (results.failed > 0) return { tone: "bad", name: results.succeeded > 0 ? "Some failed" : "Failed" };
+  return results.succeeded === queued
+    ? { tone: "good", name: "Delivered" }
+    : { tone: "neutral", name: "Queued" };
+}
+
+function resultsInWords({ queued, status, results: { pending, succeeded, failed } }: Replay): string {
+  // Their endpoint was deleted first, or the replay is older than the counting of results.
+  const unknown = queued - pending - succeeded - failed;
+  const parts = [
+    `${count(succeeded)} delivered`,
+    `${count(failed)} failed${status.join() === "failed" ? " again" : ""}`,
+    pending > 0 && `${count(pending)} still pending`,
+    unknown > 0 && `${count(unknown)} with no result on record`,
+  ];
+  return `${parts.filter(Boolean).join(", ")}.`;
+}
+
+export function useReplay(id: string) {
+  const { relay } = useSession();
+  return useQuery({
+    queryKey: ["replay", id],
+    queryFn: () => relay.replays.get(id),
+    refetchInterval: ({ state: { data } }) =>
+      data?.state === "running" ? POLL_MS : Boolean(data?.results.pending) && LIVE_MS / 2,
+  });
+}
+
 /** `expected` is the dry run's count, if there was one. */
 export function ReplayProgress({ id, expected }: { id: string; expected?: number }) {
   const { relay, canWrite } = useSession();
   const cache = useQueryClient();
-  const job = useQuery({
-    queryKey: ["replay", id],
-    queryFn: () => relay.replays.get(id),
-    refetchInterval: ({ state }) => state.data?.state === "running" && POLL_MS,
-  });
-  const cancel = useMutation({ mutationFn: () => relay.replays.cancel(id) });
+  const job = useReplay(id);
+  const cancel = useAction(() => relay.replays.cancel(id));
   const isDone = job.data?.state === "done";
   useEffect(() => {
     if (isDone) void cache.invalidateQueries();
@@ -56,24 +90,19 @@ export function ReplayProgress({ id, expected }: { id: string; expected?: number
       {(replay) => (
         <>
           <div role="status">
-            {replay.state === "running" && (
-              <p>
-                Queued {count(replay.queued)}
-                {expected ? ` of ${count(expected)}` : ""}. This goes on if you leave.
-              </p>
-            )}
-            {replay.state === "done" && (
-              <Notice tone="good" title={replay.dry_run ? "Dry run finished" : "Replay finished"}>
-                {replay.dry_run
-                  ? `${deliveries(replayable(replay))} can be replayed.`
-                  : `${deliveries(replay.queued)} queued.`}
-              </Notice>
-            )}
-            {replay.state === "cancelled" && (
-              <Notice tone="neutral" title="Replay cancelled">
-                {deliveries(replay.queued)} already queued will still be sent.
-              </Notice>
-            )}
+            <Notice tone={standingOf(replay).tone} title={standingOf(replay).name}>
+              {replay.dry_run ? (
+                <p>{deliveries(replayable(replay))} can be replayed.</p>
+              ) : replay.state === "running" ? (
+                <p>
+                  Queued {count(replay.queued)}
+                  {expected ? ` of ${count(expected)}` : ""} so far. This goes on if you leave.
+                </p>
+              ) : (
+                <p>{deliveries(replay.queued)} queued.</p>
+              )}
+              {replay.queued > 0 && <p>{resultsInWords(replay)}</p>}
+            </Notice>
           </div>
           {replay.state === "running" && (
             <div className="row">
@@ -83,7 +112,7 @@ export function ReplayProgress({ id, expected }: { id: string; expected?: number
                 value={expected ? replay.queued : undefined}
               />
               {canWrite && (
-                <button type="button" className="button" onClick={() => cancel.mutate()}>
+                <button type="button" className="button" onClick={cancel.run}>
                   Cancel replay
                 </button>
               )}

@@ -1,25 +1,27 @@
-import { type FormEvent, useState } from "react";
+import { type FormEvent, use, useState } from "react";
 import { RelayError } from "../../../src/client/index.ts";
 import { messageOf } from "../data/errors.ts";
 import { Brand } from "../shell/Brand.tsx";
+import { BrandingContext } from "../shell/branding.ts";
 import { Field } from "../ui/Field.tsx";
 import { Notice } from "../ui/Notice.tsx";
-import { signInWithAdminKey } from "./sign-in.ts";
-
-/** A customer in an embedded page has no admin key, and should not be asked for one. */
-const IS_EMBEDDED = window.self !== window.top;
+import { PageHeading } from "../ui/Page.tsx";
+import { IS_EMBEDDED, signInWithAdminKey } from "./sign-in.ts";
 
 export function SignInScreen({ reason }: { reason: string | undefined }) {
+  const { app_url } = use(BrandingContext);
+  // A customer has no admin key, and never comes to the bare address: every page of theirs has a path.
+  const [isOperator, setOperator] = useState(!IS_EMBEDDED && location.hash === "");
   return (
     <main className="gate">
       <Brand />
       <div className="card card-body stack">
         <header>
-          <h1>Sign in</h1>
+          <PageHeading title="Sign in" />
           <p className="muted">
             {IS_EMBEDDED
               ? "Reload this page to sign in again."
-              : "Open a dashboard link from your application or, if you run this service, use the admin key."}
+              : "Open this dashboard from your application, which signs you in."}
           </p>
         </header>
         {reason && (
@@ -27,11 +29,23 @@ export function SignInScreen({ reason }: { reason: string | undefined }) {
             {reason}
           </Notice>
         )}
-        {!IS_EMBEDDED && <AdminKeyForm />}
+        {!IS_EMBEDDED && app_url && (
+          <a className={isOperator ? "button" : "button primary"} href={app_url}>
+            Go to the application
+          </a>
+        )}
+        {isOperator && <AdminKeyForm />}
       </div>
+      {!IS_EMBEDDED && !isOperator && (
+        <button type="button" className="button quiet" onClick={() => setOperator(true)}>
+          I run this service
+        </button>
+      )}
     </main>
   );
 }
+
+const focus = (input: HTMLInputElement | null) => input?.focus();
 
 function AdminKeyForm() {
   const [problem, setProblem] = useState<string>();
@@ -51,8 +65,11 @@ function AdminKeyForm() {
 
   return (
     <form className="stack" onSubmit={submit}>
-      <Field label="Admin key" hint="It is traded for an 8-hour sign-in, and is not stored.">
-        <input name="key" type="password" autoComplete="off" required />
+      <Field
+        label="Admin key"
+        hint="For whoever runs this service. It is traded for an 8-hour sign-in, and is not stored."
+      >
+        <input name="key" type="password" autoComplete="off" required ref={focus} />
       </Field>
       {problem && (
         <Notice tone="bad" isAlert>

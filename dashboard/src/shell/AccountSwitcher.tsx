@@ -1,19 +1,20 @@
-import { useQuery } from "@tanstack/react-query";
 import { useLocation, useNavigate } from "@tanstack/react-router";
 import { useState } from "react";
-import { FULL_PAGE } from "../data/queries.ts";
+import type { Relay } from "../../../src/client/index.ts";
+import { CHOSEN_ID } from "../../../src/rules/chosen-ids.ts";
+import { useAction } from "../data/action.ts";
+import { isMissing } from "../data/errors.ts";
+import { useSearchText } from "../data/filters.ts";
+import { CALM_MS, useChosenAccount, usePages } from "../data/queries.ts";
 import { useSession } from "../session/session.ts";
-import { Dialog, DialogButton } from "../ui/Dialog.tsx";
-import { Field } from "../ui/Field.tsx";
+import { Choice, Chooser } from "../ui/Chooser.tsx";
+import { Dialog } from "../ui/Dialog.tsx";
+import { closeDialog, DialogButton } from "../ui/DialogHost.tsx";
 import { Icon } from "../ui/Icon.tsx";
-import { Loaded } from "../ui/States.tsx";
 
 export function AccountSwitcher() {
-  const { relay, account } = useSession();
-  const chosen = useQuery({
-    queryKey: ["account", account],
-    queryFn: () => (account ? relay.accounts.get(account) : null),
-  });
+  const { account } = useSession();
+  const chosen = useChosenAccount();
   return (
     <DialogButton
       className="who switcher"
@@ -21,63 +22,69 @@ export function AccountSwitcher() {
         <>
           <span className="visually-hidden">Switch account: </span>
           <strong className="clip">{chosen.data?.name ?? account ?? "All accounts"}</strong>
-          <span>Operator</span>
+          <span className="clip">{chosen.data?.name ? `Operator · ${account}` : "Operator"}</span>
           <Icon name="unfold" />
         </>
       }
     >
-      {(close) => <AccountDialog onClose={close} />}
+      <AccountDialog />
     </DialogButton>
   );
 }
 
-function AccountDialog({ onClose }: { onClose: () => void }) {
+function AccountDialog() {
   const { relay } = useSession();
   const navigate = useNavigate();
   const section = useLocation().pathname.split("/")[1];
   const [typed, setTyped] = useState("");
-  const accounts = useQuery({ queryKey: ["accounts"], queryFn: async () => relay.accounts.list(FULL_PAGE) });
-  const wanted = typed.trim();
-  const matches = (accounts.data?.data ?? []).filter(({ id, name }) =>
-    `${id} ${name ?? ""}`.toLowerCase().includes(wanted.toLowerCase()),
-  );
-  const exact = matches.find(({ id }) => id === wanted);
+  const search = useSearchText(typed);
+  const pages = usePages(["accounts", search], (cursor) => relay.accounts.list({ search, cursor }), CALM_MS);
 
   function choose(account: string | undefined) {
+    closeDialog();
     // The open record and the filters belong to the account being left.
-    void navigate({ to: section === "replays" ? "/" : (`/${section}` as "/"), search: { account } });
-    onClose();
+    void navigate({ to: `/${section}` as "/", search: { account } });
   }
 
-  const option = (id: string | undefined, name: string, note = id) => (
-    <li key={id}>
-      <button type="button" onClick={() => choose(id)}>
-        <strong className="clip">{name}</strong> <span className="muted clip">{note}</span>
-      </button>
-    </li>
-  );
+  // Enter asks the server, because the list on show may be for less than what has been typed.
+  const enter = useAction(async () => (typed.trim() ? accountMeant(relay, typed.trim()) : undefined), {
+    onSuccess: choose,
+  });
+  const canStart = search !== undefined && CHOSEN_ID.test(search);
 
   return (
-    <Dialog
-      title="Switch account"
-      onClose={onClose}
-      onSubmit={() => choose(wanted ? ((exact ?? matches[0])?.id ?? wanted) : undefined)}
-    >
-      <Field
-        label="Account name or id"
-        hint={accounts.data?.has_more && "Only the newest are listed. Type the whole id of any other."}
-      >
-        <input value={typed} onChange={(event) => setTyped(event.target.value)} spellCheck={false} />
-      </Field>
-      <Loaded query={accounts}>
-        {() => (
-          <ul className="options">
-            {!wanted && option(undefined, "All accounts", "The whole service")}
-            {matches.map(({ id, name }) => option(id, name ?? id, name ? id : ""))}
-            {wanted && !exact && option(wanted, wanted, "Open by this id")}
-          </ul>
+    <Dialog title="Switch account" action={enter}>
+      <Chooser label="Account name or id" typed={typed} onType={setTyped} pages={pages}>
+        {(accounts) => (
+          <>
+            {!search && (
+              <Choice name="All accounts" note="The whole service" onChoose={() => choose(undefined)} />
+            )}
+            {accounts.map(({ id, name }) => (
+              <Choice key={id} name={name ?? id} note={name ? id : undefined} onChoose={() => choose(id)} />
+            ))}
+            {canStart && !pages.hasNextPage && !accounts.some(({ id }) => id === search) && (
+              <Choice name={`Start a new account with the id ${search}`} onChoose={() => choose(search)} />
+            )}
+          </>
         )}
-      </Loaded>
+      </Chooser>
     </Dialog>
   );
+}
+
+/** The account with this id, or else the only one with this name, or else the only one that it is part of. */
+async function accountMeant(relay: Relay, search: string): Promise<string> {
+  const byId =
+    CHOSEN_ID.test(search) &&
+    (await relay.accounts
+      .get(search)
+      .catch((error) => (isMissing(error) ? undefined : Promise.reject(error))));
+  if (byId) return byId.id;
+  for (const whole of [true, false]) {
+    const { data, has_more } = await relay.accounts.list({ search, whole, limit: 1 });
+    if (has_more) throw new Error(`Several accounts match “${search}”. Choose one from the list.`);
+    if (data[0]) return data[0].id;
+  }
+  throw new Error(`No account matches “${search}”.`);
 }

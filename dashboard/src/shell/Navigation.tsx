@@ -23,6 +23,9 @@ export function Navigation() {
         <Item to="/failed" icon="warning">
           Failed {failed > 0 && <span className="nav-count">{unresolved(failed)}</span>}
         </Item>
+        <Item to="/replays" icon="replay">
+          Replays
+        </Item>
       </Group>
       <Group name="Developers">
         <Item to="/events" icon="bolt">

@@ -1,6 +1,6 @@
 import { useNavigate } from "@tanstack/react-router";
 import { type FormEvent, useEffect, useRef } from "react";
-import { EVENT_TYPE } from "../../../src/rules/event-types.ts";
+import { TYPE_PATTERN } from "../../../src/rules/event-types.ts";
 import { useSession } from "../session/session.ts";
 import { Icon } from "../ui/Icon.tsx";
 import { toast } from "../ui/Toast.tsx";
@@ -36,7 +36,7 @@ export function Search() {
     if (id.startsWith("key_")) return navigate({ to: "/keys", search: { ...search, q: id } });
     const account = isOperator && (await relay.accounts.get(id).catch(() => undefined));
     if (account) return navigate({ to: "/", search: { account: id } });
-    if (EVENT_TYPE.test(id)) return navigate({ to: "/events", search: { type: id } });
+    if (TYPE_PATTERN.test(id)) return navigate({ to: "/events", search: { type: id } });
     toast("Search takes an event type, or an id that starts with evt_, dlv_, ep_, rpl_ or key_.", "bad");
   }
 

@@ -2,11 +2,15 @@ import { useQuery } from "@tanstack/react-query";
 import { Outlet } from "@tanstack/react-router";
 import { createContext, use, useMemo } from "react";
 import type { Me } from "../../../src/client/index.ts";
+import { isMissing } from "../data/errors.ts";
 import { useFilters } from "../data/filters.ts";
-import { SessionContext } from "../session/session.ts";
+import { useChosenAccount } from "../data/queries.ts";
+import { SessionContext, useSession } from "../session/session.ts";
 import { connect, endSignIn } from "../session/sign-in.ts";
+import { DialogHost } from "../ui/DialogHost.tsx";
 import { Icon } from "../ui/Icon.tsx";
 import { Notice } from "../ui/Notice.tsx";
+import { focusHeading } from "../ui/page-rules.ts";
 import { Loaded } from "../ui/States.tsx";
 import { Toast } from "../ui/Toast.tsx";
 import { AccountSwitcher } from "./AccountSwitcher.tsx";
@@ -53,7 +57,7 @@ function Frame({ me, token }: { me: Me; token: string }) {
   return (
     <SessionContext value={session}>
       <div className="shell">
-        <button type="button" className="button skip" onClick={() => document.querySelector("h1")?.focus()}>
+        <button type="button" className="button skip" onClick={focusHeading}>
           Skip to content
         </button>
         <aside className="sidebar" aria-label="Account and navigation">
@@ -85,15 +89,30 @@ function Frame({ me, token }: { me: Me; token: string }) {
           </button>
         </header>
         <main key={session.account}>
-          {!me.api_access && (
-            <Notice tone="warn" title="This account's plan does not include the API">
-              Webhooks are not being sent. After an upgrade, replay them from Failed.
-            </Notice>
-          )}
+          <AccountNotice />
           <Outlet />
         </main>
       </div>
+      <DialogHost />
       <Toast />
     </SessionContext>
+  );
+}
+
+/** What holds for the whole account, and so for every screen. */
+function AccountNotice() {
+  const { me, account } = useSession();
+  const chosen = useChosenAccount();
+  if (isMissing(chosen.error))
+    return (
+      <Notice tone="warn" title={`There is no account ${account}`}>
+        It comes into being with its first endpoint or event.
+      </Notice>
+    );
+  if ((chosen.data ?? me).api_access) return null;
+  return (
+    <Notice tone="warn" title="This account's plan does not include the API">
+      Webhooks are not being sent. After an upgrade, replay them from Failed.
+    </Notice>
   );
 }

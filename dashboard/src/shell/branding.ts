@@ -4,6 +4,8 @@ export interface Branding {
   name: string;
   logo: string | null;
   accent: string | null;
+  /** Where a customer gets signed in. */
+  app_url?: string;
 }
 
 const UNBRANDED: Branding = { name: "Relay", logo: null, accent: null };

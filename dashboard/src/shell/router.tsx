@@ -18,6 +18,7 @@ import { EventsScreen } from "../events/EventsScreen.tsx";
 import { KeysScreen } from "../keys/KeysScreen.tsx";
 import { OverviewScreen } from "../overview/OverviewScreen.tsx";
 import { ReplayScreen } from "../replays/ReplayScreen.tsx";
+import { ReplaysScreen } from "../replays/ReplaysScreen.tsx";
 import { Page } from "../ui/Page.tsx";
 import { Failure } from "../ui/States.tsx";
 import { Shell } from "./Shell.tsx";
@@ -45,6 +46,7 @@ export const router = createRouter({
     screen("/deliveries", DeliveriesScreen),
     screen("/deliveries/$id", DeliveryScreen),
     screen("/failed", FailedScreen),
+    screen("/replays", ReplaysScreen),
     screen("/replays/$id", ReplayScreen),
     screen("/events", EventsScreen),
     screen("/events/$id", EventScreen),

@@ -1,76 +1,105 @@
-import { type FormEvent, type ReactNode, useId, useLayoutEffect, useRef, useState } from "react";
-import { createPortal } from "react-dom";
+import { useRouter } from "@tanstack/react-router";
+import {
+  type FormEvent,
+  type ReactNode,
+  type SyntheticEvent,
+  useEffect,
+  useId,
+  useLayoutEffect,
+  useRef,
+  useState,
+} from "react";
+import type { Action } from "../data/action.ts";
+import { closeDialog } from "./DialogHost.tsx";
+import { Notice } from "./Notice.tsx";
 import { Refused } from "./States.tsx";
 
 interface Props {
   title: string;
-  onClose: () => void;
-  onSubmit?: () => void;
+  /** What submitting does. While that is under way the dialog stays, or its result would be lost. */
+  action?: Action;
   /** The words on the button that submits. */
   confirm?: string;
   dismiss?: string;
   isDangerous?: boolean;
-  /** The call that submitting makes. */
-  action?: { isPending: boolean; error: Error | null };
+  /** For what cannot be shown again. Only its button closes it, not Escape or Back. */
+  isSticky?: boolean;
   children: ReactNode;
 }
 
-/** A modal that is open for as long as it is mounted. */
-export function Dialog({ title, onClose, onSubmit, confirm, dismiss, isDangerous, action, children }: Props) {
+/** A modal, for a DialogButton to open. */
+export function Dialog({ title, action, confirm, dismiss, isDangerous, isSticky, children }: Props) {
   const dialog = useRef<HTMLDialogElement>(null);
   const titleId = useId();
+  const router = useRouter();
+  const [invalid, setInvalid] = useState<Error>();
+  const [triedToLeave, setTriedToLeave] = useState(false);
+  const isPending = action?.isPending === true;
+  const isHeld = isPending || isSticky;
+
   useLayoutEffect(() => {
     const element = dialog.current;
     element?.showModal();
     // Closing, unlike removing, gives the focus back to what opened it.
     return () => element?.close();
   }, []);
+  useEffect(() => (isHeld ? undefined : router.subscribe("onBeforeNavigate", closeDialog)), [isHeld, router]);
 
-  function submit(event: FormEvent) {
+  function submit(event: FormEvent<HTMLFormElement>) {
     event.preventDefault();
-    if (!action?.isPending) onSubmit?.();
+    const problem = showInvalidField(event.currentTarget);
+    setInvalid(problem);
+    setTriedToLeave(false);
+    if (!problem) action?.run();
   }
 
-  return createPortal(
-    <dialog ref={dialog} aria-labelledby={titleId} onClose={(event) => event.currentTarget.open || onClose()}>
-      <form onSubmit={submit}>
+  /** Escape has closed it. A browser does not always let a page prevent that, so it is undone instead. */
+  function onClose({ currentTarget }: SyntheticEvent<HTMLDialogElement>) {
+    if (currentTarget.open) return;
+    if (!isHeld) return closeDialog();
+    currentTarget.showModal();
+    setTriedToLeave(true);
+  }
+
+  return (
+    <dialog ref={dialog} aria-labelledby={titleId} onClose={onClose}>
+      <form onSubmit={submit} noValidate>
         <h2 id={titleId}>{title}</h2>
         <div className="dialog-body stack">{children}</div>
-        <Refused error={action?.error ?? null} />
+        <Refused error={invalid ?? action?.error ?? null} />
+        {isPending && triedToLeave && (
+          <Notice tone="neutral" isAlert>
+            This is already under way. Its result will show in a moment.
+          </Notice>
+        )}
         <div className="dialog-foot">
-          <button type="button" className="button" onClick={onClose}>
+          <button
+            type="button"
+            className="button"
+            onClick={isPending ? () => setTriedToLeave(true) : closeDialog}
+          >
             {dismiss ?? "Cancel"}
           </button>
           {confirm && (
             <button
               type="submit"
               className={`button ${isDangerous ? "danger" : "primary"}`}
-              aria-disabled={action?.isPending}
+              aria-disabled={isPending}
             >
               {confirm}
             </button>
           )}
         </div>
       </form>
-    </dialog>,
-    document.body,
+    </dialog>
   );
 }
 
-interface ButtonProps {
-  label: ReactNode;
-  className?: string;
-  children: (close: () => void) => ReactNode;
-}
-
-export function DialogButton({ label, className = "button", children }: ButtonProps) {
-  const [isOpen, setOpen] = useState(false);
-  return (
-    <>
-      <button type="button" className={className} aria-haspopup="dialog" onClick={() => setOpen(true)}>
-        {label}
-      </button>
-      {isOpen && children(() => setOpen(false))}
-    </>
-  );
+/** The browser's own check says nothing at all of a field in a folded section. */
+function showInvalidField(form: HTMLFormElement): Error | undefined {
+  const field = form.querySelector<HTMLInputElement>(":is(input, select, textarea):invalid");
+  if (!field) return undefined;
+  field.closest("details")?.setAttribute("open", "");
+  field.focus();
+  return new Error(`${field.labels?.[0]?.textContent ?? field.ariaLabel}: ${field.validationMessage}`);
 }

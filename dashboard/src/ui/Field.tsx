@@ -24,7 +24,7 @@ export function Field({ label, hint, children }: Props) {
 
 interface CheckboxProps {
   label: string;
-  hint: string;
+  hint?: ReactNode;
   isChecked: boolean;
   onChange: (isChecked: boolean) => void;
 }
@@ -36,14 +36,16 @@ export function Checkbox({ label, hint, isChecked, onChange }: CheckboxProps) {
       <input
         id={id}
         type="checkbox"
-        aria-describedby={`${id}-hint`}
+        aria-describedby={hint ? `${id}-hint` : undefined}
         checked={isChecked}
         onChange={(event) => onChange(event.target.checked)}
       />
       <label htmlFor={id}>{label}</label>
-      <p id={`${id}-hint`} className="hint">
-        {hint}
-      </p>
+      {hint && (
+        <p id={`${id}-hint`} className="hint">
+          {hint}
+        </p>
+      )}
     </div>
   );
 }

@@ -1,18 +1,25 @@
 import { useId, useState } from "react";
 import { MINUTE } from "../../../src/rules/duration.ts";
+import { TYPE_PATTERN } from "../../../src/rules/event-types.ts";
+import { LIMITS } from "../../../src/rules/limits.ts";
 import { RANGES, useFilters } from "../data/filters.ts";
 import { useCatalog } from "../data/queries.ts";
 import { Options } from "./Field.tsx";
 
-/** The API matches whole types, so this applies on Enter, on leaving, or on a type from the catalog. */
+/** The API matches whole types and prefixes, so this applies on Enter, on leaving, or on a type from the catalog. */
 export function TypeFilter() {
   const [{ type = "" }, change] = useFilters();
   const [draft, setDraft] = useState<string>();
   const types = useCatalog().data?.map((entry) => entry.type) ?? [];
   const listId = useId();
 
+  const [isRefused, setRefused] = useState(false);
+
   function apply() {
-    if (draft !== undefined) change({ type: draft.trim() || undefined });
+    if (draft === undefined) return;
+    const pattern = draft.trim();
+    if (pattern !== "" && !TYPE_PATTERN.test(pattern)) return setRefused(true);
+    change({ type: pattern || undefined });
     setDraft(undefined);
   }
 
@@ -21,11 +28,13 @@ export function TypeFilter() {
       <input
         aria-label="Event type"
         placeholder="Any event type"
+        aria-invalid={isRefused}
         list={listId}
         spellCheck={false}
         value={draft ?? type}
         onChange={({ target: { value } }) => {
           setDraft(value);
+          setRefused(false);
           if (value === "" || types.includes(value)) change({ type: value || undefined });
         }}
         onBlur={apply}
@@ -36,6 +45,11 @@ export function TypeFilter() {
           <option key={each} value={each} />
         ))}
       </datalist>
+      {isRefused && (
+        <p className="hint refusal" role="alert">
+          Enter a whole type such as invoice.paid, or a prefix such as invoice.*
+        </p>
+      )}
     </>
   );
 }
@@ -101,7 +115,6 @@ export function ClearFilters() {
   );
 }
 
-/** Narrows a list that is already loaded. */
 export function TextFilter({ label }: { label: string }) {
   const [{ q = "" }, change] = useFilters();
   // The URL changes a moment after the key, which would move the caret.
@@ -112,6 +125,7 @@ export function TextFilter({ label }: { label: string }) {
       className="wide"
       aria-label={label}
       placeholder={label}
+      maxLength={LIMITS.searchLength}
       value={draft ?? q}
       onBlur={() => setDraft(undefined)}
       onChange={({ target: { value } }) => {

@@ -1,7 +1,8 @@
 import { Link, type LinkProps } from "@tanstack/react-router";
-import { type ReactNode, use, useEffect, useId, useRef } from "react";
+import { type ReactNode, use, useEffect, useId } from "react";
 import { BrandingContext } from "../shell/branding.ts";
 import { Icon } from "./Icon.tsx";
+import { focusHeading } from "./page-rules.ts";
 
 interface PageProps {
   title: string;
@@ -13,16 +14,6 @@ interface PageProps {
 }
 
 export function Page({ title, parent, badge, lead, actions, children }: PageProps) {
-  const { name } = use(BrandingContext);
-  const heading = useRef<HTMLHeadingElement>(null);
-  useEffect(() => {
-    document.title = `${title} · ${name}`;
-  }, [title, name]);
-  // The keyboard and screen readers start at the new page, but an iframe never takes its host's focus.
-  useEffect(() => {
-    if (document.hasFocus()) heading.current?.focus({ preventScroll: true });
-  }, []);
-
   return (
     <>
       <div className="page-head">
@@ -39,18 +30,28 @@ export function Page({ title, parent, badge, lead, actions, children }: PageProp
             </Link>
           )}
           <div className="row">
-            <h1 ref={heading} tabIndex={-1}>
-              {title}
-            </h1>
+            <PageHeading title={title} />
             {badge}
           </div>
-          {lead && <p className="muted">{lead}</p>}
+          {lead && <p className="muted prose">{lead}</p>}
         </div>
         {actions && <div className="actions">{actions}</div>}
       </div>
       {children}
     </>
   );
+}
+
+export function PageHeading({ title }: { title: string }) {
+  const { name } = use(BrandingContext);
+  useEffect(() => {
+    document.title = `${title} · ${name}`;
+  }, [title, name]);
+  // The keyboard and screen readers start at the new page, unless it has put them in a field.
+  useEffect(() => {
+    if (!document.activeElement?.matches("main input, dialog *")) focusHeading();
+  }, []);
+  return <h1 tabIndex={-1}>{title}</h1>;
 }
 
 interface CardProps {

@@ -1,6 +1,5 @@
 import type { ReactNode } from "react";
-import { RelayError } from "../../../src/client/index.ts";
-import { messageOf } from "../data/errors.ts";
+import { isMissing, messageOf } from "../data/errors.ts";
 import { Icon, type IconName } from "./Icon.tsx";
 import { Notice } from "./Notice.tsx";
 
@@ -33,8 +32,6 @@ export function Empty({ icon, title, action, children }: EmptyProps) {
     </div>
   );
 }
-
-const isMissing = (error: Error | null) => error instanceof RelayError && error.status === 404;
 
 export function Failure({ error, onRetry }: { error: Error; onRetry: () => void }) {
   if (isMissing(error))

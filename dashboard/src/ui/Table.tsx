@@ -4,8 +4,11 @@ import { Loaded, type Query } from "./States.tsx";
 export interface Column<Row> {
   name: string;
   cell: (row: Row) => ReactNode;
-  /** `main` takes the spare width. Where there is little, `extra` text and `minor` numbers are dropped. */
-  kind?: "main" | "number" | "minor" | "extra" | "action";
+  /**
+   * `main` takes the spare width, and a `name` that someone chose wraps if it is long. Where there is little width,
+   * `extra` text and `minor` numbers are dropped.
+   */
+  kind?: "main" | "name" | "number" | "minor" | "extra" | "action";
 }
 
 interface Props<Row> {
@@ -39,7 +42,7 @@ export function Table<Row extends { id: string }>({
           <tr key={row.id}>
             {shown.map(({ name, kind, cell }) => (
               <td key={name} className={kind} data-name={name}>
-                {cell(row)}
+                {kind === "name" || kind === "extra" ? <div className="wraps">{cell(row)}</div> : cell(row)}
               </td>
             ))}
           </tr>
@@ -49,7 +52,7 @@ export function Table<Row extends { id: string }>({
   );
 }
 
-interface Pages<Row> extends Query<Row[]> {
+export interface Pages<Row> extends Query<Row[]> {
   hasNextPage: boolean;
   isFetchingNextPage: boolean;
   fetchNextPage: () => unknown;
@@ -62,18 +65,23 @@ export function PagedTable<Row extends { id: string }>({
   return (
     <>
       <Loaded query={pages}>{(rows) => <Table {...table} rows={rows} />}</Loaded>
-      {pages.hasNextPage && (
-        <div className="card-foot">
-          <button
-            type="button"
-            className="button"
-            aria-disabled={pages.isFetchingNextPage}
-            onClick={() => pages.fetchNextPage()}
-          >
-            Load more
-          </button>
-        </div>
-      )}
+      <LoadMore pages={pages} />
     </>
+  );
+}
+
+export function LoadMore({ pages }: { pages: Pages<unknown> }) {
+  if (!pages.hasNextPage) return null;
+  return (
+    <div className="card-foot">
+      <button
+        type="button"
+        className="button"
+        aria-disabled={pages.isFetchingNextPage}
+        onClick={() => pages.fetchNextPage()}
+      >
+        Load more
+      </button>
+    </div>
   );
 }

@@ -4,7 +4,7 @@ import { messageOf } from "../data/errors.ts";
 import { TONE_ICONS, type Tone } from "./Badge.tsx";
 import { Icon } from "./Icon.tsx";
 
-/** Long enough to read a refusal, or to follow a link. */
+/** Long enough to follow a link. A refusal stays until it is dismissed, since nothing else on the page tells of it. */
 const SHOWN_MS = 10_000;
 
 const latest = cell<{ message: ReactNode; tone: Tone } | undefined>(undefined);
@@ -20,7 +20,7 @@ export function Toast() {
   const shown = latest.useValue();
   useEffect(() => dismiss, []);
   useEffect(() => {
-    const timer = shown && setTimeout(dismiss, SHOWN_MS);
+    const timer = shown?.tone === "good" ? setTimeout(dismiss, SHOWN_MS) : undefined;
     return () => clearTimeout(timer);
   }, [shown]);
 
