@@ -41,8 +41,11 @@ export async function screenRequests(url: string, adminKey: string, big: Account
     "": {},
     type: { [key]: "invoice.paid" },
     "rare type": { [key]: RARE_TYPE },
+    prefix: { [key]: "invoice.*" },
   });
-  const ranges = Object.fromEntries(["1h", "24h", "7d", "30d"].map((range) => [range, { range }]));
+  // Its days are the dearest to put together.
+  const time_zone = "Asia/Kathmandu";
+  const ranges = Object.fromEntries(["1h", "24h", "7d", "30d"].map((range) => [range, { range, time_zone }]));
 
   const [failed] = (await account.deliveries.list({ status: "failed", endpoint_id: big.side })).data;
   if (!failed) throw new Error("The history is too small to hold a failed delivery");
@@ -60,7 +63,11 @@ export async function screenRequests(url: string, adminKey: string, big: Account
     add("deliveries", "deliveries", statuses, types("event_type"), endpoints, times);
     add("events", "events", types("type"), times);
     add("stats", "stats", ranges, endpoints);
-    add("endpoints", "webhook_endpoints");
+    add("endpoints", "webhook_endpoints", {
+      "": {},
+      search: { search: "side" },
+      troubled: { troubled: "true" },
+    });
     if (!seesBig) continue;
     add("deliveries", "deliveries", {
       "type that the endpoint never got": { endpoint_id: big.side, event_type: "order.placed" },

@@ -106,3 +106,24 @@ test("a mistake is answered with what to do next", async () => {
     /'@\\u001b\[2J'.*use --file.*--help/s,
   );
 });
+
+test("lists are narrowed by a search or a status, and replays are listed", async () => {
+  const { server, relay, json } = await start();
+  const { url } = await startReceiver();
+  const old = await server.createEndpoint({ url: `${url}/old`, status: "disabled" });
+  const shop = await server.createEndpoint({ url: `${url}/shop`, account: "globex" });
+  const ids = async (command: string) => (await json(command)).data.map(({ id }: { id: string }) => id);
+  expect(await ids("endpoints list --status disabled")).toEqual([old.id]);
+  expect(await ids("endpoints list --search SHOP")).toEqual([shop.id]);
+  expect(await relay("endpoints list --status off")).toMatchObject(refused("--status must be one of"));
+  expect(await ids("accounts list --search LOBE")).toEqual(["globex"]);
+  const replay = await json(`deliveries replay --endpoint ${shop.id}`);
+  expect(await ids("replays list")).toEqual([replay.id]);
+});
+
+test("a schema keeps its digits through a change to the rest of its entry", async () => {
+  const { relay } = await start();
+  const schema = '{"maximum":9223372036854775807}';
+  for (const command of [`set big --schema ${schema}`, "set big --description Large", "show big --json"])
+    expect((await relay(`event-types ${command}`)).stdout, command).toContain(schema);
+});

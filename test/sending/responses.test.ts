@@ -4,6 +4,8 @@ import fc from "fast-check";
 import { describe, expect, test, vi } from "vitest";
 import { socketFailure } from "../../src/sending/failures.ts";
 import { responseText } from "../../src/sending/response-text.ts";
+import { loadSample } from "../formats/load.ts";
+import { databases } from "../support/storage.ts";
 import { sendFromChild, serveHttp, serveRaw, startSender } from "./harness.ts";
 import { TIMEOUT } from "./request.ts";
 
@@ -133,6 +135,23 @@ describe("the body", () => {
       expect(requests).toHaveLength(1);
     },
   );
+
+  test.each(databases)("that 0.1.0 logged counts as cut if it fills the log, on %s", async (database) => {
+    const { storage, before, start } = await loadSample("1", database);
+    const relay = await start();
+    const id = before.deliveries?.find(({ status }) => status === "succeeded")?.id;
+    for (const [length, response_truncated] of [
+      [2044, false],
+      [2048, true],
+    ] as const) {
+      await storage.query(
+        `update attempts set response_body = '${"a".repeat(length)}' where delivery_id = '${id}'`,
+      );
+      expect((await relay.request("GET", `/public/v1/deliveries/${id}`)).body).toMatchObject({
+        response_truncated,
+      });
+    }
+  });
 
   test("of any bytes is well-formed, without NUL, and within the limit", () => {
     const chunks = fc.array(fc.uint8Array({ maxLength: 1500, size: "max" }), { maxLength: 3 });

@@ -18,6 +18,13 @@ export function duration(ms: number | null): string {
   return ms < SECOND ? `${Math.round(ms)} ms` : `${Number((ms / SECOND).toFixed(1))} s`;
 }
 
+/** In the shortest unit that has at least one, so that a few attempts never show as none. */
+export function pace(number: number, overMs: number): string {
+  const units = { "a minute": MINUTE, "an hour": HOUR, "a day": DAY };
+  const [name, ms] = Object.entries(units).find(([, unit]) => number * unit >= overMs) ?? ["a day", DAY];
+  return `${count(Number(((number * ms) / overMs).toPrecision(2)))} ${name}`;
+}
+
 /** Rounded down, so that one failure never shows as 100%. */
 export function successRate({ succeeded, failed }: { succeeded: number; failed: number }): string {
   return succeeded + failed === 0 ? "–" : `${Math.floor((succeeded * 1000) / (succeeded + failed)) / 10}%`;

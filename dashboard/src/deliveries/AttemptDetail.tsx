@@ -14,10 +14,10 @@ export function AttemptDetail({ attempt }: { attempt: Attempt }) {
             <p className="muted">Empty.</p>
           ) : (
             <div className="payload">
-              <Code label="Response body">{body}</Code>
               {attempt.response_truncated && (
-                <p className="payload-bar hint">Cut off here: only the first 2 KB of a response are kept.</p>
+                <p className="payload-bar hint">Cut off: only the first 2 KB of a response are kept.</p>
               )}
+              <Code label="Response body">{body}</Code>
             </div>
           )}
         </div>

@@ -5,7 +5,7 @@ import { type Filters, updatedWithin } from "../data/filters.ts";
 import { duration, shortUrl } from "../data/format.ts";
 import { useKnownEndpoint, usePages } from "../data/queries.ts";
 import { useSession } from "../session/session.ts";
-import { PagedTable } from "../ui/Table.tsx";
+import { ACCOUNT_COLUMN, PagedTable } from "../ui/Table.tsx";
 import { Due, Time } from "../ui/Time.tsx";
 import { summary } from "./advice.ts";
 import { DeliveryBadge } from "./DeliveryBadge.tsx";
@@ -24,6 +24,7 @@ export function DeliveryTable({ filters, fixed = {}, empty }: Props) {
   const pages = usePages(["deliveries", query, filters.since, filters.until], (cursor) =>
     relay.deliveries.list({ ...query, ...updatedWithin(filters), cursor }),
   );
+  const hasAccounts = !account && !fixed.endpoint_id && !fixed.event_id;
 
   return (
     <PagedTable
@@ -37,8 +38,7 @@ export function DeliveryTable({ filters, fixed = {}, empty }: Props) {
           kind: fixed.endpoint_id ? "main" : "name",
           cell: (delivery) => <EventCell delivery={delivery} />,
         },
-        !account &&
-          !fixed.endpoint_id && { name: "Account", kind: "extra", cell: (delivery) => delivery.account },
+        hasAccounts && { ...ACCOUNT_COLUMN, kind: "extra" },
         !fixed.endpoint_id && {
           name: "Endpoint",
           kind: "main",
@@ -50,7 +50,8 @@ export function DeliveryTable({ filters, fixed = {}, empty }: Props) {
         },
         { name: "Response", cell: (delivery) => <ResponseCell delivery={delivery} /> },
         { name: "Attempts", kind: "minor", cell: (delivery) => delivery.attempts },
-        !fixed.latest && { name: "Took", kind: "minor", cell: (delivery) => duration(delivery.duration_ms) },
+        !fixed.latest &&
+          !hasAccounts && { name: "Took", kind: "minor", cell: (delivery) => duration(delivery.duration_ms) },
         { name: "Updated", cell: (delivery) => <Time at={delivery.updated_at} /> },
         canWrite &&
           fixed.latest === true && {

@@ -9,7 +9,7 @@ import { Options } from "../ui/Field.tsx";
 import { TextFilter } from "../ui/FilterControls.tsx";
 import { Page } from "../ui/Page.tsx";
 import { Empty } from "../ui/States.tsx";
-import { PagedTable } from "../ui/Table.tsx";
+import { ACCOUNT_COLUMN, PagedTable } from "../ui/Table.tsx";
 import { AddEndpointButton } from "./EndpointForm.tsx";
 import { HealthBadge, HealthLine, successOf } from "./health.tsx";
 
@@ -55,7 +55,7 @@ export function EndpointsScreen() {
           columns={[
             { name: "Status", cell: (it) => <HealthBadge endpoint={it} recent={it.recent} /> },
             { name: "Endpoint", kind: "main", cell: (it) => <UrlCell endpoint={it} /> },
-            !account && { name: "Account", kind: "name", cell: (it) => it.account },
+            !account && ACCOUNT_COLUMN,
             { name: "Event types", kind: "extra", cell: (it) => <Tags items={it.event_types} most={2} /> },
             { name: "Success", kind: "number", cell: (it) => successOf(it, it.recent) },
             { name: "Latency", kind: "number", cell: (it) => duration(it.recent?.mean_ms ?? null) },

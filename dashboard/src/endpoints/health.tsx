@@ -1,6 +1,6 @@
 import type { Endpoint, Stats } from "../../../src/client/index.ts";
 import type { DisabledReason } from "../../../src/rules/health.ts";
-import { counted, successRate } from "../data/format.ts";
+import { count, successRate } from "../data/format.ts";
 import { Badge } from "../ui/Badge.tsx";
 import { Due, Time } from "../ui/Time.tsx";
 
@@ -85,10 +85,15 @@ export function HealthLine({ endpoint }: { endpoint: Endpoint }) {
 const MOST_NAMED = 3;
 
 export function withheldLine({ reason, events, modules }: Withheld): string {
-  const others = modules.length > MOST_NAMED ? [counted(modules.length - MOST_NAMED, "other module")] : [];
-  const missing = modules.includes("*")
-    ? "every module"
-    : [...modules.slice(0, MOST_NAMED), ...others].join(", ");
-  const why = `${WITHHELD_BECAUSE[reason]} ${missing}`.trim();
+  const why =
+    reason === "modules_missing"
+      ? `${WITHHELD_BECAUSE[reason]} ${inWords(modules)}`
+      : WITHHELD_BECAUSE[reason];
   return `${events === "all" ? "No events are sent" : "Some events are not sent"}, because ${why}.`;
+}
+
+function inWords(modules: Withheld["modules"]): string {
+  if (modules.includes("*")) return "every module";
+  if (modules.length > MOST_NAMED) return `${count(modules.length)} of its modules`;
+  return `the module${modules.length > 1 ? "s" : ""} ${modules.join(", ")}`;
 }

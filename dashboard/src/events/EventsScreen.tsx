@@ -5,7 +5,7 @@ import { useSession } from "../session/session.ts";
 import { ClearFilters, TimeFilter, TypeFilter } from "../ui/FilterControls.tsx";
 import { Page } from "../ui/Page.tsx";
 import { Empty } from "../ui/States.tsx";
-import { PagedTable } from "../ui/Table.tsx";
+import { ACCOUNT_COLUMN, PagedTable } from "../ui/Table.tsx";
 import { Time } from "../ui/Time.tsx";
 
 /** Each event comes with its data, which can be a mebibyte. */
@@ -42,7 +42,7 @@ export function EventsScreen() {
                 </Link>
               ),
             },
-            !account && { name: "Account", kind: "name", cell: (event) => event.account },
+            !account && ACCOUNT_COLUMN,
             {
               name: "Data",
               kind: "main",

@@ -6,7 +6,6 @@ import { FULL_PAGE } from "../data/queries.ts";
 import { useSession } from "../session/session.ts";
 import { Dialog } from "../ui/Dialog.tsx";
 import { Field, Options } from "../ui/Field.tsx";
-import { Notice } from "../ui/Notice.tsx";
 import { Loaded } from "../ui/States.tsx";
 import { NewSecretDialog } from "./KeyDialogs.tsx";
 import { ModulePicker, useModuleChoice } from "./ModulePicker.tsx";
@@ -59,7 +58,12 @@ function KeyForm({ members }: { members: Member[] }) {
   const run = modules.doubt && !isWarned ? () => setShownDoubt(modules.doubt) : create.run;
 
   return (
-    <Dialog title={TITLE} confirm={isWarned ? "Create key anyway" : "Create key"} action={{ ...create, run }}>
+    <Dialog
+      title={TITLE}
+      confirm={isWarned ? "Create key anyway" : "Create key"}
+      warning={isWarned ? modules.doubt : undefined}
+      action={{ ...create, run }}
+    >
       <Field label="Name">
         <input
           placeholder="Optional"
@@ -88,11 +92,6 @@ function KeyForm({ members }: { members: Member[] }) {
         </select>
       </Field>
       <ModulePicker choice={modules} />
-      {isWarned && (
-        <Notice tone="warn" isAlert>
-          {modules.doubt}
-        </Notice>
-      )}
     </Dialog>
   );
 }

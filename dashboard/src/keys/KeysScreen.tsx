@@ -8,7 +8,7 @@ import { TextFilter } from "../ui/FilterControls.tsx";
 import { Icon } from "../ui/Icon.tsx";
 import { Page } from "../ui/Page.tsx";
 import { Empty } from "../ui/States.tsx";
-import { PagedTable } from "../ui/Table.tsx";
+import { ACCOUNT_COLUMN, Owner, PagedTable } from "../ui/Table.tsx";
 import { Time } from "../ui/Time.tsx";
 import { CreateKeyDialog } from "./CreateKeyDialog.tsx";
 import { RevokeKeyDialog, RotateKeyDialog } from "./KeyDialogs.tsx";
@@ -54,10 +54,14 @@ export function KeysScreen() {
               ),
             },
             { name: "Secret", cell: (key) => <code>rly_…{key.hint}</code> },
-            !account && { name: "Account", kind: "name", cell: (key) => key.account },
-            { name: "Member", kind: "name", cell: (key) => key.member },
-            { name: "Scopes", kind: "name", cell: (key) => <Tags items={key.scopes} /> },
-            { name: "Created", kind: "extra", cell: (key) => <Time at={key.created_at} /> },
+            !account && ACCOUNT_COLUMN,
+            { name: "Member", cell: (key) => <Owner id={key.member} /> },
+            { name: "Scopes", cell: (key) => <Tags items={key.scopes} /> },
+            account !== undefined && {
+              name: "Created",
+              kind: "extra",
+              cell: (key) => <Time at={key.created_at} />,
+            },
             canWrite && { name: "Actions", kind: "action", cell: (key) => <KeyActions apiKey={key} /> },
           ]}
           empty={

@@ -45,6 +45,7 @@ export function Attention({ stats }: { stats: Stats }) {
               <Link to="/endpoints/$id" params={{ id: endpoint.id }} className="row-link clip">
                 {shortUrl(endpoint.url)}
               </Link>
+              {!account && <span className="hint clip">{endpoint.account}</span>}
               <p className="muted">
                 <HealthLine endpoint={endpoint} />
               </p>

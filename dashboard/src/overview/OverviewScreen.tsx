@@ -1,17 +1,16 @@
 import { Link } from "@tanstack/react-router";
 import type { ReactNode } from "react";
 import type { Stats } from "../../../src/client/index.ts";
-import { MINUTE } from "../../../src/rules/duration.ts";
 import { AttemptsChart, LatencyChart } from "../charts/charts.tsx";
 import { RangePicker } from "../charts/RangePicker.tsx";
 import { RANGES, useFilters } from "../data/filters.ts";
-import { count, duration, shortUrl, successRate } from "../data/format.ts";
+import { count, duration, pace, shortUrl, successRate } from "../data/format.ts";
 import { useKnownEndpoint, useStats } from "../data/queries.ts";
 import { HealthBadge, successOf } from "../endpoints/health.tsx";
 import { useSession } from "../session/session.ts";
 import { Card, Page } from "../ui/Page.tsx";
 import { Loaded } from "../ui/States.tsx";
-import { Table } from "../ui/Table.tsx";
+import { ACCOUNT_COLUMN, Table } from "../ui/Table.tsx";
 import { Time } from "../ui/Time.tsx";
 import { Attention } from "./Attention.tsx";
 import { FirstSteps } from "./FirstSteps.tsx";
@@ -48,17 +47,15 @@ export function OverviewScreen() {
   );
 }
 
-function Figures({ stats: { totals, series, step_ms, pending, oldest_due_at } }: { stats: Stats }) {
+function Figures({ stats: { totals, since, pending, oldest_due_at } }: { stats: Stats }) {
   const { me } = useSession();
   const attempts = totals.succeeded + totals.failed;
-  // The first and the last step are each a part of one.
-  const perMinute = (attempts * MINUTE) / ((series.length - 1) * step_ms);
   // Someone who lacks a module is not told what is due.
   const nothingDue = me.modules.includes("*") ? "Nothing is overdue" : "Waiting for an attempt";
   return (
     <dl className="card figures">
       <Figure name="Attempts" value={count(attempts)}>
-        {count(Number(perMinute.toPrecision(2)))} a minute
+        {pace(attempts, Date.now() - Date.parse(since))}
       </Figure>
       <Figure name="Success rate" value={successRate(totals)}>
         {count(totals.failed)} failed
@@ -115,7 +112,7 @@ function WorstEndpoints({ stats }: { stats: Stats }) {
               </Link>
             ),
           },
-          !account && { name: "Account", kind: "name", cell: (row) => row.account },
+          !account && ACCOUNT_COLUMN,
           { name: "Failed", kind: "number", cell: (row) => count(row.failed) },
           { name: "Success", kind: "number", cell: (row) => <SuccessCell row={row} /> },
           { name: "Latency", kind: "number", cell: (row) => duration(row.mean_ms) },

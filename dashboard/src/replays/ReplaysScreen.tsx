@@ -7,7 +7,7 @@ import { useSession } from "../session/session.ts";
 import { Badge } from "../ui/Badge.tsx";
 import { Page } from "../ui/Page.tsx";
 import { Empty } from "../ui/States.tsx";
-import { PagedTable } from "../ui/Table.tsx";
+import { ACCOUNT_COLUMN, PagedTable } from "../ui/Table.tsx";
 import { Time } from "../ui/Time.tsx";
 import { standingOf } from "./ReplayProgress.tsx";
 import { scopeInWords } from "./scope.tsx";
@@ -24,7 +24,7 @@ export function ReplaysScreen() {
           columns={[
             { name: "Status", cell: (it) => <Badge tone={standingOf(it).tone}>{standingOf(it).name}</Badge> },
             { name: "Scope", kind: "main", cell: (it) => <ScopeCell replay={it} /> },
-            !account && { name: "Account", kind: "name", cell: (it) => it.account },
+            !account && ACCOUNT_COLUMN,
             { name: "Queued", kind: "number", cell: (it) => count(it.queued) },
             { name: "Delivered", kind: "number", cell: (it) => count(it.results.succeeded) },
             { name: "Failed", kind: "number", cell: (it) => count(it.results.failed) },

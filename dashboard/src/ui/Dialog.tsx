@@ -22,13 +22,15 @@ interface Props {
   confirm?: string;
   dismiss?: string;
   isDangerous?: boolean;
+  /** Shown by the buttons, where it cannot scroll out of sight. */
+  warning?: string;
   /** For what cannot be shown again. Only its button closes it, not Escape or Back. */
   isSticky?: boolean;
   children: ReactNode;
 }
 
 /** A modal, for a DialogButton to open. */
-export function Dialog({ title, action, confirm, dismiss, isDangerous, isSticky, children }: Props) {
+export function Dialog({ title, action, confirm, dismiss, isDangerous, warning, isSticky, children }: Props) {
   const dialog = useRef<HTMLDialogElement>(null);
   const titleId = useId();
   const router = useRouter();
@@ -67,6 +69,11 @@ export function Dialog({ title, action, confirm, dismiss, isDangerous, isSticky,
         <h2 id={titleId}>{title}</h2>
         <div className="dialog-body stack">{children}</div>
         <Refused error={invalid ?? action?.error ?? null} />
+        {warning && (
+          <Notice tone="warn" isAlert>
+            {warning}
+          </Notice>
+        )}
         {isPending && triedToLeave && (
           <Notice tone="neutral" isAlert>
             This is already under way. Its result will show in a moment.

@@ -11,6 +11,21 @@ export interface Column<Row> {
   kind?: "main" | "name" | "number" | "minor" | "extra" | "action";
 }
 
+/** The id of an account or member, which can be too long for its column. */
+export function Owner({ id }: { id: string }) {
+  return (
+    <span className="clip owner" title={id}>
+      {id}
+    </span>
+  );
+}
+
+/** For the operator's lists across accounts. */
+export const ACCOUNT_COLUMN: Column<{ account: string }> = {
+  name: "Account",
+  cell: ({ account }) => <Owner id={account} />,
+};
+
 interface Props<Row> {
   label: string;
   /** `false` leaves a column out. */
@@ -42,7 +57,7 @@ export function Table<Row extends { id: string }>({
           <tr key={row.id}>
             {shown.map(({ name, kind, cell }) => (
               <td key={name} className={kind} data-name={name}>
-                {kind === "name" || kind === "extra" ? <div className="wraps">{cell(row)}</div> : cell(row)}
+                {kind === "name" ? <div className="wraps">{cell(row)}</div> : cell(row)}
               </td>
             ))}
           </tr>
