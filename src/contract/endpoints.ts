@@ -138,7 +138,7 @@ export const ENDPOINT_ROUTES = {
       status: status.optional(),
       troubled: flag.optional().meta({
         description:
-          "Only those that are failing, were disabled by Relay, or have lost their subscriber's access",
+          "Only those that are failing, were disabled by Relay, have lost their subscriber, or had a delivery closed for a missing module",
       }),
     }),
     status: 200,

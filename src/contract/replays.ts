@@ -19,6 +19,7 @@ export const NewReplay = z.strictObject({
   status: z.union([status, array(16, z.array(status).min(1))], STATUS_ERROR).default("failed"),
   since: moment.optional(),
   until: moment.optional(),
+  created_until: timeIn.optional().meta({ description: "Leave out deliveries that were created after this" }),
   event_type: typePattern.optional(),
   dry_run: z.boolean().default(false),
   enable: z.boolean().optional().meta({

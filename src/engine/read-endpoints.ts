@@ -13,12 +13,17 @@ import type { View } from "../store/view.ts";
 /** An endpoint's event types can take 200 KB, so only this many are in memory at once. */
 const TYPES_PER_READ = 20;
 
+/** A search may have to check every endpoint of an account. One with more event types than this is found by its origin only. */
+const CHECKED_BYTES = 8192;
+
 export async function listEndpoints(db: Db, view: View, filter: EndpointFilter) {
   const { search } = filter;
   if (search === undefined || reads(view.modules, "*")) return readEndpointPage(db, view, filter);
   // A search of the hidden part of a URL would give away its token, a character at a time.
   const found = await urlsMentioning(db, view, search);
-  const seenWhole = new Set(await endpointsWithinModules(db, view, idsOf(found)));
+  const seenWhole = new Set(
+    await endpointsWithinModules(db, view, idsOf(found.filter(({ size }) => size <= CHECKED_BYTES))),
+  );
   const byUrl = found.filter(
     ({ id, url }) => seenWhole.has(id) || new URL(url).origin.includes(search.toLowerCase()),
   );

@@ -38,8 +38,14 @@ import { resendEvents } from "./resend.ts";
 /** The lane is locked meanwhile, so this is how long a publish to it may wait: some milliseconds. */
 const STRETCH = 250;
 
-/** How long a replay waits at a time for the end of an outage. */
-const WAIT_MS = SECOND;
+/** How often a replay that has enabled its endpoint looks whether the outage has ended. */
+const LOOK_AGAIN_MS = SECOND;
+
+/** The time that a publish which found the endpoint disabled is given to commit. */
+const COMMIT_MS = SECOND;
+
+/** The longest that enabling can take, from when the replay was asked for. Events are missed until it is done. */
+const ENABLING_MS = MINUTE;
 
 /** The most data that is put through a filter for one stretch. */
 const FILTERED_BYTES = MIB;
@@ -98,7 +104,7 @@ async function step(db: Db, replay: Replay, next: NextReplay, now: number, keptS
   ]);
   if (!status || !endpoint || !target) return void (await moveToNextEndpoint(db, replay));
   if (scope.enable && lane && (await isOutageEnding(db, replay, lane, now))) {
-    replay.place = { ...place, resumes_at: now + WAIT_MS };
+    replay.place = { ...place, resumes_at: now + LOOK_AGAIN_MS };
     return undefined;
   }
 
@@ -138,7 +144,7 @@ async function step(db: Db, replay: Replay, next: NextReplay, now: number, keptS
  * publish that saw it disabled may be about to commit.
  */
 async function isOutageEnding(db: Db, { scope, place, created_at }: Replay, lane: LockedLane, now: number) {
-  if (scope.statuses[place.status] === "missed" && now < created_at + WAIT_MS) return true;
+  if (scope.statuses[place.status] === "missed" && now < created_at + COMMIT_MS) return true;
   return hasEarlierEpoch(db, lane.endpoint_id, lane.epoch);
 }
 
@@ -166,8 +172,7 @@ async function findMissed(
   endpoint: Endpoint,
   keptSince: number,
 ): Promise<Found> {
-  // The endpoint was enabled a moment after the replay was asked for, and missed what came in between.
-  const until = scope.enable ? scope.until + MINUTE : scope.until;
+  const until = scope.enable ? scope.until + ENABLING_MS : scope.until;
   const next = await readEventsSince(db, endpoint.account, stretch, { ...scope, until }, keptSince);
   const events = endpoint.filter === null ? next : fitting(next, FILTERED_BYTES);
   const patterns = new Set(endpoint.event_types);

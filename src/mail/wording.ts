@@ -62,7 +62,7 @@ const WORDINGS: Record<EndpointMail["reason"], (notice: EndpointMail) => Wording
       `Since ${date(at)}, deliveries to your endpoint at ${domain} are being closed unsent, because the API key or member that subscribed it has lost access to those events.`,
     ],
     steps: [
-      "Give the access back, or have someone who has it edit the endpoint's URL or event types.",
+      "Give the access back, or have someone who has it edit the endpoint's URL or event types. In the dashboard, Repair does that.",
       "Replay the failed deliveries.",
     ],
   }),

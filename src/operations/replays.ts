@@ -21,8 +21,12 @@ export const replayHandlers: Handlers<typeof REPLAY_ROUTES> = {
     if (statuses.includes("missed") && lacking) {
       throw new Refusal("invalid_request", `${lacking} is required to replay missed events.`, lacking);
     }
-    if (enable && (endpoint_id === null || body.until !== undefined))
-      throw new Refusal("invalid_request", "enable needs an endpoint_id, and takes no until.", "enable");
+    // With any other status, it could meet again a delivery that it has itself brought forward or that has just arrived.
+    const isRecovery = statuses.every((status) => status === "failed" || status === "missed");
+    if (enable && (endpoint_id === null || body.until !== undefined || !isRecovery)) {
+      const message = "enable needs an endpoint_id and the status failed or missed, and takes no until.";
+      throw new Refusal("invalid_request", message, "enable");
+    }
     const endpoint = endpoint_id === null ? undefined : await permittedEndpoint(context, endpoint_id);
     const account = endpoint?.account ?? ownAccount(context);
 
@@ -43,6 +47,7 @@ export const replayHandlers: Handlers<typeof REPLAY_ROUTES> = {
       statuses,
       since,
       until: Math.min(until, now),
+      created_until: body.created_until,
       event_type,
       dry_run,
       enable,

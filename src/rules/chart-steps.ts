@@ -48,7 +48,8 @@ export function stepsOf(range: Range, zone: Zone, now: number, keptSince: number
   for (let time = now; time >= now - rangeMs; ) {
     const start = startOfStep(time, stepMs, stepMs === MINUTE ? UTC : zone);
     starts.unshift(start);
-    time = start - 1;
+    // Whatever a zone does with its clocks, the loop must end.
+    time = Math.min(start, time) - 1;
   }
   const since = floorTo(Math.max(now - rangeMs, keptSince), Math.min(stepMs, QUARTER_HOUR));
   return { stepMs, starts, since };
@@ -59,8 +60,10 @@ function startOfStep(time: number, stepMs: number, zone: Zone): number {
   const onTheClock = floorTo(time + offset, stepMs);
   const start = onTheClock - offset;
   if (stepMs <= HOUR) return start;
-  // If the clocks have changed since, the step began by the earlier offset, unless the change skipped that time.
+  // If the clocks have changed since, the step began by the earlier offset.
   const earlierOffset = zone(start - 1);
   const earlier = onTheClock - earlierOffset;
-  return zone(earlier) === earlierOffset ? earlier : Math.max(start, earlier);
+  // Unless the change came at that very time, and so begins the step itself.
+  const isAtChange = zone(start) === offset && zone(earlier) !== earlierOffset;
+  return isAtChange ? start : earlier;
 }

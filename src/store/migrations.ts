@@ -197,11 +197,14 @@ function quickerVacuum({ database }: SchemaWords): string[] {
 
 /**
  * Format 6 records what the dashboard had to guess: what became of a replay's deliveries, whether a response was cut, and
- * attempts by the quarter of an hour. Earlier days have no such rollups, so it notes the day on which those begin.
+ * attempts by the quarter of an hour. Earlier days have no such rollups, so it notes the day from which those can be
+ * relied on, leaving a whole day for the other nodes to be upgraded.
  */
 function fullerRecords({ id, clustered }: SchemaWords): string {
   return `
     create index replays_by_account on replays (account, id);
+    create index real_replays on replays (id) where cast(scope -> 'dry_run' as text) = 'false';
+    create index real_replays_by_account on replays (account, id) where cast(scope -> 'dry_run' as text) = 'false';
     create table replayed (
       delivery_id ${id} not null, replay_id ${id} not null, primary key (delivery_id, replay_id)
     ) ${clustered};
@@ -212,7 +215,7 @@ function fullerRecords({ id, clustered }: SchemaWords): string {
     create index replay_results_by_account on replay_results (account);
 
     insert into meta (name, value)
-      select 'fine_rollups_since', cast(at + span as text) from rollups where span = 86400000 order by at desc limit 1;
+      select 'fine_rollups_since', cast(at + 2 * span as text) from rollups where span = 86400000 order by at desc limit 1;
 
     alter table attempts add column response_truncated boolean`;
 }

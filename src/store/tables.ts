@@ -247,6 +247,7 @@ export interface ReplayScope {
   statuses: ReplayStatus[];
   since: number | null;
   until: number;
+  created_until?: number;
   event_type: string | null;
   dry_run: boolean;
   /** It began by enabling its endpoint, and so also takes what was still on the wire then. */

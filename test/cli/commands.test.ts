@@ -119,6 +119,8 @@ test("lists are narrowed by a search or a status, and replays are listed", async
   expect(await ids("accounts list --search LOBE")).toEqual(["globex"]);
   const replay = await json(`deliveries replay --endpoint ${shop.id}`);
   expect(await ids("replays list")).toEqual([replay.id]);
+  expect(await relay(`deliveries replay --endpoint ${old.id} --enable`)).toMatchObject(said(/is done/));
+  expect(await ids("endpoints list --status disabled")).toEqual([]);
 });
 
 test("a schema keeps its digits through a change to the rest of its entry", async () => {

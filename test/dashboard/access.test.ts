@@ -135,7 +135,15 @@ onEachDatabase((database) => {
     });
 
     await admin.apiKeys.revoke(key.id);
+    await page.getByText("Gets nothing").waitFor();
     await button(page, "Edit").click();
+    await page.getByRole("textbox", { name: "Description" }).fill("Do not use");
+    await button(page, "Save changes").click();
+    await expect
+      .poll(() => relay.endpoint(id))
+      .toMatchObject({ description: "Do not use", subscriber: { id: key.id } });
+    await button(page, "Edit").click();
+    await page.getByText("you become its subscriber").waitFor();
     await button(page, "Save changes").click();
     await expect.poll(() => relay.endpoint(id)).toMatchObject({ subscriber: { type: "member", id: "ana" } });
   });

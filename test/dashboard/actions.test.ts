@@ -80,6 +80,55 @@ onEachDatabase((database) => {
     expect(receiver.requests.slice(2)).toMatchObject([{ headers: { "webhook-id": counted.event_id } }]);
   });
 
+  test("Replay all asks again if what it skipped can be sent by now", async () => {
+    const { relay, account, addEndpoint, open } = await startService(database);
+    await addEndpoint(500);
+    const gone = await addEndpoint(410);
+    await relay.publish();
+    await expect.poll(async () => (await account.stats()).unresolved).toBe(2);
+    const { page } = await openTab();
+    await open(page, "failed");
+    await button(page, "Replay all").click();
+    await page.getByText("1 skipped").waitFor();
+    await account.endpoints.update(gone.id, { status: "enabled" });
+    await button(page, "Replay 1 delivery").click();
+    await page.getByText("More can be sent now than was counted.").waitFor();
+    expect(await relay.deliveries()).toHaveLength(2);
+    await button(page, "Replay 2 deliveries").click();
+    await page.getByText("2 deliveries queued.").waitFor();
+  });
+
+  test("Replay on a delivery that has been replayed with success sends nothing", async () => {
+    const { relay, account, addEndpoint, deliver, open } = await startService(database);
+    const { receiver } = await addEndpoint(500);
+    const failed = await deliver();
+    const { page } = await openTab();
+    await open(page, `deliveries/${failed.id}`);
+    receiver.answer(200);
+    await relay.waitForDelivery({ id: (await account.deliveries.resend(failed)).id, status: "succeeded" });
+    await button(page, "Replay").click();
+    await page.getByText("This was already replayed, and that succeeded.").waitFor();
+    expect(await relay.deliveries()).toHaveLength(2);
+  });
+
+  test("Retry now brings forward what it counted, though that is tried again while it asks", async () => {
+    const { relay, admin, account, addEndpoint, deliver, open } = await startService(database);
+    await admin.profiles.put("patient", { schedule: ["1h", "1h"] });
+    const { id, receiver } = await addEndpoint(500, { profile: "patient" });
+    const counted = await deliver();
+    const { page } = await openTab();
+    await open(page, `endpoints/${id}`);
+    await button(page, "Retry now").click();
+    await button(page, "Replay 1 delivery").waitFor();
+    await account.replays.create({ status: "pending" });
+    await relay.waitForDelivery({ id: counted.id, attempts: 2 });
+    await deliver();
+    receiver.answer(200);
+    await button(page, "Replay 1 delivery").click();
+    await page.getByText("1 delivery queued.").waitFor();
+    await relay.waitForDelivery({ id: counted.id, status: "succeeded" });
+  });
+
   test("recovery sends all of two outages once, and what was on the wire", async () => {
     const { relay, account, addEndpoint, open } = await startService(database);
     const { id, receiver } = await addEndpoint(410);

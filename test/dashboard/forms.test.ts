@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { shareBrowser } from "../support/browser.ts";
 import { ACCOUNT } from "../support/relay.ts";
-import { button, expectCount, expectFocus, onEachDatabase, rows, startService } from "./harness.ts";
+import { button, expectCount, expectFocus, onEachDatabase, rows, startService, visit } from "./harness.ts";
 
 const openTab = shareBrowser();
 
@@ -43,7 +43,7 @@ onEachDatabase((database) => {
   test("a search is never saved as a type, and a chosen type is never dropped", async () => {
     const { relay, admin, addEndpoint, open } = await startService(database);
     for (const type of ["invoice.paid", "invoice.sent"]) await admin.eventTypes.put(type, {});
-    const { id } = await addEndpoint(200, { event_types: ["invoice.paid"] });
+    const { id, url } = await addEndpoint(200, { event_types: ["invoice.paid"] });
     const { page } = await openTab();
     await open(page, `endpoints/${id}`);
     const box = page.getByLabel("Search or type an event type");
@@ -71,6 +71,13 @@ onEachDatabase((database) => {
     await expect
       .poll(() => relay.endpoint(id))
       .toMatchObject({ event_types: ["invoice.paid", "order.placed", "ping"] });
+
+    await visit(page, "Endpoints");
+    await button(page, "Add endpoint").click();
+    await page.getByRole("textbox", { name: "URL" }).fill(url);
+    await box.fill("invoice.payed");
+    await button(page.getByRole("dialog"), "Add endpoint").click();
+    await page.getByText("invoice.payed is typed under Event types, but not added.").waitFor();
   });
 
   test("an invalid field in a folded section is unfolded and named", async () => {

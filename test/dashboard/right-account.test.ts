@@ -41,8 +41,8 @@ onEachDatabase((database) => {
     await frame("Nobody").getByText("Reload this page to sign in again.").waitFor();
   });
 
-  test("Back and Forward return to the account that each page was opened for", async () => {
-    const { admin, open } = await startService(database);
+  test("Back and Forward return to the account that each page was opened for, until a sign-out ends both", async () => {
+    const { relay, admin, open } = await startService(database);
     await admin.accounts.put("globex", { name: "Globex" });
     const { page } = await openTab();
     const expectAt = async (screen: string, account: string) => {
@@ -60,12 +60,15 @@ onEachDatabase((database) => {
     await expectAt("Events", "Acme");
     await page.reload();
     await expectAt("Events", "Acme");
-    await button(page, "Sign out").click();
-    await heading(page, "Sign in").waitFor();
     await page.goForward();
     await expectAt("Overview", "Globex");
-    await page.goBack();
+
+    await button(page, "Sign out").click();
     await heading(page, "Sign in").waitFor();
+    await page.goBack();
+    await page.reload();
+    await heading(page, "Sign in").waitFor();
+    expect(await relay.query("select hash from sign_ins")).toEqual([]);
   });
 
   test("Enter in the switcher opens the account that was named, among 300, or says why not", async () => {
@@ -76,7 +79,8 @@ onEachDatabase((database) => {
     await open(page, "", { operator: true });
     const dialog = page.getByRole("dialog");
     const enter = async (text: string) => {
-      await dialog.getByLabel("Account name or id").fill(text);
+      await page.keyboard.press("ControlOrMeta+A");
+      await page.keyboard.insertText(text);
       await page.keyboard.press("Enter");
     };
 
@@ -84,6 +88,9 @@ onEachDatabase((database) => {
       await button(page, /^Switch account/).click();
       await enter(typed);
       await page.waitForURL((url) => url.hash === `#/?account=${id}`);
+      await button(page, /^Switch account/).click();
+      await button(dialog, "Load more").waitFor();
+      await page.keyboard.press("Escape");
     }
     await button(page, /^Switch account/).click();
     await enter("acme-");

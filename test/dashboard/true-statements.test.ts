@@ -38,6 +38,22 @@ onEachDatabase((database) => {
     await expectCount(why, 0);
   });
 
+  test("an endpoint is not called healthy by someone who sees only some of it, or once it is deleted", async () => {
+    const { admin, addEndpoint, deliver, open } = await startService(database);
+    await admin.members.put(ACCOUNT, "bo", { email: "bo@example.com", role: "member", modules: ["invoice"] });
+    const { id } = await addEndpoint(200);
+    await deliver();
+    const { page } = await openTab();
+    await open(page, "endpoints", { account: ACCOUNT, member: "bo" });
+    expect(await rows(page, "Endpoints").filter({ hasText: "Enabled" }).innerText()).not.toContain("100%");
+
+    await open(page, `endpoints/${id}`);
+    await page.getByText("Healthy").waitFor();
+    await admin.endpoints.delete(id);
+    await page.getByText("Not found").waitFor();
+    expect(await page.getByRole("main").innerText()).not.toMatch(/Healthy|Send test/);
+  });
+
   test("an event without deliveries is given no made-up reason", async () => {
     const { relay, addEndpoint, open } = await startService(database);
     await addEndpoint(200, { filter: { amount: 1 } });

@@ -44,8 +44,9 @@ describe.each(databases)("on %s", (database) => {
     await expect.poll(() => resultsOf(second)).toEqual({ pending: 0, succeeded: 1, failed: 0 });
     expect(await resultsOf(first)).toEqual({ pending: 0, succeeded: 2, failed: 1 });
     expect(await count(relay, "replayed")).toBe(0);
+    await relay.query("insert into replayed values ('dlv_0', 'rpl_0')");
     relay.clock.advance(31 * DAY);
-    await emptied(relay, "replay_results");
+    for (const table of ["replay_results", "replayed"]) await emptied(relay, table);
   });
 
   test("a delivery that two replays brought forward counts in both, also when it is closed", async () => {
@@ -134,9 +135,13 @@ describe.each(databases)("on %s", (database) => {
     expect(receiver.requests.slice(2).map(eventIdOf).sort()).toEqual([onTheWire.id, refused.id, missed.id]);
   });
 
-  test("enable is refused without an endpoint, or with an until", async () => {
+  test("enable is refused without an endpoint, with an until, or for what is pending", async () => {
     const { client, endpoint } = await setUp();
-    for (const scope of [{}, { endpoint_id: endpoint.id, until: "1h" }])
+    for (const scope of [
+      {},
+      { endpoint_id: endpoint.id, until: "1h" },
+      { endpoint_id: endpoint.id, status: "pending" as const },
+    ])
       await expect(client.replays.create({ ...scope, enable: true })).rejects.toMatchObject({
         param: "enable",
       });

@@ -2,11 +2,12 @@ import { expect, test } from "vitest";
 import { stepsOf, type Zone, zoneNamed } from "../../src/rules/chart-steps.ts";
 import { DAY, HOUR } from "../../src/rules/duration.ts";
 
-/** Between them, clocks change at 2 at night, at midnight in both directions, by half an hour, and never. */
+/** Between them, clocks change at 2 at night, at midnight in both directions, into midnight, by half an hour, and never. */
 const ZONES = [
   "Europe/Lisbon",
   "America/Santiago",
   "America/Havana",
+  "America/Nuuk",
   "Australia/Lord_Howe",
   "Asia/Kathmandu",
 ];

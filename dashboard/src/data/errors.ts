@@ -8,6 +8,9 @@ const IN_PLAIN_WORDS: Record<string, string> = {
 
 export const isMissing = (error: Error | null) => error instanceof RelayError && error.status === 404;
 
+/** For `catch`, where it is no fault that the thing does not exist. */
+export const unlessMissing = (error: Error) => (isMissing(error) ? undefined : Promise.reject(error));
+
 /** A try whose answer was lost did get through, and this one asks for something else. */
 export const wasDoneBefore = (error: Error) =>
   error instanceof RelayError && error.param === "Idempotency-Key";

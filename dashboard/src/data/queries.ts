@@ -2,6 +2,7 @@ import { useInfiniteQuery, useQuery } from "@tanstack/react-query";
 import { type Endpoint, type Listing, type Page, RelayError, type Stats } from "../../../src/client/index.ts";
 import { firstUnread, modulesReached } from "../../../src/rules/modules.ts";
 import { useSession } from "../session/session.ts";
+import { isMissing } from "./errors.ts";
 import type { Range } from "./filters.ts";
 
 /** Quick enough to watch a retry land. */
@@ -82,7 +83,7 @@ export function useKnownEndpoint(id: string): Endpoint | undefined {
     // Across accounts, every row of a list may be asking.
     refetchInterval: 3 * CALM_MS,
   });
-  return listed ?? alone.data;
+  return listed ?? (isMissing(alone.error) ? undefined : alone.data);
 }
 
 /** The account that the operator has switched to. */

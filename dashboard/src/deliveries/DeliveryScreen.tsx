@@ -8,7 +8,7 @@ import { useSession } from "../session/session.ts";
 import { Id } from "../ui/Copy.tsx";
 import { Notice } from "../ui/Notice.tsx";
 import { Card, Facts, Page } from "../ui/Page.tsx";
-import { Loaded } from "../ui/States.tsx";
+import { existing, Loaded } from "../ui/States.tsx";
 import { Time } from "../ui/Time.tsx";
 import { DeliveryBadge } from "./DeliveryBadge.tsx";
 import { EndpointName } from "./DeliveryTable.tsx";
@@ -27,7 +27,7 @@ export function DeliveryScreen() {
     // Someone who has just pressed Replay is watching for the result.
     refetchInterval: ({ state }) => state.data?.status === "pending" && LIVE_MS / 2,
   });
-  const delivery = query.data;
+  const delivery = existing(query);
   const follow = (sent: Delivery) => void navigate({ to: "/deliveries/$id", params: { id: sent.id } });
 
   return (

@@ -1,5 +1,5 @@
 import { Link } from "@tanstack/react-router";
-import type { Delivery } from "../../../src/client/index.ts";
+import type { CallOptions, Delivery, Relay } from "../../../src/client/index.ts";
 import { useAction } from "../data/action.ts";
 import { useKnownEndpoint, useMayReach } from "../data/queries.ts";
 import { lacksAccess } from "../endpoints/health.tsx";
@@ -17,7 +17,7 @@ export function ResendButton({ delivery, className, onSent }: Props) {
   const { relay } = useSession();
   const endpoint = useKnownEndpoint(delivery.endpoint_id);
   const mayReach = useMayReach();
-  const resend = useAction((options) => relay.deliveries.resend(delivery, options), {
+  const resend = useAction((options) => resendOnce(relay, delivery, options), {
     onSuccess:
       onSent ??
       (({ id }) =>
@@ -49,5 +49,15 @@ export function ResendButton({ delivery, className, onSent }: Props) {
       <Icon name="replay" />
       Replay
     </button>
+  );
+}
+
+/** The page may be older than a replay from another tab, or by someone else. */
+async function resendOnce(relay: Relay, delivery: Delivery, options: CallOptions): Promise<Delivery> {
+  const { id, event_id, endpoint_id } = delivery;
+  const [latest = delivery] = (await relay.deliveries.list({ event_id, endpoint_id, latest: true })).data;
+  if (latest.id === id || latest.status === "failed") return relay.deliveries.resend(delivery, options);
+  throw new Error(
+    `This was already replayed, and that ${latest.status === "pending" ? "is pending" : "succeeded"}. Nothing more was sent.`,
   );
 }

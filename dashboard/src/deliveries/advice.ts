@@ -69,7 +69,11 @@ const ERRORS: Record<NonNullable<Result["error"]>, Advice> = {
     "Nothing needs fixing on your server, and this does not count toward disabling the endpoint.",
   ],
   endpoint_disabled: ["Endpoint disabled", "It was closed because the endpoint was disabled", ""],
-  subscriber_access_lost: ["Access lost", "It was closed because the subscriber lost access", ""],
+  subscriber_access_lost: [
+    "Access lost",
+    "It was closed because the subscriber lost access",
+    "If that is still so, the endpoint's page has a Repair button.",
+  ],
   plan_without_api: ["Plan without API", "It was closed because the plan has no API", ""],
 };
 

@@ -1,6 +1,7 @@
 import { useNavigate } from "@tanstack/react-router";
 import type { Endpoint } from "../../../src/client/index.ts";
 import { useAction } from "../data/action.ts";
+import { unlessMissing } from "../data/errors.ts";
 import { useSession } from "../session/session.ts";
 import { Dialog } from "../ui/Dialog.tsx";
 import { closeDialog, DialogButton } from "../ui/DialogHost.tsx";
@@ -68,7 +69,7 @@ function DisableDialog({ endpoint }: Props) {
 function DeleteDialog({ endpoint }: Props) {
   const { relay } = useSession();
   const navigate = useNavigate();
-  const remove = useAction(() => relay.endpoints.delete(endpoint.id), {
+  const remove = useAction(() => relay.endpoints.delete(endpoint.id).catch(unlessMissing), {
     onSuccess() {
       closeDialog();
       toast("Endpoint deleted.");

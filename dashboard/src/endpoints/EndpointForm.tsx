@@ -21,6 +21,9 @@ import { useTypeChoice } from "./type-choice.ts";
 
 const SIGNINGS = { "": "A shared secret (HMAC)", ed25519: "A public key (Ed25519)" };
 
+const TAKES_OVER =
+  "If you change its URL or types, or save it as it is, you become its subscriber and events go to it again. Check that the URL is yours.";
+
 export function AddEndpointButton() {
   const { account, canWrite } = useSession();
   if (!canWrite) return null;
@@ -47,7 +50,7 @@ export function AddEndpointButton() {
 
 /** Adds an endpoint, or edits the one it is given. */
 export function EndpointForm({ endpoint }: { endpoint?: Endpoint }) {
-  const { relay, isOperator } = useSession();
+  const { relay, me, isOperator } = useSession();
   const navigate = useNavigate();
   const types = useTypeChoice(endpoint?.event_types ?? []);
   const { draft, change, edits } = useEndpointDraft(endpoint);
@@ -73,12 +76,14 @@ export function EndpointForm({ endpoint }: { endpoint?: Endpoint }) {
   async function update({ id }: Endpoint) {
     const current = await relay.endpoints.get(id);
     const event_types = types.toSave(current.event_types);
-    return relay.endpoints.update(id, {
+    const changes = {
       ...edits(),
-      // Saving its types, even unchanged, is how a member takes over an endpoint whose subscriber lost access.
-      event_types: types.isEdited || lacksAccess(current) ? event_types : undefined,
+      event_types: types.isEdited ? event_types : undefined,
       headers: headers.toSave(current.header_names),
-    });
+    };
+    // Saving it as it is can only be meant as a repair, which a member makes by sending its types again.
+    const isRepair = lacksAccess(current) && Object.values(changes).every((value) => value === undefined);
+    return relay.endpoints.update(id, isRepair ? { event_types } : changes);
   }
 
   const save = useAction<Endpoint>((options) => (endpoint ? update(endpoint) : create(options)), {
@@ -99,6 +104,7 @@ export function EndpointForm({ endpoint }: { endpoint?: Endpoint }) {
     <Dialog
       title={endpoint ? "Edit endpoint" : "Add endpoint"}
       confirm={endpoint ? "Save changes" : "Add endpoint"}
+      warning={me.member && endpoint && lacksAccess(endpoint) ? TAKES_OVER : undefined}
       action={save}
     >
       <Field label="URL">

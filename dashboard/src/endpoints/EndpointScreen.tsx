@@ -14,7 +14,7 @@ import { useSession } from "../session/session.ts";
 import { Tags } from "../ui/Badge.tsx";
 import { Id } from "../ui/Copy.tsx";
 import { Card, Facts, Page } from "../ui/Page.tsx";
-import { Loaded } from "../ui/States.tsx";
+import { existing, Loaded } from "../ui/States.tsx";
 import { EndpointActions } from "./EndpointActions.tsx";
 import { HealthNotice } from "./HealthNotice.tsx";
 import { HealthBadge } from "./health.tsx";
@@ -31,7 +31,7 @@ export function EndpointScreen() {
     refetchInterval: LIVE_MS,
   });
   const recent = useStats("24h", id).data?.endpoints[0];
-  const endpoint = query.data;
+  const endpoint = existing(query);
   const canManage = endpoint !== undefined && mayReach(endpoint.event_types);
 
   return (

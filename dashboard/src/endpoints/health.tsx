@@ -32,11 +32,11 @@ const UNSTABLE_SHARE = 0.1;
 
 export type Attempts = Stats["totals"];
 
-/** Earlier successes say nothing of an endpoint that is sent nothing. */
-export const successOf = (endpoint: Endpoint | undefined, attempts: Attempts | undefined) =>
-  attempts && endpoint?.withheld?.events !== "all" ? successRate(attempts) : "–";
+/** Earlier successes say nothing of an endpoint that is sent nothing, nor do those of only some of its modules. */
+export const successOf = (endpoint: Endpoint, attempts: Attempts | undefined) =>
+  attempts && !endpoint.restricted && endpoint.withheld?.events !== "all" ? successRate(attempts) : "–";
 
-/** `recent` counts its latest attempts. Without any, nothing shows that it is healthy. */
+/** `recent` counts its latest attempts. Unless there are some, and the viewer sees them all, nothing shows that it is healthy. */
 export function HealthBadge({ endpoint, recent }: { endpoint: Endpoint; recent: Attempts | undefined }) {
   if (endpoint.disabled_reason)
     return (
@@ -47,7 +47,7 @@ export function HealthBadge({ endpoint, recent }: { endpoint: Endpoint; recent: 
   if (endpoint.withheld?.events === "all") return <Badge tone="bad">Gets nothing</Badge>;
   if (endpoint.failing_since) return <Badge tone="warn">Failing</Badge>;
   if (endpoint.withheld) return <Badge tone="warn">Gets only some</Badge>;
-  if (!recent)
+  if (!recent || endpoint.restricted)
     return (
       <Badge tone="neutral" icon="check">
         Enabled

@@ -22,8 +22,10 @@ export function useTypeChoice(initial: string[]) {
   const addable = isList && words.every((word) => TYPE_PATTERN.test(word)) ? words : [];
   const meant = addable.every(isSurelyType) ? addable : [];
 
-  // With nothing chosen, a type that was typed and never added can have no other purpose.
-  const intended = chosen.length > 0 ? chosen : meant;
+  // With nothing chosen, what was typed and never added is the choice, unless the catalog suggests a misspelling.
+  const isPlausible = (word: string) =>
+    catalog.length === 0 || catalog.some(({ type }) => takesIn(word, type));
+  const intended = chosen.length === 0 && meant.every(isPlausible) ? meant : chosen;
   const added = intended.filter((pattern) => !initial.includes(pattern));
   const removed = initial.filter((pattern) => !intended.includes(pattern));
 
@@ -41,10 +43,10 @@ export function useTypeChoice(initial: string[]) {
     remove: (pattern: string) => setChosen(chosen.filter((old) => old !== pattern)),
     /** Makes this form's changes to the types that the endpoint has by now. Throws if they are unclear. */
     toSave(current: string[]): string[] {
-      if (intended.length === 0) throw new Error("Choose at least one event type.");
       const loose = meant.find((word) => !intended.some((pattern) => takesIn(pattern, word)));
       if (loose)
         throw new Error(`${loose} is typed under Event types, but not added. Add it, or clear the box.`);
+      if (intended.length === 0) throw new Error("Choose at least one event type.");
       return distinct([...current.filter((pattern) => !removed.includes(pattern)), ...added]);
     },
   };

@@ -2,6 +2,7 @@ import { useQuery } from "@tanstack/react-query";
 import { type ReactNode, useState } from "react";
 import type { ApiKey } from "../../../src/client/index.ts";
 import { useAction } from "../data/action.ts";
+import { unlessMissing } from "../data/errors.ts";
 import { counted } from "../data/format.ts";
 import { FULL_PAGE } from "../data/queries.ts";
 import { useSession } from "../session/session.ts";
@@ -68,7 +69,7 @@ export function RotateKeyDialog({ apiKey }: Props) {
 
 export function RevokeKeyDialog({ apiKey }: Props) {
   const { relay } = useSession();
-  const revoke = useAction(() => relay.apiKeys.revoke(apiKey.id), {
+  const revoke = useAction(() => relay.apiKeys.revoke(apiKey.id).catch(unlessMissing), {
     onSuccess: () => {
       closeDialog();
       toast("Key revoked.");

@@ -1,7 +1,7 @@
 import { useQuery } from "@tanstack/react-query";
 import { Link } from "@tanstack/react-router";
 import { type ReactNode, useId } from "react";
-import type { Body } from "../../../src/client/index.ts";
+import type { Body, Relay, Replay } from "../../../src/client/index.ts";
 import { useAction } from "../data/action.ts";
 import { counted, deliveries } from "../data/format.ts";
 import { useSession } from "../session/session.ts";
@@ -40,12 +40,16 @@ export function ReplayAllButton({ scope }: { scope: Scope }) {
   );
 }
 
+async function countOf(relay: Relay, scope: Scope): Promise<Replay> {
+  return relay.replays.wait((await relay.replays.create({ ...scope, dry_run: true })).id);
+}
+
 /** Counts what a replay would send, once for each dialog and scope. */
 export function useDryRun(scope: Scope) {
   const { relay } = useSession();
   return useQuery({
     queryKey: ["dry-run", useId(), scope],
-    queryFn: async () => relay.replays.wait((await relay.replays.create({ ...scope, dry_run: true })).id),
+    queryFn: () => countOf(relay, scope),
     staleTime: "static",
     gcTime: 0,
   });
@@ -62,10 +66,17 @@ interface Props {
 export function ReplayDialog({ title, scope, children }: Props) {
   const { relay } = useSession();
   const dryRun = useDryRun(scope);
-  // The dry run's own times, so that what fails while this is open is not sent uncounted.
-  const asCounted = { ...scope, since: dryRun.data?.since ?? undefined, until: dryRun.data?.until };
-  const start = useAction((options) => relay.replays.create(asCounted, options));
   const total = dryRun.data ? replayable(dryRun.data) : 0;
+  const start = useAction(async (options) => {
+    const asCounted = { ...scope, ...(dryRun.data && boundsOf(dryRun.data, scope)) };
+    // What was skipped may be sendable by now, for instance because its endpoint has been enabled.
+    const mayHaveGrown = Object.keys(dryRun.data?.skipped ?? {}).some((reason) => reason !== "already_due");
+    if (mayHaveGrown && replayable(await countOf(relay, asCounted)) > total) {
+      await dryRun.refetch();
+      throw new Error("More can be sent now than was counted. Check the new number.");
+    }
+    return relay.replays.create(asCounted, options);
+  });
   const isMissed = scope.status === "missed";
   const amount = isMissed ? counted(total, "missed event") : deliveries(total);
   if (start.data) return <RunningDialog title={title} id={start.data.id} expected={total} />;
@@ -97,6 +108,16 @@ export function ReplayDialog({ title, scope, children }: Props) {
       </Loaded>
     </Dialog>
   );
+}
+
+/** Holds a replay to what its dry run counted, so that what fails while the dialog is open is not sent unasked. */
+function boundsOf({ status, since, until, created_at }: Replay, scope: Scope): Scope {
+  // A pending delivery's time moves with each attempt, so the dry run's `until` would lose those that are retried meanwhile.
+  return {
+    since: since ?? undefined,
+    until: status.includes("pending") ? scope.until : until,
+    created_until: created_at,
+  };
 }
 
 export function RunningDialog({ title, id, expected }: { title: string; id: string; expected?: number }) {

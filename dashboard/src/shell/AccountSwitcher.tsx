@@ -3,7 +3,7 @@ import { useState } from "react";
 import type { Relay } from "../../../src/client/index.ts";
 import { CHOSEN_ID } from "../../../src/rules/chosen-ids.ts";
 import { useAction } from "../data/action.ts";
-import { isMissing } from "../data/errors.ts";
+import { unlessMissing } from "../data/errors.ts";
 import { useSearchText } from "../data/filters.ts";
 import { CALM_MS, useChosenAccount, usePages } from "../data/queries.ts";
 import { useSession } from "../session/session.ts";
@@ -75,11 +75,7 @@ function AccountDialog() {
 
 /** The account with this id, or else the only one with this name, or else the only one that it is part of. */
 async function accountMeant(relay: Relay, search: string): Promise<string> {
-  const byId =
-    CHOSEN_ID.test(search) &&
-    (await relay.accounts
-      .get(search)
-      .catch((error) => (isMissing(error) ? undefined : Promise.reject(error))));
+  const byId = CHOSEN_ID.test(search) && (await relay.accounts.get(search).catch(unlessMissing));
   if (byId) return byId.id;
   for (const whole of [true, false]) {
     const { data, has_more } = await relay.accounts.list({ search, whole, limit: 1 });

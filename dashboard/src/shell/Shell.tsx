@@ -6,7 +6,7 @@ import { isMissing } from "../data/errors.ts";
 import { useFilters } from "../data/filters.ts";
 import { useChosenAccount } from "../data/queries.ts";
 import { SessionContext, useSession } from "../session/session.ts";
-import { connect, endSignIn } from "../session/sign-in.ts";
+import { connect, signOut } from "../session/sign-in.ts";
 import { DialogHost } from "../ui/DialogHost.tsx";
 import { Icon } from "../ui/Icon.tsx";
 import { Notice } from "../ui/Notice.tsx";
@@ -46,13 +46,6 @@ function Frame({ me, token }: { me: Me; token: string }) {
     }),
     [me, token, chosen, isOperator],
   );
-  const signOut = () =>
-    connect(token)
-      .dashboard.signOut()
-      .then(
-        () => endSignIn(token),
-        () => endSignIn(token, "You are signed out here, but the server could not confirm it."),
-      );
 
   return (
     <SessionContext value={session}>

@@ -42,6 +42,8 @@ export function Dialog({ title, action, confirm, dismiss, isDangerous, warning, 
   useLayoutEffect(() => {
     const element = dialog.current;
     element?.showModal();
+    // The browser would choose the dialog's body if that is long enough to scroll, and typing would go nowhere.
+    element?.querySelector<HTMLElement>("input, select, textarea, button")?.focus();
     // Closing, unlike removing, gives the focus back to what opened it.
     return () => element?.close();
   }, []);

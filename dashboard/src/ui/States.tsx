@@ -69,6 +69,9 @@ export interface Query<Data> {
   refetch: () => unknown;
 }
 
+/** A query's record, unless it has been deleted since it was loaded. */
+export const existing = <Data,>({ data, error }: Query<Data>) => (isMissing(error) ? undefined : data);
+
 /** What was loaded stays on show when a refresh fails, under a note that says so. */
 export function Loaded<Data>({
   query,

@@ -58,7 +58,10 @@ export const endpoints = noun("endpoints", "manage where webhooks go", [
     flags: {
       status: ["--status <status>", "enabled or disabled"],
       search: ["--search <text>", "part of the id, URL, description or external id"],
-      troubled: ["--troubled", "only those that are failing, were disabled by Relay or have lost access"],
+      troubled: [
+        "--troubled",
+        "only those that are failing, were disabled by Relay, or miss events for lost access",
+      ],
     },
     fetch: ({ relay }, query) => relay.endpoints.list(query),
     columns: [

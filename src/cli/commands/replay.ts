@@ -31,6 +31,7 @@ export const replayVerb = verb<Values>({
     ],
     until: ["--until <time>", "that ended before this"],
     event_type: ["--type <type>", "only those of this event type, or of a prefix such as 'invoice.*'"],
+    enable: ["--enable", "enable the endpoint first, and wait for the attempts that were on the wire"],
     dry_run: ["--dry-run", "say what would be sent, and send nothing"],
     force: ["--force", "with an id: resend it although an earlier resend succeeded"],
   },

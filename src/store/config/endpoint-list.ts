@@ -42,8 +42,10 @@ export function readEndpointPage(
   return largePage(db, endpoints, "id", ["event_types", "filter", "credentials"], filter);
 }
 
+/** `size` is that of the endpoint's event types. */
 export function urlsMentioning(db: Db, view: View, text: string) {
-  const endpoints = db.sql.selectFrom("endpoints").select(["id", "url"]).where(inAccount(view));
+  const size = sql<number>`${db.bytesIn("event_types")}`.as("size");
+  const endpoints = db.sql.selectFrom("endpoints").select(["id", "url", size]).where(inAccount(view));
   return endpoints.where(db.mentions("url", text)).execute();
 }
 

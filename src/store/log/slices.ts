@@ -22,6 +22,7 @@ const KEYS = {
   members: "account, id",
   keyed_calls: "id",
   replays: "id",
+  replayed: "delivery_id, replay_id",
   replay_results: "replay_id, endpoint_id",
   mail: "id",
   outbox_keys: "id",

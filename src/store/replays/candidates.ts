@@ -2,6 +2,7 @@ import { sql } from "kysely";
 import { firstIdAt } from "../../rules/ids.ts";
 import type { ReplayStatus } from "../../rules/replays.ts";
 import type { Db } from "../db.ts";
+import { narrowest } from "../log/conditions.ts";
 import type { ReplayScope } from "../tables.ts";
 
 /** A delivery, or a missed event, that a replay comes across. Only a pending one has a due time and an epoch. */
@@ -49,11 +50,12 @@ export async function readCandidates(
 function readDeliveries(
   db: Db,
   stretch: Stretch,
-  { ceiling }: ReplayScope,
+  { ceiling, created_until = Infinity }: ReplayScope,
   keptSince: number,
 ): Promise<Candidate[]> {
   const { endpoint_id, status, after, limit } = stretch;
-  const next = sql<boolean>`endpoint_id = ${endpoint_id} and id > ${after} and id < ${ceiling}`;
+  const { below } = narrowest([], [ceiling, firstIdAt("dlv", created_until + 1)]);
+  const next = sql<boolean>`endpoint_id = ${endpoint_id} and id > ${after} and id < ${below}`;
   if (status === "pending") {
     return db.sql
       .selectFrom("queue")

@@ -40,8 +40,17 @@ export function findReplay(db: Db, view: Pick<View, "account">, id: string): Pro
     .executeTakeFirst();
 }
 
-export function readReplayPage(db: Db, view: View, request: PageRequest): Promise<Page<Replay>> {
-  const replays = db.sql.selectFrom("replays").selectAll().where(inAccount(view));
+export interface ReplayFilter extends PageRequest {
+  dry_run?: boolean;
+}
+
+export function readReplayPage(db: Db, view: View, request: ReplayFilter): Promise<Page<Replay>> {
+  let replays = db.sql.selectFrom("replays").selectAll().where(inAccount(view));
+  // Written out as in the partial indexes, which keep a flood of dry runs out of the way of the real ones.
+  if (request.dry_run !== undefined)
+    replays = replays.where(
+      sql<boolean>`cast(scope -> 'dry_run' as text) = ${sql.lit(String(request.dry_run))}`,
+    );
   return largePage(db, replays, "id", ["scope"], request);
 }
 

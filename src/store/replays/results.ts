@@ -1,5 +1,6 @@
 // What became of the deliveries that replays have queued. Each is noted in `replayed` until it ends, and the settle
-// that ends it moves it from one count to another. So a replay's results cost the same to read whatever its size.
+// that ends it moves it from one count to another. So reading a replay's results takes a row for each
+// endpoint, however many deliveries there were.
 
 import { sql } from "kysely";
 import { firstIdAt } from "../../rules/ids.ts";
@@ -76,12 +77,22 @@ export async function readResults(db: Db, replayIds: string[]): Promise<Map<stri
   return indexBy(rows, (row) => row.replay_id);
 }
 
-/** Deletes a slice of the results of replays that have been purged. True if there may be more. */
-export function purgeResults(db: Db, cutoff: number): Promise<boolean> {
+/** Deletes a slice of the results of purged replays, and of the notes that no settle took. True if there may be more. */
+export async function purgeResults(db: Db, cutoff: number): Promise<boolean> {
   const replay = db.sql.selectFrom("replays").select("id").where("id", "=", sql.ref<string>("replay_id"));
-  return deleteSlice(
-    db,
-    "replay_results",
-    sql`replay_id < ${firstIdAt("rpl", cutoff)} and not exists ${replay}`,
-  );
+  // A node of 0.1.0 ends a delivery without counting it.
+  const pending = db.sql.selectFrom("queue").select("id").where("id", "=", sql.ref<string>("delivery_id"));
+  const more = [
+    await deleteSlice(
+      db,
+      "replay_results",
+      sql`replay_id < ${firstIdAt("rpl", cutoff)} and not exists ${replay}`,
+    ),
+    await deleteSlice(
+      db,
+      "replayed",
+      sql`delivery_id < ${firstIdAt("dlv", cutoff)} and not exists ${pending}`,
+    ),
+  ];
+  return more.includes(true);
 }
