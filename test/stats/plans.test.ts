@@ -53,11 +53,13 @@ test.each(databases)("on %s, each screen's queries use the index made for them",
     [/log_marks_by_kind/, events(null, "never.published")],
     [/events_by_type/, events(BIG_ACCOUNT, "never.published")],
     [/rollups USING PRIMARY KEY|rollups_(pkey|by_time)/, (db) => readStats(db, view(BIG_ACCOUNT), stats)],
+    [/rollups_by_time/, (db) => readStats(db, view(null), stats)],
   ];
   for (const [index, read] of expected) {
     const plans = await plansOf(db, database, read);
     expect.soft(plans).toMatch(index);
     expect.soft(plans).not.toMatch(WHOLE_TABLE);
+    expect.soft(plans, "all the rollups of a span").not.toContain("(span=?)");
   }
 });
 

@@ -65,10 +65,12 @@ async function tilesOf(db: Db, { stepMs, starts, since: wanted, now }: AttemptsR
 
 function rollupsAt(db: Db, view: View, { endpointIds }: AttemptsRequest, tiles: Tile[]) {
   const ofEndpoints: Expression<SqlBool> = endpointIds ? db.oneOf("endpoint_id", endpointIds) : sql`true`;
+  // Across accounts, SQLite would otherwise go through all the rollups of a span, however old.
+  const rollups = view.account === null ? db.indexedBy("rollups", "rollups_by_time") : "rollups";
   // One search for each span, since the key begins with it.
   const searches = [...groupBy(tiles, (tile) => tile.span)].map(([span, alike]) =>
     db.sql
-      .selectFrom("rollups")
+      .selectFrom(rollups)
       .selectAll()
       .where("span", "=", span)
       .where(
