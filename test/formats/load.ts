@@ -58,7 +58,7 @@ export async function loadSample(format: string, database: Database) {
   };
 }
 
-async function restore(storage: Storage, data: Buffer): Promise<void> {
+export async function restore(storage: Storage, data: Buffer): Promise<void> {
   if ("RELAY_DATA_DIR" in storage.env) {
     writeFileSync(join(storage.env.RELAY_DATA_DIR, "relay.db"), gunzipSync(data));
     return;

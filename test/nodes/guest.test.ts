@@ -1,3 +1,7 @@
+import { readFileSync } from "node:fs";
+import { restore } from "../formats/load.ts";
+import { sampleFiles } from "../formats/sample.ts";
+import { postgresStorage } from "../support/storage.ts";
 // Relay shares its PostgreSQL with the application, and with whatever else is set up there.
 
 import { describe, expect, onTestFinished, test } from "vitest";
@@ -96,12 +100,11 @@ describe.runIf(databases.includes("postgres"))("in PostgreSQL", () => {
   test("an upgrade makes a long autovacuum give way", async () => {
     const { url, destroy } = await startPostgres({ durable: false });
     onTestFinished(destroy);
-    await migratePostgres(url);
+    await restore(postgresStorage(url), readFileSync(sampleFiles("1", "postgres").data));
     await queryPostgres(
       url,
       `alter table events set (autovacuum_vacuum_cost_delay = 100, autovacuum_vacuum_cost_limit = 1);
-       insert into events select n, 'a', 'a', 'a', null, 0, repeat('x', 1000) from generate_series(1, 20000) as n;
-       update meta set value = '4' where name = 'version'`,
+       insert into events select n, 'a', 'a', 'a', null, 0, repeat('x', 1000) from generate_series(1, 20000) as n`,
     );
     await queryPostgres(url, "alter system set autovacuum_naptime = 1");
     await queryPostgres(url, "select pg_reload_conf()");
@@ -109,7 +112,7 @@ describe.runIf(databases.includes("postgres"))("in PostgreSQL", () => {
     await waitFor("the vacuum to begin", async () => (await queryPostgres(url, vacuums)).length);
 
     await migratePostgres(url);
-    expect(await queryPostgres(url, "select from meta where name = 'version' and value = '4'")).toEqual([]);
+    expect(await queryPostgres(url, "select from meta where name = 'version' and value = '1'")).toEqual([]);
   });
 
   test.each(["directly", ...(hasPgBouncer() ? ["through PgBouncer"] : [])])(

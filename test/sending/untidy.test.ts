@@ -148,7 +148,7 @@ test.each([
 });
 
 test("Windows-1252 has its own characters where Latin-1 has none", () => {
-  expect(responseText(Buffer.from([0x93, 0x80, 0x94]), "text/plain; charset=windows-1252")).toBe("“€”");
+  expect(responseText(Buffer.from([0x93, 0x80, 0x94]), "text/plain; charset=windows-1252").text).toBe("“€”");
 });
 
 test("a server that compresses unless asked not to is asked, but an endpoint's own header stands", async () => {
