@@ -1,4 +1,4 @@
-import { randomUUID } from "node:crypto";
+import { randomInt, randomUUID } from "node:crypto";
 
 export const DATA_BYTES = 1024;
 
@@ -41,6 +41,12 @@ export function dataOf(sequence: number): string {
 /** The body that publishes the event with this number. */
 export function event(account: string, sequence: number): string {
   return eventWith(account, dataOf(sequence));
+}
+
+/** The same with three tags: one of its own, one of a few thousand, and one that all share. Like keys, they are random. */
+export function taggedEvent(account: string, sequence: number): string {
+  const tags = [`order:${randomUUID()}`, `user:${randomInt(5000)}`, "region:eu"];
+  return `{"tags":${JSON.stringify(tags)},${event(account, sequence).slice(1)}`;
 }
 
 /** The idempotency key is random, because keys that rise in order would be cheaper to index than real ones. */

@@ -10,6 +10,7 @@ import { base62, firstIdAt, newId } from "../src/rules/ids.ts";
 import { Keyring } from "../src/runtime/keyring.ts";
 import type { Settings } from "../src/settings/settings.ts";
 import type { Db } from "../src/store/db.ts";
+import { insertTags } from "../src/store/log/tags.ts";
 import { Connection } from "../src/store/postgres/connection.ts";
 import { clientConfig } from "../src/store/postgres/pool.ts";
 import { openDatabase, sqliteDb } from "../src/store/sqlite/connection.ts";
@@ -23,6 +24,9 @@ export const BIG_ACCOUNT = "big";
 export const ACCOUNTS = 100;
 /** Published 20 times whatever the size: too few to fill a page, so a scan for it never stops early. */
 export const RARE_TYPE = "audit.exported";
+/** Every event has this tag, and one of its own. */
+export const COMMON_TAG = "region:eu";
+export const ownTag = (eventId: string) => `order:${eventId.slice(-14)}`;
 const RARE_EVENTS = 20;
 const TYPES = [
   "invoice.paid",
@@ -157,7 +161,12 @@ class History {
   }
 
   async flush(db: Db): Promise<void> {
-    await db.insertAll("events", this.#events.splice(0));
+    const events = this.#events.splice(0);
+    await db.insertAll("events", events);
+    await insertTags(
+      db,
+      events.map(({ id, account }) => ({ id, account, tags: [ownTag(id), COMMON_TAG] })),
+    );
     await db.insertAll("deliveries", this.#finished.splice(0));
     await db.insertAll("queue", this.#pending.splice(0));
     await db.insertAll("attempts", this.#attempts.splice(0));

@@ -24,6 +24,7 @@ interface Shape {
   endpointsEach?: number;
   batch?: number;
   connections?: number;
+  eventOf?: typeof event;
 }
 
 /** For `sustain`: enough batches under way that Relay is never idle, even with its database far away. */
@@ -43,7 +44,14 @@ export class Load {
     this.#publisher = new Publisher(system);
     this.system = system;
     this.receiver = receiver;
-    this.#shape = { accounts: ACCOUNTS, endpointsEach: 1, batch: 1, connections: CONNECTIONS, ...shape };
+    this.#shape = {
+      accounts: ACCOUNTS,
+      endpointsEach: 1,
+      batch: 1,
+      connections: CONNECTIONS,
+      eventOf: event,
+      ...shape,
+    };
   }
 
   /** On a system that has its endpoints. */
@@ -152,6 +160,6 @@ export class Load {
 
   #next(accounts: string[]): string {
     const sequence = this.#published++;
-    return event(`${accounts[sequence % accounts.length]}`, sequence);
+    return this.#shape.eventOf(`${accounts[sequence % accounts.length]}`, sequence);
   }
 }

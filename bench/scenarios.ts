@@ -26,6 +26,7 @@ import { single } from "./scenarios/single.ts";
 import { slow } from "./scenarios/slow.ts";
 import { sparse } from "./scenarios/sparse.ts";
 import { stored } from "./scenarios/stored.ts";
+import { tagged } from "./scenarios/tagged.ts";
 import { wide } from "./scenarios/wide.ts";
 
 /** Each is a costly use by one account, beside a bystander. */
@@ -50,6 +51,7 @@ const ISOLATION = {
 /** In running order: those that are compared with `single` follow it closely. */
 export const SCENARIOS = {
   single,
+  tagged,
   plain,
   batch,
   wide,

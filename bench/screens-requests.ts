@@ -1,6 +1,6 @@
 import { Relay } from "../src/client/relay.ts";
 import { DAY, HOUR } from "../src/rules/duration.ts";
-import { type AccountEndpoints, BIG_ACCOUNT, RARE_TYPE } from "./history.ts";
+import { type AccountEndpoints, BIG_ACCOUNT, COMMON_TAG, ownTag, RARE_TYPE } from "./history.ts";
 
 export interface ScreenRequest {
   name: string;
@@ -68,7 +68,11 @@ export async function screenRequests(url: string, adminKey: string, big: Account
       search: { search: "side" },
       troubled: { troubled: "true" },
     });
+    const tags = { "own tag": { tag: ownTag(failed.event_id) }, "common tag": { tag: COMMON_TAG } };
+    for (const list of ["events", "deliveries"]) add(`${list} by tag`, list, tags);
+    add("search", "search", { "own tag": { q: ownTag(failed.event_id) }, "common tag": { q: COMMON_TAG } });
     if (!seesBig) continue;
+    add("routing", `events/${failed.event_id}/routing`);
     add("deliveries", "deliveries", {
       "type that the endpoint never got": { endpoint_id: big.side, event_type: "order.placed" },
     });

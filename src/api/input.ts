@@ -3,7 +3,7 @@ import { LIMITS, MIB } from "../rules/limits.ts";
 import { Refusal } from "../rules/refusal.ts";
 import { JsonLimitError, type JsonPath, parseJson } from "../wire/raw-json.ts";
 
-/** Holds a full batch's accounts, types and idempotency keys at their longest, with the keys in escapes. */
+/** Holds a full batch's accounts, types and idempotency keys at their longest, and tags in plain ASCII. */
 const REST_MIB = 2;
 
 const JSON_LIMITS = {

@@ -13,6 +13,7 @@ import { deliveries } from "./commands/deliveries.ts";
 import { endpoints } from "./commands/endpoints.ts";
 import { eventTypes } from "./commands/event-types.ts";
 import { events } from "./commands/events.ts";
+import { find } from "./commands/find.ts";
 import { keys } from "./commands/keys.ts";
 import { members } from "./commands/members.ts";
 import { profiles } from "./commands/profiles.ts";
@@ -25,7 +26,7 @@ import { serveCommand } from "./serve.ts";
 
 const GROUPS = {
   "Run Relay:": [serveCommand(), devCommand()],
-  "Send and recover:": [events, deliveries, replays, endpoints, dashboard],
+  "Send and recover:": [events, find, deliveries, replays, endpoints, dashboard],
   "Build a receiver:": [listenCommand(), checkCommand()],
   "Administer:": [accounts, members, keys, eventTypes, profiles, backupCommand(), copyCommand()],
 };

@@ -67,6 +67,11 @@ export class Relay {
     return this.#call("GET /public/v1/stats", { query });
   }
 
+  /** By any id, tag, idempotency key, account name or endpoint host. */
+  find(text: string) {
+    return this.#call("GET /public/v1/search", { query: { q: text } });
+  }
+
   endpointStats(ids: string[], query?: Omit<Query<"GET /public/v1/stats/endpoints">, "ids">) {
     return this.#call("GET /public/v1/stats/endpoints", { query: { ...query, ids: ids.join() } });
   }
@@ -79,6 +84,9 @@ export class Relay {
       (await this.#call("POST /admin/v1/events/batch", { body: { events: events.map(prepared) } })).data,
     list: this.#lister("GET /public/v1/events"),
     get: this.#byId("GET /public/v1/events/{id}"),
+    /** For each of the account's endpoints, the event's delivery to it or why there is none. */
+    routing: (id: string, query?: Query<"GET /public/v1/events/{id}/routing">) =>
+      this.#lister("GET /public/v1/events/{id}/routing", { id })(query),
   };
 
   /** Events from `relay.publish()` that could not be published. */

@@ -9,7 +9,7 @@ export interface Transaction {
 /** Publishes an event that is delivered if and only if the transaction commits. Returns the event's id. */
 export async function publishInTransaction(
   transaction: Transaction,
-  { account, type, data, idempotency_key }: NewEvent,
+  { account, type, data, idempotency_key, tags }: NewEvent,
 ): Promise<string> {
   // A pool has `query` too, but would run it on whichever connection is free.
   if ("totalCount" in transaction) {
@@ -19,8 +19,14 @@ export async function publishInTransaction(
   }
   if (data === undefined) throw new TypeError("data is required; it can be any JSON value");
   const values = [account, type, stringifyJson(data)];
-  if (idempotency_key !== undefined && idempotency_key !== null) values.push(idempotency_key);
-  const places = values.map((_, index) => `$${index + 1}`).join(", ");
-  const { rows } = await transaction.query(`select relay.publish(${places}) as id`, values);
+  // Each is passed as a text of its own, which is all that a Transaction has to understand.
+  const place = (value: string) => `$${values.push(value)}`;
+  const key = idempotency_key === undefined || idempotency_key === null ? "null" : place(idempotency_key);
+  const rest = tags?.length
+    ? `, ${key}, array[${tags.map(place)}]::text[]`
+    : key === "null"
+      ? ""
+      : `, ${key}`;
+  const { rows } = await transaction.query(`select relay.publish($1, $2, $3${rest}) as id`, values);
   return (rows[0] as { id: string }).id;
 }

@@ -36,6 +36,8 @@ export interface Input<Key extends RouteKey> extends CallOptions {
 export type NewEvent = Body<"POST /admin/v1/events">;
 export type Receipt = Result<"POST /admin/v1/events">;
 export type Event = Result<"GET /public/v1/events/{id}">;
+export type Routing = Result<"GET /public/v1/events/{id}/routing">["data"][number];
+export type Finding = Result<"GET /public/v1/search">["data"][number];
 export type RejectedEvent = Result<"GET /admin/v1/rejected_events/{id}">;
 export type Endpoint = Result<"GET /public/v1/webhook_endpoints/{id}">;
 export type Delivery = Result<"GET /public/v1/deliveries/{id}">;

@@ -1,16 +1,7 @@
 import * as z from "zod";
 import { CLOSURES, type Closure } from "../rules/closures.ts";
 import { ATTEMPT_ERRORS } from "../rules/outcome.ts";
-import {
-  flag,
-  listOf,
-  pageQueryBy,
-  pageQueryOf,
-  text,
-  timeOut,
-  typePattern,
-  updatedQuery,
-} from "./fields.ts";
+import { flag, listOf, pageQueryBy, tag, text, timeOut, typePattern, updatedQuery } from "./fields.ts";
 import { IDEMPOTENCY_KEY, type Routes } from "./route.ts";
 
 export const deliveryStatus = z.enum(["pending", "succeeded", "failed"]);
@@ -48,12 +39,14 @@ export const Delivery = z.object({
 });
 
 export const DeliveryQuery = z.strictObject({
-  ...pageQueryOf("dlv"),
+  // A list by tag puts an event's id before the delivery's.
+  ...pageQueryBy(/^(evt_[0-9A-Za-z]{22}\.)?dlv_[0-9A-Za-z]{22}$/),
   ...updatedQuery,
   status: deliveryStatus.optional(),
   event_type: typePattern.optional(),
   endpoint_id: text(200).min(1).optional(),
   event_id: text(200).min(1).optional(),
+  tag: tag.optional().meta({ description: "One of the event's tags" }),
   latest: flag.optional().meta({ description: "Only deliveries that have not been resent since" }),
 });
 

@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { LIMITS, MIB } from "../rules/limits.ts";
 import { REJECTION_REASONS } from "../rules/notices.ts";
+import { ROUTING_REASONS } from "../rules/routing.ts";
 import {
   array,
   chosenId,
@@ -9,6 +10,7 @@ import {
   pageQueryOf,
   rawJson,
   rawJsonOut,
+  tag,
   text,
   timeOut,
   typePattern,
@@ -16,11 +18,16 @@ import {
 } from "./fields.ts";
 import { IDEMPOTENCY_KEY, type Routes } from "./route.ts";
 
+const idempotencyKey = text(LIMITS.idempotencyKeyLength).min(1);
+
 export const NewEvent = z.strictObject({
   account: chosenId,
   type: eventType,
   data: rawJson,
-  idempotency_key: text(LIMITS.idempotencyKeyLength).min(1).nullish(),
+  idempotency_key: idempotencyKey.nullish(),
+  tags: array(LIMITS.tagsPerEvent, z.array(tag))
+    .nullish()
+    .meta({ description: "To find it by. Never sent to a receiver" }),
 });
 
 export const Receipt = z.object({
@@ -37,6 +44,8 @@ export const Event = z.object({
   account: z.string(),
   type: z.string(),
   module: z.string(),
+  tags: z.array(z.string()),
+  idempotency_key: z.string().nullish().meta({ description: "Shown only to the operator" }),
   data: rawJsonOut,
   created_at: timeOut,
   updated_at: timeOut.meta({ description: "When it entered the log" }),
@@ -47,6 +56,7 @@ const RejectedEvent = z.object({
   account: z.string(),
   type: z.string(),
   idempotency_key: z.string().nullable(),
+  tags: z.array(z.string()),
   reason: z.enum(REJECTION_REASONS),
   detail: z.string(),
   created_at: timeOut,
@@ -54,10 +64,18 @@ const RejectedEvent = z.object({
   data: rawJsonOut,
 });
 
+const Routing = z.object({
+  endpoint_id: z.string(),
+  delivery_id: z.string().nullable().meta({ description: "The latest, if it has been resent" }),
+  reason: z.enum(ROUTING_REASONS).nullable().meta({ description: "As things stood when it was published" }),
+});
+
 export const EventQuery = z.strictObject({
   ...pageQueryOf("evt"),
   ...updatedQuery,
   type: typePattern.optional(),
+  tag: tag.optional(),
+  idempotency_key: idempotencyKey.optional(),
 });
 
 export const EVENT_ROUTES = {
@@ -96,10 +114,17 @@ export const EVENT_ROUTES = {
     status: 200,
     response: Event,
   },
+  "GET /public/v1/events/{id}/routing": {
+    summary: "List, for each of the account's endpoints, the event's delivery to it or why there is none",
+    permission: "webhooks:read",
+    query: z.strictObject(pageQueryOf("ep")),
+    status: 200,
+    response: listOf(Routing),
+  },
   "GET /admin/v1/rejected_events": {
     summary: "List the events from relay.publish() that could not be published",
     permission: "operator",
-    query: z.strictObject({ ...pageQueryOf("evt"), account: chosenId.optional() }),
+    query: z.strictObject({ ...pageQueryOf("evt"), account: chosenId.optional(), tag: tag.optional() }),
     status: 200,
     response: listOf(RejectedEvent),
   },

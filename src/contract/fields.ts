@@ -61,6 +61,8 @@ export const typePattern = spelt(
   `an event type (${EVENT_TYPE_RULE}), a prefix such as invoice.*, or *`,
 );
 
+export const tag = text(LIMITS.tagLength, z.string().trim()).min(1);
+
 export const moduleName = eventType;
 
 export const duration = z

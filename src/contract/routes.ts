@@ -6,6 +6,7 @@ import { ENDPOINT_ROUTES } from "./endpoints.ts";
 import { EVENT_ROUTES } from "./events.ts";
 import { PROFILE_ROUTES } from "./profiles.ts";
 import { REPLAY_ROUTES } from "./replays.ts";
+import { SEARCH_ROUTES } from "./search.ts";
 import { SIGN_IN_ROUTES } from "./sign-ins.ts";
 import { STATS_ROUTES } from "./stats.ts";
 
@@ -20,6 +21,7 @@ export const ROUTES = {
   ...SIGN_IN_ROUTES,
   ...CATALOG_ROUTES,
   ...STATS_ROUTES,
+  ...SEARCH_ROUTES,
 };
 
 export type RouteKey = keyof typeof ROUTES;

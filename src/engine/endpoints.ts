@@ -11,9 +11,11 @@ import {
   findByExternalId,
   findEndpoint,
   insertEndpoint,
+  readEventTypes,
   removeEndpoints,
   setEndpoint,
 } from "../store/config/endpoints.ts";
+import { noteFilterChange, noteTypeChanges, trimHistory } from "../store/config/history.ts";
 import { type Replacement, replaceCredentials } from "../store/config/secrets.ts";
 import type { Db } from "../store/db.ts";
 import { dueBy, type LockedLane, lockLane, reviseLanes } from "../store/queue/lanes.ts";
@@ -93,15 +95,29 @@ export async function updateEndpoint(
   if (expected) checkUnchanged(await findEndpoint(db, lane, id), expected);
   if (fields.profile) await holdProfile(db, fields.profile);
   if (lane.ordered && fields.ordered === false) await mergeSomeTurns(db, lane, now);
-  if (fields.event_types) await subscribe(db, { id, account: lane.account }, fields.event_types);
+  if (fields.event_types) await resubscribe(db, lane, fields.event_types, now);
+  if (fields.filter !== undefined) noteFilterChange(db, id, fields.filter !== null, now);
   if (status === "disabled" && lane.enabled) await disableEndpoints(db, [id], "manual", now);
-  else if (status === "enabled" && !lane.enabled) await enableEndpoint(db, id);
+  else if (status === "enabled" && !lane.enabled) await enableEndpoint(db, id, now);
+  if ([status, fields.event_types, fields.filter].some((change) => change !== undefined))
+    await trimHistory(db, id);
   await reviseLanes(db, [id], { ordered: fields.ordered, filter: fields.filter });
   return setEndpoint(db, id, {
     ...fields,
     ...(subscriber && subscriberColumns(subscriber)),
     updated_at: now,
   });
+}
+
+async function resubscribe(
+  db: Db,
+  { endpoint_id: id, account }: LockedLane,
+  patterns: string[],
+  now: number,
+) {
+  const [before] = await readEventTypes(db, [id]);
+  noteTypeChanges(db, id, before?.event_types ?? [], patterns, now);
+  await subscribe(db, { id, account }, patterns);
 }
 
 export async function rotateSecret(db: Db, replacement: Replacement, now: number): Promise<void> {

@@ -50,6 +50,7 @@ import { revokeLeakedKey } from "./api-keys.ts";
 import { keyCaller, signInCaller } from "./callers.ts";
 import { deleteEndpoint, endOrder, updateEndpoint } from "./endpoints.ts";
 import { eraseAccount, scrubFiles } from "./erase.ts";
+import { explainRouting } from "./explain-routing.ts";
 import { listReplays } from "./list-replays.ts";
 import { screenEvents } from "./match.ts";
 import { plan, planQuickly } from "./plan.ts";
@@ -142,6 +143,7 @@ export const PROCEDURES = {
     findRejectedEvent,
     listEvents,
     findEvent,
+    explainRouting,
     listDeliveries,
     findDelivery,
     listAttempts,

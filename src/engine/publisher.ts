@@ -22,6 +22,9 @@ import type { PublishAnswer, PublishRequest, Receipt } from "./publish.ts";
 /** About ten milliseconds of writing. A request of over half of this gets a group to itself. */
 const ROWS_PER_GROUP = 600;
 
+/** A tag is one entry in one index, where an event or a delivery has about five. */
+const TAGS_PER_ROW = 5;
+
 /**
  * Past this much unwritten, storage is not keeping up, and publishers are told to come back. A small heap
  * allows less: text can take two bytes a character, and reading and writing a batch each copy it.
@@ -165,7 +168,10 @@ export class Publisher {
       waiting.total += bytes;
       addTo(waiting.byAccount, account, bytes);
     };
-    const bytes = events.reduce((sum, event) => sum + event.data.length + WAITING_EVENT_BYTES, 0);
+    const bytes = events.reduce(
+      (sum, event) => sum + event.data.length + String(event.tags ?? "").length + WAITING_EVENT_BYTES,
+      0,
+    );
     count(bytes);
     return () => count(-bytes);
   }
@@ -179,7 +185,8 @@ function accountOf(events: NewEvent[]): string {
 /** Without a plan, each event is taken to make one delivery. */
 function rowsIn({ events, plans }: Pick<PublishRequest, "events" | "plans">): number {
   const deliveries = plans?.reduce((sum, plan) => sum + plan.places.length, 0) ?? events.length;
-  return eventRows(events) + deliveries;
+  const tags = events.reduce((sum, event) => sum + (event.tags?.length ?? 0), 0);
+  return eventRows(events) + deliveries + Math.ceil(tags / TAGS_PER_ROW);
 }
 
 function eventRows(events: NewEvent[]): number {

@@ -1,10 +1,10 @@
 // An event from `relay.publish()` is judged after its transaction has committed, when nobody is left to
 // refuse. So one that cannot be published is kept aside, and the operator is told.
 
+import { givenKey } from "../rules/idempotency-keys.ts";
 import type { Reason } from "../rules/refusal.ts";
 import { ensureAccounts } from "../store/config/accounts.ts";
 import type { Db } from "../store/db.ts";
-import { givenKey } from "../store/log/idempotency.ts";
 import type { NewEvent, RejectedEventRow } from "../store/tables.ts";
 import { tellOperator } from "./notices.ts";
 
@@ -18,7 +18,7 @@ export interface Rejection {
 
 export async function rejectEvents(db: Db, rejections: Rejection[], now: number): Promise<void> {
   const rows = rejections.map(
-    ({ event, refusal }): RejectedEventRow => ({
+    ({ event: { tags: _, ...event }, refusal }): RejectedEventRow => ({
       ...event,
       idempotency_key: event.idempotency_key && givenKey(event.idempotency_key),
       reason: refusal.code === "conflict" ? "idempotency_conflict" : "schema_violation",

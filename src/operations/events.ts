@@ -1,9 +1,12 @@
 import type * as z from "zod";
 import type { EVENT_ROUTES, NewEvent } from "../contract/events.ts";
 import { IDEMPOTENCY_KEY } from "../contract/route.ts";
+import { may } from "../rules/access.ts";
+import { givenKey, storedKey } from "../rules/idempotency-keys.ts";
 import { newId } from "../rules/ids.ts";
 import { notFound, Refusal } from "../rules/refusal.ts";
-import { storedKey } from "../store/log/idempotency.ts";
+import { distinct } from "../runtime/collections.ts";
+import type { LoggedEvent } from "../store/log/events.ts";
 import type { Context, Handlers } from "./handler.ts";
 import { idempotencyKeyOf } from "./once.ts";
 
@@ -26,12 +29,21 @@ export const eventHandlers: Handlers<typeof EVENT_ROUTES> = {
     return { data: await publish(context, events) };
   },
 
-  "GET /public/v1/events": ({ engine, view }, { query }) => engine.listEvents(view, query),
+  async "GET /public/v1/events"(context, { query }) {
+    const page = await context.engine.listEvents(context.view, query);
+    return { ...page, data: page.data.map((event) => showEvent(context, event)) };
+  },
 
-  async "GET /public/v1/events/{id}"({ engine, view }, { params }) {
-    const event = await engine.findEvent(view, params.id);
+  async "GET /public/v1/events/{id}"(context, { params }) {
+    const event = await context.engine.findEvent(context.view, params.id);
     if (!event) throw notFound("event");
-    return event;
+    return showEvent(context, event);
+  },
+
+  async "GET /public/v1/events/{id}/routing"({ engine, view }, { params, query }) {
+    const page = await engine.explainRouting(view, params.id, query);
+    if (!page) throw notFound("event");
+    return page;
   },
 
   "GET /admin/v1/rejected_events": ({ engine, view }, { query }) =>
@@ -46,15 +58,21 @@ export const eventHandlers: Handlers<typeof EVENT_ROUTES> = {
 
 async function publish({ publisher, now }: Context, events: z.output<typeof NewEvent>[]) {
   return publisher.publish(
-    events.map(({ account, type, data, idempotency_key: key }) => ({
+    events.map(({ account, type, data, idempotency_key: key, tags }) => ({
       id: newId("evt", now),
       account,
       type,
       data: data.text,
       idempotency_key: key ? storedKey(account, key) : null,
+      tags: tags && distinct(tags),
       created_at: now,
     })),
   );
+}
+
+/** The application made its keys from whatever it liked, and never for its customers to read. */
+function showEvent({ caller }: Context, { idempotency_key: key, ...event }: LoggedEvent) {
+  return may(caller, "operator") ? { ...event, idempotency_key: key && givenKey(key) } : event;
 }
 
 function keyOf(body: { idempotency_key?: string | null }, header: string | undefined) {

@@ -8,6 +8,7 @@ import { eventHandlers } from "./events.ts";
 import type { Handlers } from "./handler.ts";
 import { profileHandlers } from "./profiles.ts";
 import { replayHandlers } from "./replays.ts";
+import { searchHandlers } from "./search.ts";
 import { signInHandlers } from "./sign-ins.ts";
 import { statsHandlers } from "./stats.ts";
 
@@ -22,4 +23,5 @@ export const HANDLERS: Handlers<typeof ROUTES> = {
   ...signInHandlers,
   ...catalogHandlers,
   ...statsHandlers,
+  ...searchHandlers,
 };

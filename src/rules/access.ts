@@ -113,10 +113,18 @@ const WRONG_KEY: Partial<Record<Holder, string>> = {
   monitor: "The metrics key can only read /metrics. Use the admin key.",
 };
 
+function holderOf({ kind, credential }: Caller): Holder {
+  return kind === "operator" && !credential ? "admin_key" : kind;
+}
+
+export function may(caller: Caller, what: keyof typeof RIGHTS): boolean {
+  const { holders }: Right = RIGHTS[what];
+  return holders.includes(holderOf(caller));
+}
+
 export function checkMay(caller: Caller, what: keyof typeof RIGHTS): void {
-  const holder = caller.kind === "operator" && !caller.credential ? "admin_key" : caller.kind;
-  const { holders, refusal, param }: Right = RIGHTS[what];
-  if (!holders.includes(holder)) throw missing(WRONG_KEY[holder] ?? refusal, param);
+  const { refusal, param }: Right = RIGHTS[what];
+  if (!may(caller, what)) throw missing(WRONG_KEY[holderOf(caller)] ?? refusal, param);
 }
 
 export function checkMayMakeKeyFor(caller: Caller, member: string): void {

@@ -17,6 +17,8 @@ export const LIMITS = {
   /** Test events of one account, on one node. */
   testsAtOnce: 5,
   idempotencyKeyLength: 255,
+  tagsPerEvent: 10,
+  tagLength: 128,
   urlLength: 2048,
   /** Of a response body in the log, as UTF-8. */
   responseBytes: 2048,

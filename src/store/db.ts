@@ -88,6 +88,8 @@ export interface Db {
    * few rows are left, and it would then read and sort all of them for every slice.
    */
   keepToIndexes(): void;
+  /** A value for a JSON column, in the form that `insertAll` takes. */
+  json(value: unknown): string;
   /** The size of a text or JSON column, which the database can tell without sending the value. */
   bytesIn(column: string): Expression<number | null>;
   /**

@@ -3,7 +3,15 @@ import type { Db, SchemaWords } from "./db.ts";
 import { marksSchema } from "./log/marks-schema.ts";
 
 /** In order. One that has been released is never edited. */
-const MIGRATIONS = [initial, safeDefaults, turnsByAccount, marksSchema, quickerVacuum, fullerRecords];
+const MIGRATIONS = [
+  initial,
+  safeDefaults,
+  turnsByAccount,
+  marksSchema,
+  quickerVacuum,
+  fullerRecords,
+  supportTools,
+];
 
 function initial({ id, clustered }: SchemaWords): string {
   const listed = `position ${id} not null, created_at bigint not null, updated_at bigint not null`;
@@ -218,6 +226,22 @@ function fullerRecords({ id, clustered }: SchemaWords): string {
       select 'fine_rollups_since', cast(at + 2 * span as text) from rollups where span = 86400000 order by at desc limit 1;
 
     alter table attempts add column response_truncated boolean`;
+}
+
+/** Format 7 adds events' tags and endpoints' history. It notes the last event that was routed with no history kept. */
+function supportTools({ id, clustered }: SchemaWords): string {
+  return `
+    create table event_tags (id ${id} primary key, account ${id} not null, tags json not null) ${clustered};
+    create table tagged (
+      tag ${id} not null, account ${id} not null, event_id ${id} not null, primary key (tag, account, event_id)
+    ) ${clustered};
+
+    create table endpoint_history (
+      endpoint_id ${id} not null, fact ${id} not null, at bigint not null, last_event ${id} not null,
+      was boolean not null, primary key (endpoint_id, fact, at, last_event)
+    ) ${clustered};
+    create index endpoint_history_by_time on endpoint_history (at);
+    insert into meta (name, value) select 'history_after', id from events order by id desc limit 1`;
 }
 
 /** Brings the schema up to date. The caller holds a transaction, and a lock against other nodes. */

@@ -38,6 +38,8 @@ export interface Tables {
   endpoints: EndpointRow;
   /** `topic` is an account and one pattern of `event_types`, so that a publish finds its endpoints by key. */
   subscriptions: { topic: string; endpoint_id: string };
+  /** What was true of an endpoint until a change; see config/history.ts. */
+  endpoint_history: { endpoint_id: string; fact: string; at: number; last_event: string; was: boolean };
   /** Endpoints whose deliveries are still being erased. */
   deleted_endpoints: { id: string; account: string };
   nodes: { id: string; stopping: boolean; expires_at: number };
@@ -48,6 +50,10 @@ export interface Tables {
   events: EventRow;
   /** For each event that came by the outbox, `updated_at` is when it entered the log. Others enter as they are created. */
   arrivals: { id: string; account: string; created_at: number; updated_at: number };
+  /** For each event that has any: in the log, in the outbox or rejected. */
+  event_tags: { id: string; account: string; tags: JSONColumnType<string[]> };
+  /** The same by tag, without the outbox's. */
+  tagged: { tag: string; account: string; event_id: string };
   deliveries: DeliveryRow;
   attempts: AttemptRow;
   /** Where in the log the rows of each kind are; see log/marks.ts. */
@@ -221,7 +227,7 @@ export interface EventRow {
 }
 
 /** An event on its way into the log, where the catalog gives it its module. */
-export type NewEvent = Omit<EventRow, "module">;
+export type NewEvent = Omit<EventRow, "module"> & { tags?: string[] | null };
 
 /** An event from the outbox that could not be published. */
 export interface RejectedEventRow extends Omit<EventRow, "module" | "idempotency_key"> {

@@ -173,6 +173,8 @@ export const ROWS: Record<string, Row> = {
   "GET /public/v1/replays": { refuses: LIST },
   "GET /public/v1/events": { refuses: LIST },
   "GET /public/v1/events/{id}": { refuses: LOG_READ, prepare: aDelivery("event_id") },
+  "GET /public/v1/events/{id}/routing": { refuses: LOG_READ, prepare: aDelivery("event_id") },
+  "GET /public/v1/search": { refuses: LIST, prepare: async () => ({ query: "?q=invoice.paid" }) },
   "GET /public/v1/deliveries": { refuses: LIST },
   "GET /public/v1/deliveries/{id}": { refuses: LOG_READ, prepare: aDelivery("id") },
   "GET /public/v1/deliveries/{id}/attempts": { refuses: LOG_READ, prepare: aDelivery("id") },

@@ -24,6 +24,9 @@ export interface Filters {
   state?: keyof typeof ENDPOINT_STATES;
   /** An exact type, or a prefix such as `invoice.*`. */
   type?: string;
+  tag?: string;
+  /** An idempotency key. */
+  key?: string;
   endpoint?: string;
   /** An ISO time, or a duration back from now. */
   since?: string;
@@ -31,6 +34,11 @@ export interface Filters {
   until?: string;
   q?: string;
 }
+
+/** The filters of the log's lists. */
+export const NARROWING = ["status", "type", "tag", "key", "endpoint", "since", "until"] as const;
+
+export const isNarrowed = (filters: Filters) => NARROWING.some((name) => filters[name] !== undefined);
 
 export function filtersIn(query: Record<string, unknown>): Filters {
   const text = (name: string) => (query[name] ? String(query[name]) : undefined);
@@ -42,6 +50,8 @@ export function filtersIn(query: Record<string, unknown>): Filters {
     status: oneOf("status", STATUSES),
     state: oneOf("state", ENDPOINT_STATES),
     type: text("type"),
+    tag: text("tag"),
+    key: text("key"),
     endpoint: text("endpoint"),
     since: text("since"),
     until: text("until"),

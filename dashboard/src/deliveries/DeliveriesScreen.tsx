@@ -1,6 +1,6 @@
 import { useQuery } from "@tanstack/react-query";
 import { Link } from "@tanstack/react-router";
-import { type Filters, timeSpan, useFilters } from "../data/filters.ts";
+import { type Filters, isNarrowed, timeSpan, useFilters } from "../data/filters.ts";
 import { counted } from "../data/format.ts";
 import { CALM_MS, useStats } from "../data/queries.ts";
 import { ReplayAllButton } from "../replays/ReplayDialog.tsx";
@@ -10,9 +10,6 @@ import { Page } from "../ui/Page.tsx";
 import { Empty } from "../ui/States.tsx";
 import { DeliveryFilters } from "./DeliveryFilters.tsx";
 import { DeliveryTable } from "./DeliveryTable.tsx";
-
-const isNarrowed = ({ status, type, endpoint, since, until }: Filters) =>
-  Boolean(status ?? type ?? endpoint ?? since ?? until);
 
 const scopeOf = (filters: Filters) => ({
   event_type: filters.type,
@@ -34,7 +31,8 @@ export function NoDeliveries({ filters }: { filters: Filters }) {
 
 export function DeliveriesScreen() {
   const [filters] = useFilters();
-  const { status } = filters;
+  // A replay cannot be held to a tag, and would send more than the list shows.
+  const status = filters.tag ? undefined : filters.status;
   return (
     <Page
       title="Deliveries"
@@ -51,7 +49,7 @@ export function DeliveriesScreen() {
 
 export function FailedScreen() {
   const [all] = useFilters();
-  const filters = { ...all, status: undefined };
+  const filters = { ...all, status: undefined, tag: undefined };
   const pending = useStats().data?.pending ?? 0;
   const nothingFailed = (
     <Empty

@@ -7,7 +7,7 @@ import { Choice, Chooser } from "../ui/Chooser.tsx";
 import { Dialog } from "../ui/Dialog.tsx";
 import { closeDialog, DialogButton } from "../ui/DialogHost.tsx";
 import { Options } from "../ui/Field.tsx";
-import { ClearFilters, TimeFilter, TypeFilter } from "../ui/FilterControls.tsx";
+import { ClearFilters, TimeFilter, TypeFilter, WholeFilter } from "../ui/FilterControls.tsx";
 import { Icon } from "../ui/Icon.tsx";
 import { EndpointName } from "./DeliveryTable.tsx";
 
@@ -26,6 +26,7 @@ export function DeliveryFilters({ without }: { without?: "status" | "endpoint" }
         </select>
       )}
       <TypeFilter />
+      {without !== "status" && <WholeFilter name="tag" label="Tag" />}
       {without !== "endpoint" && (account ? <EndpointSelect /> : <EndpointSearchButton />)}
       <TimeFilter />
       <ClearFilters />

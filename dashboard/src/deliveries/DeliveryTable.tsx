@@ -20,7 +20,13 @@ interface Props {
 
 export function DeliveryTable({ filters, fixed = {}, empty }: Props) {
   const { relay, account, canWrite } = useSession();
-  const query = { status: filters.status, event_type: filters.type, endpoint_id: filters.endpoint, ...fixed };
+  const query = {
+    status: filters.status,
+    event_type: filters.type,
+    tag: filters.tag,
+    endpoint_id: filters.endpoint,
+    ...fixed,
+  };
   const pages = usePages(["deliveries", query, filters.since, filters.until], (cursor) =>
     relay.deliveries.list({ ...query, ...updatedWithin(filters), cursor }),
   );

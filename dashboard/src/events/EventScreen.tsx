@@ -1,4 +1,4 @@
-import { useParams } from "@tanstack/react-router";
+import { Link, useParams } from "@tanstack/react-router";
 import { dateTime } from "../data/format.ts";
 import { useEvent } from "../data/queries.ts";
 import { DeliveryTable } from "../deliveries/DeliveryTable.tsx";
@@ -7,6 +7,7 @@ import { Id } from "../ui/Copy.tsx";
 import { Card, Facts, Page } from "../ui/Page.tsx";
 import { Empty, Loaded } from "../ui/States.tsx";
 import { Payload } from "./Payload.tsx";
+import { RoutingCard } from "./RoutingCard.tsx";
 
 export function EventScreen() {
   const { id } = useParams({ from: "/events/$id" });
@@ -27,6 +28,8 @@ export function EventScreen() {
                     Event: <Id id={id} what="event id" />,
                     Account: isOperator && event.account,
                     Module: event.module,
+                    Tags: event.tags.length > 0 && <TagLinks tags={event.tags} />,
+                    "Idempotency key": event.idempotency_key && <code>{event.idempotency_key}</code>,
                     Published: dateTime(event.created_at),
                   }}
                 />
@@ -39,9 +42,22 @@ export function EventScreen() {
                 empty={<Empty icon="send" title="No deliveries on record" />}
               />
             </Card>
+            <RoutingCard eventId={id} />
           </>
         )}
       </Loaded>
     </Page>
+  );
+}
+
+function TagLinks({ tags }: { tags: string[] }) {
+  return (
+    <span className="tags">
+      {tags.map((tag) => (
+        <Link key={tag} to="/events" search={{ tag }} className="tag chosen">
+          {tag}
+        </Link>
+      ))}
+    </span>
   );
 }

@@ -1,8 +1,8 @@
 import { Link } from "@tanstack/react-router";
-import { updatedWithin, useFilters } from "../data/filters.ts";
+import { isNarrowed, updatedWithin, useFilters } from "../data/filters.ts";
 import { CALM_MS, usePages } from "../data/queries.ts";
 import { useSession } from "../session/session.ts";
-import { ClearFilters, TimeFilter, TypeFilter } from "../ui/FilterControls.tsx";
+import { ClearFilters, TimeFilter, TypeFilter, WholeFilter } from "../ui/FilterControls.tsx";
 import { Page } from "../ui/Page.tsx";
 import { Empty } from "../ui/States.tsx";
 import { ACCOUNT_COLUMN, PagedTable } from "../ui/Table.tsx";
@@ -14,10 +14,18 @@ const PAGE_SIZE = 25;
 export function EventsScreen() {
   const { relay, account } = useSession();
   const [filters] = useFilters();
-  const { type, since, until } = filters;
+  const { type, tag, key, since, until } = filters;
   const pages = usePages(
-    ["events", type, since, until],
-    (cursor) => relay.events.list({ type, ...updatedWithin(filters), limit: PAGE_SIZE, cursor }),
+    ["events", type, tag, key, since, until],
+    (cursor) =>
+      relay.events.list({
+        type,
+        tag,
+        idempotency_key: key,
+        ...updatedWithin(filters),
+        limit: PAGE_SIZE,
+        cursor,
+      }),
     CALM_MS,
   );
 
@@ -25,6 +33,8 @@ export function EventsScreen() {
     <Page title="Events" lead="Everything that was published, whether or not an endpoint subscribes to it.">
       <div className="filters">
         <TypeFilter />
+        <WholeFilter name="tag" label="Tag" />
+        {key && <WholeFilter name="key" label="Idempotency key" />}
         <TimeFilter />
         <ClearFilters />
       </div>
@@ -52,9 +62,9 @@ export function EventsScreen() {
             { name: "Published", cell: (event) => <Time at={event.created_at} /> },
           ]}
           empty={
-            (type ?? since ?? until) ? (
+            isNarrowed(filters) ? (
               <Empty icon="search" title="No events match">
-                Try a longer time, or another type.
+                Try a longer time, or fewer filters.
               </Empty>
             ) : (
               <Empty icon="bolt" title="No events yet">

@@ -1,19 +1,22 @@
 import { useNavigate } from "@tanstack/react-router";
 import { type FormEvent, useEffect, useRef } from "react";
-import { TYPE_PATTERN } from "../../../src/rules/event-types.ts";
+import type { Finding } from "../../../src/client/index.ts";
+import { prefixOfId } from "../../../src/rules/id-form.ts";
+import { LIMITS } from "../../../src/rules/limits.ts";
+import { pageOf } from "../search/findings.ts";
 import { useSession } from "../session/session.ts";
 import { Icon } from "../ui/Icon.tsx";
-import { toast } from "../ui/Toast.tsx";
 
-const RECORDS = [
-  ["dlv_", "/deliveries/$id"],
-  ["evt_", "/events/$id"],
-  ["ep_", "/endpoints/$id"],
-  ["rpl_", "/replays/$id"],
-] as const;
+const KINDS_BY_PREFIX: Record<string, Finding["kind"]> = {
+  evt: "event",
+  dlv: "delivery",
+  ep: "endpoint",
+  rpl: "replay",
+  key: "api_key",
+};
 
 export function Search() {
-  const { relay, isOperator } = useSession();
+  const { isOperator } = useSession();
   const navigate = useNavigate();
   const input = useRef<HTMLInputElement>(null);
 
@@ -28,24 +31,17 @@ export function Search() {
     return () => removeEventListener("keydown", focusOnSlash);
   }, []);
 
-  async function open(id: string) {
-    // An id from a support request may belong to any account.
-    const search = { account: undefined };
-    const to = RECORDS.find(([prefix]) => id.startsWith(prefix))?.[1];
-    if (to) return navigate({ to, params: { id }, search });
-    if (id.startsWith("key_")) return navigate({ to: "/keys", search: { ...search, q: id } });
-    const account = isOperator && (await relay.accounts.get(id).catch(() => undefined));
-    if (account) return navigate({ to: "/", search: { account: id } });
-    if (TYPE_PATTERN.test(id)) return navigate({ to: "/events", search: { type: id } });
-    toast("Search takes an event type, or an id that starts with evt_, dlv_, ep_, rpl_ or key_.", "bad");
-  }
-
   function submit(event: FormEvent<HTMLFormElement>) {
     event.preventDefault();
-    // An id copied from a log often brings its quotes along.
-    const id = input.current?.value.replace(/^[\s"']+|[\s"',]+$/g, "");
+    const q = input.current?.value.trim();
     event.currentTarget.reset();
-    if (id) void open(id);
+    if (!q) return;
+    // An id copied from a log often brings its quotes along.
+    const id = q.replace(/^["']+|["',]+$/g, "");
+    const kind = KINDS_BY_PREFIX[prefixOfId(id) ?? ""];
+    // An id from a support request may belong to any account, and for the operator an event's may be of a rejected one.
+    const page = kind && !(isOperator && kind === "event") && pageOf({ kind, id });
+    void navigate(page || { to: "/search", search: { q, ...(kind && { account: undefined }) } });
   }
 
   return (
@@ -55,9 +51,10 @@ export function Search() {
         <input
           ref={input}
           type="search"
-          aria-label="Search by id"
+          aria-label="Search by id, tag, key or host"
+          maxLength={LIMITS.searchLength}
           aria-keyshortcuts="/"
-          placeholder="Find any id or event type"
+          placeholder="Find an id, tag, key or host"
           spellCheck={false}
         />
         <kbd aria-hidden>/</kbd>

@@ -19,6 +19,7 @@ import { KeysScreen } from "../keys/KeysScreen.tsx";
 import { OverviewScreen } from "../overview/OverviewScreen.tsx";
 import { ReplayScreen } from "../replays/ReplayScreen.tsx";
 import { ReplaysScreen } from "../replays/ReplaysScreen.tsx";
+import { SearchScreen } from "../search/SearchScreen.tsx";
 import { Page } from "../ui/Page.tsx";
 import { Failure } from "../ui/States.tsx";
 import { Shell } from "./Shell.tsx";
@@ -51,6 +52,7 @@ export const router = createRouter({
     screen("/events", EventsScreen),
     screen("/events/$id", EventScreen),
     screen("/catalog", CatalogScreen),
+    screen("/search", SearchScreen),
     screen("/keys", KeysScreen),
   ]),
   defaultErrorComponent: ({ error, reset }) => <Failure error={error as Error} onRetry={reset} />,

@@ -2,7 +2,7 @@ import { useId, useState } from "react";
 import { MINUTE } from "../../../src/rules/duration.ts";
 import { TYPE_PATTERN } from "../../../src/rules/event-types.ts";
 import { LIMITS } from "../../../src/rules/limits.ts";
-import { RANGES, useFilters } from "../data/filters.ts";
+import { isNarrowed, NARROWING, RANGES, useFilters } from "../data/filters.ts";
 import { useCatalog } from "../data/queries.ts";
 import { Options } from "./Field.tsx";
 
@@ -103,11 +103,31 @@ function MomentInput({
   );
 }
 
+/** For a value that the API matches whole, and so is applied on Enter or on leaving. */
+export function WholeFilter({ name, label }: { name: "tag" | "key"; label: string }) {
+  const [filters, change] = useFilters();
+  const [draft, setDraft] = useState<string>();
+  function apply() {
+    if (draft !== undefined) change({ [name]: draft.trim() || undefined });
+    setDraft(undefined);
+  }
+  return (
+    <input
+      aria-label={label}
+      placeholder={label}
+      spellCheck={false}
+      value={draft ?? filters[name] ?? ""}
+      onChange={(event) => setDraft(event.target.value)}
+      onBlur={apply}
+      onKeyDown={(event) => event.key === "Enter" && apply()}
+    />
+  );
+}
+
 export function ClearFilters() {
-  const [{ status, type, endpoint, since, until }, change] = useFilters();
-  if (!(status ?? type ?? endpoint ?? since ?? until)) return null;
-  const clear = () =>
-    change({ status: undefined, type: undefined, endpoint: undefined, since: undefined, until: undefined });
+  const [filters, change] = useFilters();
+  if (!isNarrowed(filters)) return null;
+  const clear = () => change(Object.fromEntries(NARROWING.map((name) => [name, undefined])));
   return (
     <button type="button" className="button quiet" onClick={clear}>
       Clear filters

@@ -14,6 +14,7 @@ const FILTERS: Flags<Filters> = {
   status: ["--status <status>", "pending, succeeded or failed"],
   endpoint_id: ["--endpoint <id>", "only those to this endpoint"],
   event_id: ["--event <id>", "only those of this event"],
+  tag: ["--tag <tag>", "only those of events with this tag"],
   event_type: ["--type <type>", "only those of this event type, or of a prefix such as 'invoice.*'"],
 };
 

@@ -1,9 +1,10 @@
 import { InvalidArgumentError } from "commander";
-import type { Event, RawJson } from "../../client/index.ts";
+import type { Event, RawJson, Routing } from "../../client/index.ts";
+import { LARGEST_PAGE } from "../../client/listing.ts";
 import type { Query } from "../../client/types.ts";
 import { noun, verb } from "../command.ts";
-import { listVerb, note, printJson, show } from "../output.ts";
-import { ago } from "../table.ts";
+import { listVerb, note, print, printJson, show } from "../output.ts";
+import { ago, type Column, tableLines } from "../table.ts";
 import { json } from "../values.ts";
 
 export interface SendValues {
@@ -12,7 +13,14 @@ export interface SendValues {
   array?: string;
   run?: string;
   idempotency_key?: string;
+  tags?: string[];
 }
+
+const ROUTING_COLUMNS: Column<Routing>[] = [
+  ["endpoint", (row) => row.endpoint_id],
+  ["delivery", (row) => row.delivery_id],
+  ["why none", (row) => row.reason],
+];
 
 export const events = noun("events", "publish events, and look them up", [
   verb<SendValues>({
@@ -22,7 +30,7 @@ export const events = noun("events", "publish events, and look them up", [
       `relay events send invoice.paid --account acme --data '{"amount":4200}'`,
       "# With a type, each value is an event's data:",
       "relay events send invoice.paid --account acme --file invoices.jsonl",
-      "# Without, each is {type, data, account?, idempotency_key?}:",
+      "# Without, each is {type, data, account?, idempotency_key?, tags?}:",
       "relay events send < events.jsonl",
     ],
     flags: {
@@ -31,20 +39,30 @@ export const events = noun("events", "publish events, and look them up", [
       array: ["--array <each|whole>", "with a type: an array is an event for each element, or one event"],
       run: ["--run <name>", "send each event at most once under this name, from any machine"],
       idempotency_key: ["--idempotency-key <key>", "for a single event: publish it at most once"],
+      tags: [
+        "--tag <tag>",
+        "to find each event by; repeatable",
+        (tag, earlier: string[] = []) => [...earlier, tag],
+      ],
     },
     // Checking events needs their schema, which the other commands should not wait for.
     run: async (call) => (await import("../events/send.ts")).send(call),
   }),
   listVerb<Event, Query<"GET /public/v1/events">>({
     summary: "list events, newest first",
-    examples: ["relay events list --type invoice.paid"],
-    flags: { type: ["--type <type>", "only those of this type, or of a prefix such as 'invoice.*'"] },
+    examples: ["relay events list --type invoice.paid", "relay events list --tag order:1041"],
+    flags: {
+      tag: ["--tag <tag>", "only those with this tag"],
+      idempotency_key: ["--idempotency-key <key>", "only the one with this key"],
+      type: ["--type <type>", "only those of this type, or of a prefix such as 'invoice.*'"],
+    },
     fetch: ({ relay }, query) => relay.events.list(query),
     exact: true,
     columns: [
       ["id", (event) => event.id],
       ["account", (event) => event.account, "spare"],
       ["type", (event) => event.type, "clip"],
+      ["tags", (event) => event.tags, "spare"],
       ["created", (event) => ago(event.created_at), "spare"],
       ["data", (event) => previewOf(event.data), "clip"],
     ],
@@ -56,6 +74,17 @@ export const events = noun("events", "publish events, and look them up", [
     async run(call) {
       const { data, ...event } = await call.relay.events.get(call.id);
       show(call, { ...event, data }, true);
+    },
+  }),
+  verb({
+    usage: "routing <id>",
+    summary: "say, for each of the account's endpoints, whether an event went to it and if not, why",
+    examples: ["relay events routing evt_7Kd2"],
+    async run({ relay, id, json }) {
+      const data = await relay.events.routing(id, { limit: LARGEST_PAGE }).all();
+      if (json) return printJson({ data });
+      if (data.length === 0) return note("The account has no endpoints.");
+      for (const line of tableLines(ROUTING_COLUMNS, data)) print(line);
     },
   }),
   verb({
@@ -72,11 +101,11 @@ export const events = noun("events", "publish events, and look them up", [
         : await relay.rejectedEvents.list({ account }).all();
       if (json) return printJson({ data: events.reverse() }, true);
       if (events.length === 0) note("None found.");
-      for (const { id, account, type, data, idempotency_key, reason, detail } of events.reverse()) {
+      for (const { id, account, type, data, idempotency_key, tags, reason, detail } of events.reverse()) {
         note(`${id}: ${detail}`);
         // With a key, sending the same output twice publishes once. One that conflicted is another event's.
         const key = reason === "idempotency_conflict" ? id : (idempotency_key ?? id);
-        printJson({ account, type, idempotency_key: key, data }, true);
+        printJson({ account, type, idempotency_key: key, ...(tags.length > 0 && { tags }), data }, true);
       }
     },
   }),

@@ -6,13 +6,21 @@ import { locate, splitValues, type Value } from "./json-values.ts";
 
 export interface Outgoing {
   line: number;
-  event: { account: string; type: string; data: RawJson; idempotency_key?: string | null };
+  event: {
+    account: string;
+    type: string;
+    data: RawJson;
+    idempotency_key?: string | null;
+    tags?: string[] | null;
+  };
 }
 
 interface Reading {
   type?: string;
   account?: string;
   array?: string;
+  /** For every event, besides its own. */
+  tags?: string[];
 }
 
 const JSON_LIMITS = { depth: LIMITS.dataDepth, bytes: LIMITS.dataBytes, items: Infinity };
@@ -55,15 +63,21 @@ function spread(value: Value, { type, array }: Reading): Value[] {
   );
 }
 
-function eventOf(text: string, { type, account }: Reading): Outgoing["event"] {
+function eventOf(text: string, { type, account, tags = [] }: Reading): Outgoing["event"] {
   if (type === undefined && !text.startsWith("{")) throw new Error(`it is not an object. ${SHAPE}`);
   const given =
     type === undefined
-      ? (parseJson(text, ["data"], JSON_LIMITS) as { account?: unknown })
+      ? (parseJson(text, ["data"], JSON_LIMITS) as { account?: unknown; tags?: unknown })
       : { account, type, data: parseJson(text, [], JSON_LIMITS) };
+  const own = ("tags" in given && given.tags) || [];
+  const allTags = Array.isArray(own) && tags.length > 0 ? { tags: [...own, ...tags] } : {};
 
-  const { data: event, error } = NewEvent.safeParse({ account, ...given }, { error: describe });
+  const { data: event, error } = NewEvent.safeParse({ account, ...given, ...allTags }, { error: describe });
   if (error) {
+    if (error.issues.some(({ path }) => path[0] === "tags"))
+      throw new Error(
+        `tags must be a list of at most ${LIMITS.tagsPerEvent} strings, each of 1-${LIMITS.tagLength} characters`,
+      );
     const issue = error.issues.find(({ path }) => path[0] !== "account") ?? error.issues[0];
     const [field] = issue?.path ?? [];
     if (

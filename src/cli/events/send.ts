@@ -56,7 +56,7 @@ export async function send(call: Call<SendValues>): Promise<void> {
 }
 
 async function gather(call: Call<SendValues>): Promise<Outgoing[]> {
-  const { data, file, array, idempotency_key } = call.values;
+  const { data, file, array, idempotency_key, tags } = call.values;
   const [type] = call.args;
   if (type && !data && !file && /\.(json|jsonl|ndjson)$/i.test(type)) {
     throw new CliError(
@@ -72,7 +72,7 @@ async function gather(call: Call<SendValues>): Promise<Outgoing[]> {
 
   const account = type === undefined ? call.account : accountOf(call);
   const input = data?.text ?? (await readText(file));
-  const all = readEvents(input, { type, account, array: array ?? (data && "whole") });
+  const all = readEvents(input, { type, account, tags, array: array ?? (data && "whole") });
   const [first] = all;
   if (!first) throw new CliError("The input holds no events.");
   if (idempotency_key !== undefined) {

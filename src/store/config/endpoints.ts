@@ -5,6 +5,7 @@ import type { Db } from "../db.ts";
 import { dueBy, reviseLanes } from "../queue/lanes.ts";
 import type { Tables } from "../tables.ts";
 import { inAccount, type View } from "../view.ts";
+import { noteStatusChange } from "./history.ts";
 
 export type Endpoint = Selectable<Tables["endpoints"]>;
 
@@ -46,13 +47,15 @@ export function setEndpoint(db: Db, id: string, fields: Partial<Endpoint>): Prom
  * and the owner closes the deliveries of earlier epochs in batches, apart from those on the wire.
  */
 export async function disableEndpoints(db: Db, ids: string[], reason: DisabledReason, now: number) {
+  noteStatusChange(db, ids, now);
   const disabled = { disabled_reason: reason, disabled_at: now, updated_at: now };
   db.send(db.sql.updateTable("endpoints").set(disabled).where(db.oneOf("id", ids)));
   await reviseLanes(db, ids, { enabled: false, epoch: sql`epoch + 1`, due_at: dueBy(now) });
 }
 
 /** The lane must be locked. */
-export async function enableEndpoint(db: Db, id: string): Promise<void> {
+export async function enableEndpoint(db: Db, id: string, now: number): Promise<void> {
+  noteStatusChange(db, [id], now);
   await setEndpoint(db, id, { ...HEALTHY, disabled_at: null });
   await reviseLanes(db, [id], { enabled: true });
 }

@@ -10,6 +10,7 @@ import type { Db } from "../db.ts";
 import { type Page, type PageRequest, paged, pageOf, updatedWithin } from "../page.ts";
 import type { AttemptRow } from "../tables.ts";
 import { inAccount, type View } from "../view.ts";
+import { deliveriesByTag } from "./by-tag.ts";
 import {
   alongIndex,
   type IdRange,
@@ -30,6 +31,7 @@ export interface DeliveryFilter extends PageRequest {
   event_id?: string;
   /** An exact type, or a prefix such as `invoice.*`. */
   event_type?: string;
+  tag?: string;
   /** Only deliveries that have not been resent. */
   latest?: boolean;
 }
@@ -72,6 +74,14 @@ export async function listDeliveries(
   view: View,
   filter: DeliveryFilter,
 ): Promise<Page<StoredDelivery>> {
+  const { tag, event_id } = filter;
+  if (tag !== undefined) {
+    return deliveriesByTag(db, view, { ...filter, tag }, (ids, cursor) => {
+      const wanted = ids.filter((id) => id === (event_id ?? id));
+      return readDeliveries(db, view, { ...filter, cursor, among: () => db.oneOf("event_id", wanted) });
+    });
+  }
+
   const search = { ...filter, among: await fewCandidates(db, view, filter) };
   if (filter.updated_after === undefined || search.among)
     return pageOf(await searchDeliveries(db, view, search), "id", filter);

@@ -35,6 +35,7 @@ export async function eraseDeletedEndpoints(db: Db, account: string | null = nul
     deleteDeliveries(db, table, fitting(found, 2 * SLICE_ROWS));
     if (found.length > 0) return true;
   }
+  if (await deleteSlice(db, "endpoint_history", left)) return true;
   const accounts = endpoints.map((endpoint) => endpoint.account);
   if (await deleteSlice(db, "rollups", sql`${rollupsOf(db, accounts)} and ${left}`)) return true;
   db.send(db.sql.deleteFrom("deleted_endpoints").where(db.oneOf("id", idsOf(endpoints))));

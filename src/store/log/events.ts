@@ -1,20 +1,30 @@
 import { type Expression, type ExpressionBuilder, type SqlBool, sql } from "kysely";
+import { storedKey } from "../../rules/idempotency-keys.ts";
 import { firstIdAt } from "../../rules/ids.ts";
 import { reads } from "../../rules/modules.ts";
 import { idsOf } from "../../runtime/collections.ts";
 import type { Db } from "../db.ts";
-import { type Page, type PageRequest, readFitting, readSizes, updatedWithin } from "../page.ts";
+import { type Page, type PageRequest, readFitting, readSizes, type Sized, updatedWithin } from "../page.ts";
 import type { EventRow, Tables } from "../tables.ts";
 import { inAccount, inModules, type View } from "../view.ts";
+import { eventsByTag } from "./by-tag.ts";
 import { alongIndex, idsWithin, narrowest, startsWith, typeSearch, unindexed } from "./conditions.ts";
 import { findMarked } from "./marks.ts";
+import { deleteTags, withTags } from "./tags.ts";
 
 export type StoredEvent = Omit<EventRow, "idempotency_key">;
 
 const COLUMNS = ["id", "account", "type", "module", "data", "created_at"] as const;
 
 /** An event as the log shows it. `updated_at` is when it entered the log. */
-export type LoggedEvent = StoredEvent & { updated_at: number };
+export type LoggedEvent = EventRow & { updated_at: number; tags: string[] };
+
+export interface EventFilter extends PageRequest {
+  /** An exact type, or a prefix such as `invoice.*`. */
+  type?: string;
+  tag?: string;
+  idempotency_key?: string;
+}
 
 /** As in the definitions of the indexes on `arrivals`. */
 const LATE_MS = 1000;
@@ -39,7 +49,10 @@ function enteredAt(db: Db) {
 }
 
 function loggedEvents(db: Db) {
-  return db.sql.selectFrom("events").select(COLUMNS).select(enteredAt(db).as("updated_at"));
+  return db.sql
+    .selectFrom("events")
+    .select([...COLUMNS, "idempotency_key"])
+    .select(enteredAt(db).as("updated_at"));
 }
 
 function isVisible(db: Db, view: View) {
@@ -47,16 +60,22 @@ function isVisible(db: Db, view: View) {
     eb.and([inAccount(view), inModules(db, view), isKept(eb, view.keptSince)]);
 }
 
-export function findEvent(db: Db, view: View, id: string): Promise<LoggedEvent | undefined> {
-  return loggedEvents(db).where(isVisible(db, view)).where("id", "=", id).executeTakeFirst();
+export async function findEvent(db: Db, view: View, id: string): Promise<LoggedEvent | undefined> {
+  const found = await loggedEvents(db).where(isVisible(db, view)).where("id", "=", id).execute();
+  return (await withTags(db, found))[0];
 }
 
-export async function listEvents(
+export async function listEvents(db: Db, view: View, filter: EventFilter): Promise<Page<LoggedEvent>> {
+  const page = await searchEvents(db, view, filter);
+  return { ...page, data: await withTags(db, page.data) };
+}
+
+async function searchEvents(
   db: Db,
   view: View,
-  request: PageRequest & { type?: string },
-): Promise<Page<LoggedEvent>> {
-  const { limit, cursor, updated_after, updated_before } = request;
+  request: EventFilter,
+): Promise<Page<Omit<LoggedEvent, "tags">>> {
+  const { limit, cursor, updated_after, updated_before, tag, idempotency_key: key } = request;
   const { type, typePrefix } = typeSearch(request.type);
   const matches = (eb: ExpressionBuilder<Tables, "events">) =>
     eb.and([
@@ -65,6 +84,19 @@ export async function listEvents(
       startsWith("type", typePrefix),
       updatedWithin(request, enteredAt(db)),
     ]);
+  const readPage = (found: Sized[]) => readFitting(db, loggedEvents(db), "id", found, request);
+  const sizesAmong = (few: Expression<SqlBool>) => {
+    const events = loggedEvents(db).where(few);
+    const matching = events.where((eb) => unindexed(eb.and([matches(eb), idsWithin({ below: cursor })])));
+    return readSizes(db, matching, "id", ["data"], { limit });
+  };
+  const ofKey = key === undefined ? undefined : hasKey(db, view, key);
+  if (tag !== undefined) {
+    const read = (ids: string[]) =>
+      sizesAmong(sql`${db.oneOf("id", ids)} and ${unindexed(ofKey ?? sql`true`)}`);
+    return eventsByTag(db, view, { ...request, tag }, read, readPage);
+  }
+  if (ofKey) return readPage(await sizesAmong(ofKey));
 
   // Nearly every event enters the log within moments of the time in its id, so a range of ids finds it.
   // One from a long transaction can enter much later, and those few have an index of their own.
@@ -80,7 +112,7 @@ export async function listEvents(
     : byBestIndex(db, view, type, matches).where(idsWithin(range));
   const found = await readSizes(db, recent, "id", ["data"], { limit });
   // Some were deleted in between, and a short page would pass for the last.
-  if (marked && found.length < marked.length) return listEvents(db, view, request);
+  if (marked && found.length < marked.length) return searchEvents(db, view, request);
   if (boundary !== undefined && found.length <= limit) {
     const arrivedLate = db.sql
       .selectFrom("arrivals")
@@ -94,7 +126,15 @@ export async function listEvents(
       .where((eb) => unindexed(matches(eb)));
     found.push(...(await readSizes(db, late, "id", ["data"], { limit })));
   }
-  return readFitting(db, loggedEvents(db), "id", found, request);
+  return readPage(found);
+}
+
+/** A key is stored after its account's id, so across accounts each is tried. */
+function hasKey(db: Db, { account }: View, key: string): Expression<SqlBool> {
+  const inEach = db.sql.selectFrom("accounts").select(sql`accounts.id || ${storedKey("", key)}`.as("key"));
+  return account === null
+    ? sql`idempotency_key in ${inEach}`
+    : sql`idempotency_key = ${storedKey(account, key)}`;
 }
 
 function byBestIndex(
@@ -108,16 +148,14 @@ function byBestIndex(
   return alongIndex(loggedEvents(db), "type", type, matches).where("account", "=", account);
 }
 
-/** Deletes events, with the record of their arrival. Returns how many that was. */
+/** Deletes events, with their tags and the record of their arrival. Returns how many that was. */
 export async function deleteEvents(
   db: Db,
   which: (eb: ExpressionBuilder<Tables, "events">) => Expression<SqlBool>,
 ): Promise<number> {
   const deleted = await db.sql.deleteFrom("events").where(which).returning("id").execute();
-  await db.sql
-    .deleteFrom("arrivals")
-    .where(db.oneOf("id", idsOf(deleted)))
-    .execute();
+  db.send(db.sql.deleteFrom("arrivals").where(db.oneOf("id", idsOf(deleted))));
+  await deleteTags(db, idsOf(deleted));
   return deleted.length;
 }
 

@@ -6,14 +6,6 @@ import { isKept } from "./events.ts";
 
 export type KeyedEvent = NewEvent & { deliveries: number };
 
-export function storedKey(account: string, key: string): string {
-  return `${account} ${key}`;
-}
-
-export function givenKey(stored: string): string {
-  return stored.slice(stored.indexOf(" ") + 1);
-}
-
 /** The kept events that hold any of these stored keys. An expired event that awaits the purge gives its key up. */
 export async function eventsByKey(
   db: Db,

@@ -67,6 +67,7 @@ export async function purgeRecords(db: Db, cutoff: number, now: number): Promise
     await deleteSlice(db, "sign_ins", sql`expires_at <= ${now}`),
     await deleteSlice(db, "keyed_calls", sql`expires_at <= ${now}`),
     await deleteSlice(db, "replays", sql`state in ('done', 'cancelled') and updated_at < ${cutoff}`),
+    await deleteSlice(db, "endpoint_history", sql`at < ${cutoff}`),
     await purgeResults(db, cutoff),
     await deleteDataSlice(db, "rejected_events", sql`rejected_at < ${cutoff}`),
     await purgeMarks(db, cutoff),

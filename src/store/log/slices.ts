@@ -6,6 +6,7 @@ import { BYTES_PER_ROW } from "../../rules/work.ts";
 import { fitting, idsOf } from "../../runtime/collections.ts";
 import type { Db } from "../db.ts";
 import { deleteEvents } from "./events.ts";
+import { deleteTags } from "./tags.ts";
 
 /** Small enough that a publish behind it waits only a few milliseconds. */
 export const SLICE_ROWS = 250;
@@ -22,6 +23,7 @@ const KEYS = {
   members: "account, id",
   keyed_calls: "id",
   replays: "id",
+  endpoint_history: "endpoint_id, fact, at, last_event",
   replayed: "delivery_id, replay_id",
   replay_results: "replay_id, endpoint_id",
   mail: "id",
@@ -59,7 +61,10 @@ export async function deleteDataSlice(
     .execute();
   const ids = idsOf(fitting(found, SLICE_ROWS));
   if (table === "events") await deleteEvents(db, () => db.oneOf("id", ids));
-  else db.send(db.sql.deleteFrom(table).where(db.oneOf("id", ids)));
+  else if (ids.length > 0) {
+    db.send(db.sql.deleteFrom(table).where(db.oneOf("id", ids)));
+    await deleteTags(db, ids);
+  }
   return found.length === SLICE_ROWS || ids.length < found.length;
 }
 

@@ -30,6 +30,9 @@ export function postgresDb(connection: Pick<Connection, "query" | "send"> & { br
 
     keepToIndexes: () => connection.send("set local enable_seqscan = off; set local enable_bitmapscan = off"),
 
+    // The rows travel as JSON already, where text would be stored as one JSON string.
+    json: (value) => value as string,
+
     bytesIn: (column) => sql`octet_length(${sql.ref(column)}::text)`,
 
     async insertAll(table, rows, onConflict = "") {

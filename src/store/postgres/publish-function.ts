@@ -18,8 +18,8 @@ const base62 = (value: string, width: number) => `(
  * appends to the outbox, where only new ids are unique, so no publisher and no node ever waits for it. It runs with
  * Relay's rights, so the application needs none on Relay's tables, and nobody can call it without a grant.
  *
- * The form with an idempotency key has no rights of its own. It leaves the key in a setting of the
- * transaction and calls the form without, so that one grant allows both and one revoke ends both.
+ * The forms with an idempotency key and with tags have no rights of their own. They leave those in settings of the
+ * transaction and call the form without, so that one grant allows all and one revoke ends all.
  */
 export const PUBLISH_FUNCTION = String.raw`
 create or replace function relay.publish(account text, type text, data text) returns text
@@ -30,6 +30,7 @@ declare
   brackets text;
   given_key text := nullif(current_setting('relay.idempotency_key', true), '');
   stored_key text := account || ' ' || given_key;
+  given_tags text[] := nullif(current_setting('relay.tags', true), '');
   earlier record;
 begin
   if account is null or account collate "C" !~ ${quoted(CHOSEN_ID)} or account = '${OPERATOR_ACCOUNT}' then
@@ -62,6 +63,17 @@ begin
   -- After the depth, since the parser would run out of stack first.
   perform data::json;
 
+  if given_tags is not null then
+    perform convert_to(given_tags::text, 'UTF8');
+    if cardinality(given_tags) > ${LIMITS.tagsPerEvent} or exists (
+      select from unnest(given_tags) as tag
+      where coalesce(length(btrim(tag, E' \t\r\n')), 0) not between 1 and ${LIMITS.tagLength}
+    ) then
+      raise invalid_parameter_value using
+        message = 'tags must be at most ${LIMITS.tagsPerEvent} texts of 1-${LIMITS.tagLength} characters, or NULL';
+    end if;
+  end if;
+
   if given_key is not null then
     perform convert_to(given_key, 'UTF8');
     if length(given_key) > ${LIMITS.idempotencyKeyLength} then
@@ -91,6 +103,13 @@ begin
   id := 'evt_' || ${base62("(micros / 1000)", 8)} || ${base62("(micros % 1000)", 4)} || right(gen_random_uuid()::text, 10);
   insert into relay.outbox values (id, account, type, micros / 1000, data);
   if given_key is not null then insert into relay.outbox_keys values (id, account, stored_key); end if;
+  if cardinality(given_tags) > 0 then
+    insert into relay.event_tags
+    select id, account, json_agg(tag order by first_place) from (
+      select btrim(given, E' \t\r\n') as tag, min(place) as first_place
+      from unnest(given_tags) with ordinality as each (given, place) group by 1
+    ) as distinct_tags;
+  end if;
   return id;
 end $body$;
 revoke all on function relay.publish(text, text, text) from public;
@@ -108,4 +127,16 @@ begin
   perform set_config('relay.idempotency_key', '', true);
   return id;
 end $body$;
-grant execute on function relay.publish(text, text, text, text) to public`;
+grant execute on function relay.publish(text, text, text, text) to public;
+
+create or replace function relay.publish(account text, type text, data text, idempotency_key text, tags text[])
+returns text language plpgsql volatile security invoker set search_path = pg_catalog, pg_temp as $body$
+declare
+  id text;
+begin
+  perform set_config('relay.tags', coalesce(tags::text, ''), true);
+  id := relay.publish(account, type, data, idempotency_key);
+  perform set_config('relay.tags', '', true);
+  return id;
+end $body$;
+grant execute on function relay.publish(text, text, text, text, text[]) to public`;

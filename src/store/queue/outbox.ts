@@ -32,8 +32,9 @@ export function readOutbox(db: Db, ids: string[]): Promise<NewEvent[]> {
   return db.sql
     .selectFrom("outbox")
     .leftJoin("outbox_keys", "outbox_keys.id", "outbox.id")
+    .leftJoin("event_tags", "event_tags.id", "outbox.id")
     .selectAll("outbox")
-    .select("idempotency_key")
+    .select(["idempotency_key", "tags"])
     .where(db.oneOf("outbox.id", ids))
     .orderBy("outbox.id")
     .execute();
@@ -48,7 +49,7 @@ export async function lockOutbox(db: Db, ids: string[]): Promise<Set<string>> {
 
 export function deleteFromOutbox(db: Db, ids: string[]): void {
   if (ids.length === 0) return;
-  for (const table of ["outbox", "outbox_keys"] as const) {
+  for (const table of ["outbox", "outbox_keys", "event_tags"] as const) {
     db.send(db.sql.deleteFrom(table).where(db.oneOf("id", ids)));
   }
 }

@@ -1,6 +1,6 @@
 // A topic is an account and one pattern of event types. An event has a few, and finds its lanes by them.
 
-import { type SqlBool, sql } from "kysely";
+import { type Expression, type SqlBool, sql } from "kysely";
 import { patternsMatching } from "../../rules/event-types.ts";
 import { distinct, getOrAdd, groupBy, indexBy } from "../../runtime/collections.ts";
 import type { Db } from "../db.ts";
@@ -35,11 +35,11 @@ export async function subscribe(db: Db, endpoint: { id: string; account: string 
 }
 
 /** For a query of `endpoints`: whether a row has this very pattern among its event types. */
-export function subscribesTo(db: Db, pattern: string) {
+export function subscribesTo(db: Db, pattern: string | Expression<string>) {
   const own = db.sql
     .selectFrom("subscriptions")
     .select("topic")
-    .where("topic", "=", sql<string>`endpoints.account || ${topic("", pattern)}`)
+    .where("topic", "=", sql<string>`endpoints.account || ' ' || ${pattern}`)
     .where("endpoint_id", "=", sql.ref<string>("endpoints.id"))
     .limit(1);
   return sql<SqlBool>`exists ${own}`;

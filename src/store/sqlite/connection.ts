@@ -70,6 +70,8 @@ export function sqliteDb(database: Database.Database, scrubber?: Scrubber, space
 
     keepToIndexes() {},
 
+    json: (value) => JSON.stringify(value),
+
     bytesIn: (column) => sql`octet_length(${sql.ref(column)})`,
 
     async insertAll(table, rows: Row[], onConflict = "") {

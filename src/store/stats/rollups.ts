@@ -16,7 +16,6 @@ const KEY = ["span", "account", "at", "endpoint_id", "module"] as const;
 
 export function appendTallies(db: Db, tallies: Tally[], now: number): void {
   if (tallies.length === 0) return;
-  // Not `insertAll`, through which PostgreSQL would store JSON text as one JSON string.
   db.send(db.sql.insertInto("tallies").values({ id: newId("pos", now), attempts: JSON.stringify(tallies) }));
 }
 

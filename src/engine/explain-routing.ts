@@ -1,0 +1,71 @@
+// Says why an event did or did not go to each endpoint, as things stood when it was published.
+
+import { MINUTE, SECOND } from "../rules/duration.ts";
+import { patternsMatching } from "../rules/event-types.ts";
+import { isMadeAfter } from "../rules/id-form.ts";
+import { type RoutingReason, reasonIn } from "../rules/routing.ts";
+import { idsOf } from "../runtime/collections.ts";
+import { isBeforeHistory, receptionsAt } from "../store/config/history.ts";
+import type { Db } from "../store/db.ts";
+import { findEvent, type LoggedEvent } from "../store/log/events.ts";
+import { readRecipients } from "../store/log/routing.ts";
+import type { PageRequest } from "../store/page.ts";
+import type { View } from "../store/view.ts";
+
+/** A publish and a change each take their time before they commit, so this close together their order is not sure. */
+const OVERLAP_MS = MINUTE;
+
+type PassedOver = { id: string; created_at: number };
+
+/** Undefined if there is no such event. */
+export async function explainRouting(db: Db, view: View, eventId: string, request: PageRequest) {
+  const event = await findEvent(db, view, eventId);
+  if (!event) return undefined;
+  const page = await readRecipients(db, event, request);
+  const passedOver = page.data.filter(({ delivery_id }) => delivery_id === null);
+
+  const reasons = new Map<string, RoutingReason>();
+  for (const endpoint of passedOver)
+    if (isCreatedLater(endpoint, event)) reasons.set(endpoint.id, "created_later");
+  // Past retention, the history is gone, and so may be a delivery that there was.
+  if (event.created_at >= view.keptSince && !(await isBeforeHistory(db, event.id)))
+    await addFromHistory(db, event, passedOver, reasons);
+
+  const data = page.data.map(({ id, delivery_id }) => ({
+    endpoint_id: id,
+    delivery_id,
+    reason: delivery_id === null ? (reasons.get(id) ?? "unknown") : null,
+  }));
+  return { ...page, data };
+}
+
+/** `updated_at` is when the event was routed, which for one from the outbox is after its id was made. */
+function isCreatedLater({ id, created_at }: PassedOver, event: LoggedEvent): boolean {
+  return created_at >= event.updated_at && isMadeAfter(id, event.id);
+}
+
+async function addFromHistory(
+  db: Db,
+  event: LoggedEvent,
+  endpoints: PassedOver[],
+  reasons: Map<string, RoutingReason>,
+) {
+  const patterns = patternsMatching(event.type);
+  let open = idsOf(endpoints).filter((id) => !reasons.has(id));
+  // If all was in order at that moment, the publish must have met a change that was on its way.
+  for (const shift of [0, -SECOND, SECOND, -OVERLAP_MS, OVERLAP_MS]) {
+    if (open.length === 0) return;
+    const receptions = await receptionsAt(db, open, patterns, {
+      at: event.updated_at + shift,
+      eventId: event.id,
+    });
+    open = [];
+    for (const [id, reception] of receptions) {
+      const reason = reasonIn(reception);
+      if (reason) reasons.set(id, reason);
+      else open.push(id);
+    }
+  }
+  for (const { id, created_at } of endpoints)
+    if (open.includes(id) && created_at > event.updated_at - OVERLAP_MS) reasons.set(id, "created_later");
+}

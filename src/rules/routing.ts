@@ -1,0 +1,26 @@
+/** Why an event got no delivery to an endpoint. Where several hold, it is the first. */
+export const ROUTING_REASONS = [
+  "created_later",
+  "disabled",
+  "not_subscribed",
+  "filtered",
+  "unknown",
+] as const;
+export type RoutingReason = (typeof ROUTING_REASONS)[number];
+
+/** What decided, at some moment, whether an endpoint got events of one type. */
+export interface Reception {
+  isEnabled: boolean;
+  isSubscribed: boolean;
+  hasFilter: boolean;
+}
+
+/**
+ * For an event that is known to have got no delivery. So a filter need not be kept or tried again: if nothing else
+ * stood in the way, it did. Undefined if nothing could have.
+ */
+export function reasonIn({ isEnabled, isSubscribed, hasFilter }: Reception): RoutingReason | undefined {
+  if (!isEnabled) return "disabled";
+  if (!isSubscribed) return "not_subscribed";
+  return hasFilter ? "filtered" : undefined;
+}
