@@ -51,10 +51,10 @@ const ISOLATION = {
 /** In running order: those that are compared with `single` follow it closely. */
 export const SCENARIOS = {
   single,
-  tagged,
   plain,
   batch,
   wide,
+  tagged,
   latency,
   "fan-out": fanOut,
   slow,

@@ -33,7 +33,7 @@ const against =
   (results, database) =>
     results.median(scenario, "rate", database) / results.median(scenario, "rate", other);
 
-type Rated = "single" | "tagged" | "plain" | "batch" | "wide";
+type Rated = "single" | "plain" | "batch" | "wide";
 
 const rateAgainst =
   (scenario: Rated, other: Rated): Ratio =>
@@ -123,7 +123,13 @@ export const TARGETS: Target[] = [
   bounded("at least", 0.75, "Over plain HTTP, against the forwarder", against("plain", "forwarder")),
   bounded("at least", 1.5, "Over plain HTTP, against BullMQ", against("plain", "bullmq")),
   bounded("at least", 1.5, "Batches of 100, against single publishes", rateAgainst("batch", "single")),
-  bounded("at least", 0.85, "Three tags, against none", rateAgainst("tagged", "single")),
+  bounded(
+    "at least",
+    0.85,
+    "Three tags, against none",
+    (results, database) =>
+      results.median("tagged", "three", database) / results.median("tagged", "none", database),
+  ),
   bounded("at least", 0.5, "10,000 endpoints, against 100", rateAgainst("wide", "plain")),
   bounded("at least", 1, "Receivers that take 200 ms, against BullMQ", against("slow", "bullmq")),
   under(5, "%", "Handshakes in the second minute, of events", (results, database) =>
