@@ -165,7 +165,7 @@ class History {
     await db.insertAll("events", events);
     await insertTags(
       db,
-      events.map(({ id, account }) => ({ id, account, tags: [ownTag(id), COMMON_TAG] })),
+      events.map(({ id, account, module }) => ({ id, account, module, tags: [ownTag(id), COMMON_TAG] })),
     );
     await db.insertAll("deliveries", this.#finished.splice(0));
     await db.insertAll("queue", this.#pending.splice(0));

@@ -50,6 +50,12 @@ export function headers(text: string, earlier?: object): object {
   return { ...earlier, [name]: value };
 }
 
+/** For a filter whose flag is repeatable elsewhere, and so might be repeated here. */
+export function onlyOnce(text: string, earlier?: string): string {
+  if (earlier !== undefined) throw new InvalidArgumentError("It can be given only once.");
+  return text;
+}
+
 export function json(text: string): RawJson {
   try {
     JSON.parse(text);

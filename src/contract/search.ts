@@ -30,6 +30,7 @@ export const SEARCH_ROUTES = {
     query: z.strictObject({ q: text(LIMITS.searchLength, z.string().trim()).min(1) }),
     status: 200,
     response: z.object({
+      q: z.string().meta({ description: "What was searched for, which may have lost its quotes" }),
       data: z.array(Finding),
       more: z.array(Finding.pick({ kind: true, matched: true })).meta({
         description:

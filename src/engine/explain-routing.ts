@@ -1,11 +1,11 @@
 // Says why an event did or did not go to each endpoint, as things stood when it was published.
 
-import { MINUTE, SECOND } from "../rules/duration.ts";
+import { SECOND } from "../rules/duration.ts";
 import { patternsMatching } from "../rules/event-types.ts";
 import { isMadeAfter } from "../rules/id-form.ts";
 import { type RoutingReason, reasonIn } from "../rules/routing.ts";
 import { idsOf } from "../runtime/collections.ts";
-import { isBeforeHistory, receptionsAt } from "../store/config/history.ts";
+import { isBeforeHistory, nearestChanges, receptionsAt } from "../store/config/history.ts";
 import type { Db } from "../store/db.ts";
 import { findEvent, type LoggedEvent } from "../store/log/events.ts";
 import { readRecipients } from "../store/log/routing.ts";
@@ -13,7 +13,7 @@ import type { PageRequest } from "../store/page.ts";
 import type { View } from "../store/view.ts";
 
 /** A publish and a change each take their time before they commit, so this close together their order is not sure. */
-const OVERLAP_MS = MINUTE;
+const OVERLAP_MS = 5 * SECOND;
 
 type PassedOver = { id: string; created_at: number };
 
@@ -51,21 +51,22 @@ async function addFromHistory(
   reasons: Map<string, RoutingReason>,
 ) {
   const patterns = patternsMatching(event.type);
-  let open = idsOf(endpoints).filter((id) => !reasons.has(id));
-  // If all was in order at that moment, the publish must have met a change that was on its way.
-  for (const shift of [0, -SECOND, SECOND, -OVERLAP_MS, OVERLAP_MS]) {
-    if (open.length === 0) return;
-    const receptions = await receptionsAt(db, open, patterns, {
-      at: event.updated_at + shift,
-      eventId: event.id,
-    });
-    open = [];
-    for (const [id, reception] of receptions) {
-      const reason = reasonIn(reception);
-      if (reason) reasons.set(id, reason);
-      else open.push(id);
-    }
+  const at = event.updated_at;
+  const open = endpoints.filter(({ id }) => !reasons.has(id));
+  const receptions = await receptionsAt(db, idsOf(open), patterns, { at, eventId: event.id });
+  for (const [id, reception] of receptions) {
+    const reason = reasonIn(reception);
+    if (reason) reasons.set(id, reason);
   }
-  for (const { id, created_at } of endpoints)
-    if (open.includes(id) && created_at > event.updated_at - OVERLAP_MS) reasons.set(id, "created_later");
+
+  // If all was in order at that moment, the publish met a change on its way: the nearest one, or the endpoint's creation.
+  const raced = open.filter(({ id }) => receptions.has(id) && !reasons.has(id));
+  if (raced.length === 0) return;
+  const changes = await nearestChanges(db, idsOf(raced), patterns, at, OVERLAP_MS);
+  for (const { id, created_at } of raced) {
+    const change = changes.get(id);
+    const distance = change ? Math.abs(change.at - at) : OVERLAP_MS;
+    const reason = at - created_at < distance ? "created_later" : change?.reason;
+    if (reason) reasons.set(id, reason);
+  }
 }

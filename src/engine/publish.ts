@@ -9,7 +9,7 @@ import { ensureAccounts } from "../store/config/accounts.ts";
 import { catalogEntries } from "../store/config/catalog.ts";
 import type { Db } from "../store/db.ts";
 import { eventsByKey, type KeyedEvent } from "../store/log/idempotency.ts";
-import { insertTags } from "../store/log/tags.ts";
+import { insertTags, REJECTED } from "../store/log/tags.ts";
 import { deleteFromOutbox, lockOutbox } from "../store/queue/outbox.ts";
 import { lockEnabledLanes, lockSubscribedLanes, type ReceivingLane } from "../store/queue/subscriptions.ts";
 import type { NewEvent } from "../store/tables.ts";
@@ -121,8 +121,9 @@ export async function publish(
   });
 
   const { accepted, rejections, leftOutbox } = intake;
+  const moduleOf = ({ type }: NewEvent) => catalog.get(type)?.module ?? ownModule(type);
   const stored = accepted.map(({ event: { tags: _, ...event }, lanes }) => ({
-    event: { module: catalog.get(event.type)?.module ?? ownModule(event.type), ...event },
+    event: { module: moduleOf(event), ...event },
     lanes,
   }));
   // An account with an endpoint exists already.
@@ -145,10 +146,10 @@ export async function publish(
     accepted.flatMap(({ event }) => (leftOutbox.has(event.id) ? arrivalOf(event, now) : [])),
   );
   deleteFromOutbox(db, [...leftOutbox]);
-  await insertTags(
-    db,
-    [...accepted, ...rejections].map(({ event }) => event),
-  );
+  await insertTags(db, [
+    ...accepted.flatMap(({ event }) => (event.tags?.length ? { ...event, module: moduleOf(event) } : [])),
+    ...rejections.flatMap(({ event }) => (event.tags?.length ? { ...event, module: REJECTED } : [])),
+  ]);
   const { handoffs } = await enqueue(db, deliveries, now, group);
   return { answers, handoffs };
 }

@@ -1,7 +1,7 @@
 import type { DELIVERY_ROUTES } from "../contract/deliveries.ts";
 import { CLOSURES } from "../rules/closures.ts";
 import { LIMITS } from "../rules/limits.ts";
-import { notFound } from "../rules/refusal.ts";
+import { notFound, Refusal } from "../rules/refusal.ts";
 import { distinct } from "../runtime/collections.ts";
 import type { DeliveryFilter, StoredDelivery } from "../store/log/deliveries.ts";
 import { endpointIds } from "../store/queue/lanes.ts";
@@ -60,6 +60,12 @@ const NO_OUTCOME = {
 };
 
 async function listDeliveries(context: Context, filter: DeliveryFilter) {
+  if (filter.cursor !== undefined && filter.cursor.includes(".") !== (filter.tag !== undefined))
+    throw new Refusal(
+      "invalid_request",
+      "cursor must be the next_cursor of an earlier page of this list.",
+      "cursor",
+    );
   const page = await context.engine.listDeliveries(context.view, filter);
   const sight = await sightOf(context, distinct(endpointIds(page.data)));
   return { ...page, data: page.data.map((delivery) => showDelivery(delivery, sight)) };

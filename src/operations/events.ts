@@ -5,7 +5,6 @@ import { may } from "../rules/access.ts";
 import { givenKey, storedKey } from "../rules/idempotency-keys.ts";
 import { newId } from "../rules/ids.ts";
 import { notFound, Refusal } from "../rules/refusal.ts";
-import { distinct } from "../runtime/collections.ts";
 import type { LoggedEvent } from "../store/log/events.ts";
 import type { Context, Handlers } from "./handler.ts";
 import { idempotencyKeyOf } from "./once.ts";
@@ -64,13 +63,13 @@ async function publish({ publisher, now }: Context, events: z.output<typeof NewE
       type,
       data: data.text,
       idempotency_key: key ? storedKey(account, key) : null,
-      tags: tags && distinct(tags),
+      tags,
       created_at: now,
     })),
   );
 }
 
-/** The application made its keys from whatever it liked, and never for its customers to read. */
+/** The application made its keys from whatever it liked, so a customer can look one up, but is not shown any. */
 function showEvent({ caller }: Context, { idempotency_key: key, ...event }: LoggedEvent) {
   return may(caller, "operator") ? { ...event, idempotency_key: key && givenKey(key) } : event;
 }

@@ -4,7 +4,7 @@ import type * as z from "zod";
 import type { Finding, SEARCH_ROUTES } from "../contract/search.ts";
 import { keysConfinedTo, may, seesReplay } from "../rules/access.ts";
 import { TYPE_PATTERN } from "../rules/event-types.ts";
-import { prefixOfId } from "../rules/id-form.ts";
+import { prefixOfId, withoutQuotes } from "../rules/id-form.ts";
 import { idsOf } from "../runtime/collections.ts";
 import type { Page } from "../store/page.ts";
 import { sightOf } from "./gate.ts";
@@ -19,8 +19,8 @@ type Row = { id: string; account: string | null; created_at: number | null };
 
 export const searchHandlers: Handlers<typeof SEARCH_ROUTES> = {
   async "GET /public/v1/search"(context, { query }) {
-    // What is copied from a log often brings its quotes along. A tag may also really have them.
-    const bare = query.q.replace(/^["'`]+|["'`,;]+$/g, "");
+    // A tag may really have quotes, so the text is first tried as it is.
+    const bare = withoutQuotes(query.q);
     const found = await search(context, query.q);
     return found.data.length > 0 || bare === query.q || bare === "" ? found : search(context, bare);
   },
@@ -111,5 +111,6 @@ async function search(context: Context, text: string) {
       (it, index) => data.findIndex(({ kind, id }) => kind === it.kind && id === it.id) === index,
     ),
     more,
+    q: text,
   };
 }

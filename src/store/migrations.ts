@@ -231,9 +231,9 @@ function fullerRecords({ id, clustered }: SchemaWords): string {
 /** Format 7 adds events' tags and endpoints' history. It notes the last event that was routed with no history kept. */
 function supportTools({ id, clustered }: SchemaWords): string {
   return `
-    create table event_tags (id ${id} primary key, account ${id} not null, tags json not null) ${clustered};
+    create table event_tags (id ${id} primary key, account ${id} not null, module text, tags json not null) ${clustered};
     create table tagged (
-      tag ${id} not null, account ${id} not null, event_id ${id} not null, primary key (tag, account, event_id)
+      tag ${id} not null, place ${id} not null, event_id ${id} not null, primary key (tag, place, event_id)
     ) ${clustered};
 
     create table endpoint_history (

@@ -50,10 +50,10 @@ export interface Tables {
   events: EventRow;
   /** For each event that came by the outbox, `updated_at` is when it entered the log. Others enter as they are created. */
   arrivals: { id: string; account: string; created_at: number; updated_at: number };
-  /** For each event that has any: in the log, in the outbox or rejected. */
-  event_tags: { id: string; account: string; tags: JSONColumnType<string[]> };
-  /** The same by tag, without the outbox's. */
-  tagged: { tag: string; account: string; event_id: string };
+  /** For each event that has any. One in the outbox has no module yet, and a rejected one's is empty. */
+  event_tags: { id: string; account: string; module: string | null; tags: JSONColumnType<string[]> };
+  /** The same by tag, without the outbox's. `place` is the account and the module, which decide who sees the event. */
+  tagged: { tag: string; place: string; event_id: string };
   deliveries: DeliveryRow;
   attempts: AttemptRow;
   /** Where in the log the rows of each kind are; see log/marks.ts. */

@@ -52,6 +52,9 @@ onEachDatabase((database) => {
     await heading(page, "Deliveries").waitFor();
     await search("order:1042");
     await page.getByText("Nothing matches").waitFor();
+    await relay.publish({ type: "order.late", tags: ["order:1042"] });
+    await search("order:1042");
+    await heading(page, "order.late").waitFor();
     await admin.accounts.put(ACCOUNT, { name: "Wile E." });
     await search("wile");
     await page.waitForURL((url) => url.hash === `#/?account=${ACCOUNT}`);

@@ -56,7 +56,7 @@ describe.each(databases)("on %s", (database) => {
     const searches = {
       "müller &": ACCOUNT,
       "order:1041": event.id,
-      '"job 7",': keyed.id,
+      "“job 7”,": keyed.id,
       "invoice.*": "invoice.*",
       s3cret: endpoint.id,
       [host]: endpoint.id,

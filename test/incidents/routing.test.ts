@@ -102,13 +102,33 @@ describe.each(databases)("on %s", (database) => {
 
   test("a publish that met a change on its way gets that change's reason", async () => {
     const relay = await startRelay({ database });
-    const { endpoint } = await addEndpoint(relay, [], { status: "disabled" });
+    const { endpoint } = await addEndpoint(relay, [], { event_types: ["other"] });
+    const client = clientOf(relay);
+    for (const [shut, opened, reason] of [
+      [{}, { event_types: ["*"] }, "not_subscribed"],
+      [{ status: "disabled" }, { status: "enabled" }, "disabled"],
+      [{ filter: { n: 1 } }, { filter: null }, "filtered"],
+    ] as const) {
+      relay.clock.advance(100);
+      await client.endpoints.update(endpoint.id, shut);
+      relay.clock.advance(100);
+      const { id } = await relay.publish();
+      await client.endpoints.update(endpoint.id, opened as object);
+      // As if the change had been asked for just before the publish, and committed just after.
+      await relay.query(`update endpoint_history set at = at - 5 where at = ${relay.clock.now()}`);
+      expect(await reasonsOf(relay, id)).toEqual({ [endpoint.id]: reason });
+    }
+  });
+
+  test("a change by a node whose clock is behind does not falsify the past", async () => {
+    const relay = await startRelay({ database });
+    const { endpoint } = await addEndpoint(relay, [], { event_types: ["other"] });
     const { id } = await relay.publish();
+    relay.clock.advance(SECOND);
+    await clientOf(relay).endpoints.update(endpoint.id, { status: "disabled" });
+    await relay.query("update endpoint_history set at = at + 300");
     await clientOf(relay).endpoints.update(endpoint.id, { status: "enabled" });
-    // As if the enabling had been asked for just before the publish, and committed just after.
-    await relay.query("update endpoint_history set at = at - 5, last_event = '' where not was");
-    await relay.query("update endpoint_history set at = at - 10000 where was");
-    expect(await reasonsOf(relay, id)).toEqual({ [endpoint.id]: "disabled" });
+    expect(await reasonsOf(relay, id)).toEqual({ [endpoint.id]: "not_subscribed" });
   });
 
   test("a history is bounded, says unknown for what it has dropped, and goes with retention or its endpoint", async () => {

@@ -58,6 +58,14 @@ describe.each(databases)("on %s", (database) => {
     const seen = await member.events.list({ tag: "order:1041" }).all();
     expect([idsOf(seen), seen[0]?.idempotency_key]).toEqual([[first.id], undefined]);
     expect(await member.deliveries.list({ tag: "order:1041" }).all()).toMatchObject([{ event_id: first.id }]);
+    await admin.events.publish(tagged(["order:1041"], { type: "payroll.run" }));
+    const resent = await relay.waitForDelivery({ event_id: first.id, status: "succeeded" });
+    await admin.deliveries.resend(resent);
+    const { next_cursor } = await member.deliveries.list({ tag: "order:1041", limit: 1 });
+    expect(next_cursor, "names no event that is hidden").toContain(first.id);
+    await expect(member.deliveries.list({ cursor: next_cursor ?? "" })).rejects.toMatchObject({
+      param: "cursor",
+    });
   });
 
   test("a very common tag pages through each match once, over many accounts and past long runs of others", async () => {
@@ -95,7 +103,9 @@ describe.each(databases)("on %s", (database) => {
     await admin.events.publishBatch([tagged(["a", "b"]), tagged(["a"], { account: "other" })]);
     await admin.accounts.delete("other");
     expect([await count(relay, "event_tags"), await count(relay, "tagged")]).toEqual([1, 2]);
-    relay.clock.advance(31 * DAY);
+    // As a node of 0.1.0 would delete it.
+    await relay.query(`delete from events where id = '${(await admin.events.publish(tagged(["c"]))).id}'`);
+    relay.clock.advance(32 * DAY);
     expect((await admin.events.list({ tag: "a" })).data).toEqual([]);
     for (const table of ["event_tags", "tagged"]) await emptied(relay, table);
   });
@@ -120,7 +130,7 @@ describe.runIf(databases.includes("postgres"))("relay.publish()", () => {
     await admin.eventTypes.put("strict", { schema: { type: "string" }, enforce_schema: true });
     const tags = [`a "b", {c} \\`, "NULL"];
     await app.query("begin isolation level serializable");
-    const id = await publishInTransaction(app, tagged([...tags, " NULL "], { idempotency_key: "once" }));
+    const id = await publishInTransaction(app, tagged([...tags, "\u00a0NULL "], { idempotency_key: "once" }));
     await publishInTransaction(app, tagged(["twin"], { idempotency_key: "once" }));
     const plain = await publishInTransaction(app, EVENT);
     const rejected = await publishInTransaction(app, tagged(["NULL"], { type: "strict" }));

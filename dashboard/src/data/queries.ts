@@ -12,6 +12,8 @@ export const CALM_MS = 5000;
 /** The API's largest page. */
 export const FULL_PAGE = { limit: 250 };
 
+const MOST_EMPTY_PAGES = 5;
+
 export function usePages<Item>(
   key: unknown[],
   fetchPage: (cursor: string | undefined) => PromiseLike<Page<Item>>,
@@ -22,8 +24,9 @@ export function usePages<Item>(
     queryKey: ["pages", account, ...key],
     async queryFn({ pageParam }) {
       let page = await fetchPage(pageParam);
-      // A page can end before it has found anything, which must not pass for an empty list.
-      while (page.data.length === 0 && page.next_cursor) page = await fetchPage(page.next_cursor);
+      // A page can end before it has found anything. Each refresh repeats this, so past a few the reader has to ask.
+      for (let tries = 1; page.data.length === 0 && page.next_cursor && tries < MOST_EMPTY_PAGES; tries++)
+        page = await fetchPage(page.next_cursor);
       return page;
     },
     initialPageParam: undefined as string | undefined,

@@ -50,7 +50,7 @@ export function RoutingCard({ eventId }: { eventId: string }) {
                   <code>{id}</code>
                 </Link>
               ) : (
-                `None. ${NONE_BECAUSE[reason ?? "unknown"]}.`
+                `No delivery. ${NONE_BECAUSE[reason ?? "unknown"]}.`
               ),
           },
         ]}

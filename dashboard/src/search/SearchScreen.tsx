@@ -16,7 +16,7 @@ export function SearchScreen() {
   const [{ q = "" }] = useFilters();
   const query = useQuery({
     queryKey: ["search", account, q],
-    queryFn: () => (q ? relay.find(q) : { data: [], more: [] }),
+    queryFn: () => (q ? relay.find(q) : { q, data: [], more: [] }),
     gcTime: 0,
   });
   const [only, ...others] = query.data?.data ?? [];
@@ -32,7 +32,7 @@ export function SearchScreen() {
     <Page title="Search" lead={q && `For “${q}”`} actions={everywhere}>
       <div className="card">
         <Loaded query={query}>
-          {({ data, more }) => (
+          {({ data, more, q: searched }) => (
             <>
               <Table
                 label="Findings"
@@ -59,7 +59,7 @@ export function SearchScreen() {
               />
               {more.map((way) => (
                 <p key={way.kind + way.matched} className="card-foot">
-                  <More {...way} q={q} />
+                  <More {...way} q={searched} />
                 </p>
               ))}
             </>

@@ -1,7 +1,8 @@
+import { useQueryClient } from "@tanstack/react-query";
 import { useNavigate } from "@tanstack/react-router";
 import { type FormEvent, useEffect, useRef } from "react";
 import type { Finding } from "../../../src/client/index.ts";
-import { prefixOfId } from "../../../src/rules/id-form.ts";
+import { prefixOfId, withoutQuotes } from "../../../src/rules/id-form.ts";
 import { LIMITS } from "../../../src/rules/limits.ts";
 import { pageOf } from "../search/findings.ts";
 import { useSession } from "../session/session.ts";
@@ -18,6 +19,7 @@ const KINDS_BY_PREFIX: Record<string, Finding["kind"]> = {
 export function Search() {
   const { isOperator } = useSession();
   const navigate = useNavigate();
+  const cache = useQueryClient();
   const input = useRef<HTMLInputElement>(null);
 
   useEffect(() => {
@@ -36,8 +38,9 @@ export function Search() {
     const q = input.current?.value.trim();
     event.currentTarget.reset();
     if (!q) return;
-    // An id copied from a log often brings its quotes along.
-    const id = q.replace(/^["']+|["',]+$/g, "");
+    // The same text again means "look again".
+    void cache.invalidateQueries({ queryKey: ["search"] });
+    const id = withoutQuotes(q);
     const kind = KINDS_BY_PREFIX[prefixOfId(id) ?? ""];
     // An id from a support request may belong to any account, and for the operator an event's may be of a rejected one.
     const page = kind && !(isOperator && kind === "event") && pageOf({ kind, id });

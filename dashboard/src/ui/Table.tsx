@@ -1,5 +1,5 @@
 import type { ReactNode } from "react";
-import { Loaded, type Query } from "./States.tsx";
+import { Empty, Loaded, type Query } from "./States.tsx";
 
 export interface Column<Row> {
   name: string;
@@ -73,13 +73,21 @@ export interface Pages<Row> extends Query<Row[]> {
   fetchNextPage: () => unknown;
 }
 
+const NONE_YET = (
+  <Empty icon="search" title="Nothing among the newest">
+    Older ones have not been searched yet.
+  </Empty>
+);
+
 export function PagedTable<Row extends { id: string }>({
   pages,
   ...table
 }: Props<Row> & { pages: Pages<Row> }) {
   return (
     <>
-      <Loaded query={pages}>{(rows) => <Table {...table} rows={rows} />}</Loaded>
+      <Loaded query={pages}>
+        {(rows) => <Table {...table} rows={rows} empty={pages.hasNextPage ? NONE_YET : table.empty} />}
+      </Loaded>
       <LoadMore pages={pages} />
     </>
   );

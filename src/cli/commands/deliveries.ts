@@ -5,6 +5,7 @@ import { type Call, type Flags, noun, verb } from "../command.ts";
 import { listVerb, note, print, printJson, show } from "../output.ts";
 import { ago, type Column, tableLines, textOf, tinted } from "../table.ts";
 import { colour } from "../terminal.ts";
+import { onlyOnce } from "../values.ts";
 import { watchDeliveries } from "./delivery-changes.ts";
 import { replayVerb } from "./replay.ts";
 
@@ -14,7 +15,7 @@ const FILTERS: Flags<Filters> = {
   status: ["--status <status>", "pending, succeeded or failed"],
   endpoint_id: ["--endpoint <id>", "only those to this endpoint"],
   event_id: ["--event <id>", "only those of this event"],
-  tag: ["--tag <tag>", "only those of events with this tag"],
+  tag: ["--tag <tag>", "only those of events with this tag", onlyOnce],
   event_type: ["--type <type>", "only those of this event type, or of a prefix such as 'invoice.*'"],
 };
 

@@ -5,7 +5,7 @@ import type { Query } from "../../client/types.ts";
 import { noun, verb } from "../command.ts";
 import { listVerb, note, print, printJson, show } from "../output.ts";
 import { ago, type Column, tableLines } from "../table.ts";
-import { json } from "../values.ts";
+import { json, onlyOnce } from "../values.ts";
 
 export interface SendValues {
   data?: RawJson;
@@ -52,7 +52,7 @@ export const events = noun("events", "publish events, and look them up", [
     summary: "list events, newest first",
     examples: ["relay events list --type invoice.paid", "relay events list --tag order:1041"],
     flags: {
-      tag: ["--tag <tag>", "only those with this tag"],
+      tag: ["--tag <tag>", "only those with this tag", onlyOnce],
       idempotency_key: ["--idempotency-key <key>", "only the one with this key"],
       type: ["--type <type>", "only those of this type, or of a prefix such as 'invoice.*'"],
     },

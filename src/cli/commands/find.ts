@@ -37,7 +37,7 @@ export const find = verb({
     for (const line of tableLines(COLUMNS, found.data)) print(line);
     for (const { kind, matched } of found.more) {
       const list = LISTS[`${kind} ${matched}`];
-      if (list) note(`There are more: ${list} ${shellWord(text)}`);
+      if (list) note(`There are more: ${list} ${shellWord(found.q)}`);
     }
   },
 });

@@ -2,6 +2,7 @@ import { readFile } from "node:fs/promises";
 import { resolve } from "node:path";
 import { buffer } from "node:stream/consumers";
 import { type Receipt, type Relay, RelayError } from "../../client/index.ts";
+import { NewEvent } from "../../contract/events.ts";
 import { EVENT_TYPE, EVENT_TYPE_RULE } from "../../rules/event-types.ts";
 import { LIMITS } from "../../rules/limits.ts";
 import { stringifyJson } from "../../wire/raw-json.ts";
@@ -65,6 +66,11 @@ async function gather(call: Call<SendValues>): Promise<Outgoing[]> {
   }
   if (type !== undefined && !EVENT_TYPE.test(type)) {
     throw new CliError(`"${type}" is not an event type, which is ${EVENT_TYPE_RULE}`);
+  }
+  if (!NewEvent.shape.tags.safeParse(tags).success) {
+    throw new CliError(
+      `Give --tag at most ${LIMITS.tagsPerEvent} times, each with 1-${LIMITS.tagLength} characters.`,
+    );
   }
   if (data && file !== undefined) throw new CliError("Give --data or --file, not both.");
   if (array !== undefined && array !== "each" && array !== "whole")

@@ -3,7 +3,7 @@
 // filter, that it had one pattern of types. So a fact at some moment is what its next change says, or else what it is now.
 
 import { type RawBuilder, type SqlBool, sql } from "kysely";
-import type { Reception } from "../../rules/routing.ts";
+import type { Reception, RoutingReason } from "../../rules/routing.ts";
 import { groupBy } from "../../runtime/collections.ts";
 import type { Db } from "../db.ts";
 import { tableOfRows } from "../for-each.ts";
@@ -16,7 +16,7 @@ const FORGOTTEN = "forgotten";
 const typeFact = (pattern: string) => `type ${pattern}`;
 
 /** Without a bound, an endpoint that is edited without pause would fill the disk. One edit can change 2,000 facts. */
-export const MOST_CHANGES = 5000;
+export const MOST_CHANGES = 2000;
 
 /** A moment among the changes. Within a millisecond, the event's id tells whether it came before one of them. */
 export interface Moment {
@@ -65,13 +65,20 @@ export function noteTypeChanges(
 /** Of two changes at one moment the first is kept, since it says what was true before both. */
 function note(db: Db, changes: RawBuilder<unknown>, now: number): void {
   const lastEvent = db.sql.selectFrom("events").select(sql`coalesce(max(id), '')`.as("id"));
+  // Another node's clock may be ahead. A change that sorted before an earlier one would falsify all the time before both.
+  const ahead = db.sql
+    .selectFrom("endpoint_history as earlier")
+    .select(sql`max(at)`.as("at"))
+    .where("earlier.endpoint_id", "=", sql.ref<string>("changes.endpoint_id"))
+    .where("earlier.fact", "=", sql.ref<string>("changes.fact"))
+    .where("at", ">", now);
   db.send(
     db.sql
       .insertInto("endpoint_history")
       .columns(["endpoint_id", "fact", "was", "at", "last_event"])
       // SQLite needs the `where` to tell the conflict clause from a join's.
       .expression(
-        sql`select endpoint_id, fact, was, ${now}, ${lastEvent} from ${changes} as changes where true`,
+        sql`select endpoint_id, fact, was, coalesce(${ahead}, ${now}), ${lastEvent} from ${changes} as changes where true`,
       )
       .onConflict((conflict) => conflict.doNothing()),
   );
@@ -91,6 +98,7 @@ export async function trimHistory(db: Db, endpoint_id: string): Promise<void> {
   db.send(
     db.sql.deleteFrom("endpoint_history").where("endpoint_id", "=", endpoint_id).where(sql`at + 0`, "<=", at),
   );
+  // A tilde sorts after every id, so the mark covers all the events of its millisecond.
   await db.insertAll("endpoint_history", [{ endpoint_id, fact: FORGOTTEN, at, last_event: "~", was: true }]);
 }
 
@@ -107,6 +115,7 @@ export async function receptionsAt(
   patterns: string[],
   { at, eventId }: Moment,
 ): Promise<Map<string, Reception>> {
+  // No endpoint has the empty pattern, so FORGOTTEN is false of the present.
   const facts = [ENABLED, FILTERED, FORGOTTEN].map((fact) => ({ fact, pattern: "" }));
   facts.push(...patterns.map((pattern) => ({ fact: typeFact(pattern), pattern })));
   const nextChange = db.sql
@@ -135,4 +144,26 @@ export async function receptionsAt(
       receptions.set(id, { isEnabled: held.has(ENABLED), hasFilter: held.has(FILTERED), isSubscribed });
   }
   return receptions;
+}
+
+/** For each endpoint, the change that bears on these patterns and is nearest to a time, as the reason that it could give. */
+export async function nearestChanges(
+  db: Db,
+  endpointIds: string[],
+  patterns: string[],
+  at: number,
+  withinMs: number,
+) {
+  const near = db.sql
+    .selectFrom("endpoint_history")
+    .select(["endpoint_id", "fact", "at"])
+    .select(sql<number>`row_number() over (partition by endpoint_id order by abs(at - ${at}))`.as("rank"))
+    .where(db.oneOf("endpoint_id", endpointIds))
+    .where(db.oneOf("fact", [ENABLED, FILTERED, ...patterns.map(typeFact)]))
+    .where(sql<boolean>`abs(at - ${at}) <= ${withinMs}`);
+  const rows = await db.sql.selectFrom(near.as("near")).selectAll().where("rank", "=", 1).execute();
+  const reasons: Record<string, RoutingReason> = { [ENABLED]: "disabled", [FILTERED]: "filtered" };
+  return new Map(
+    rows.map((row) => [row.endpoint_id, { at: row.at, reason: reasons[row.fact] ?? "not_subscribed" }]),
+  );
 }

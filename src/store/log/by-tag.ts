@@ -9,7 +9,16 @@ import { narrowest } from "./conditions.ts";
 import { taggedIds } from "./tags.ts";
 
 const EVENTS_PER_STRETCH = 100;
-const STRETCHES_PER_PAGE = 20;
+
+/** A page ends after this many stretches, or this long. An event may have a thousand deliveries, so a stretch can be slow. */
+const PAGE_BUDGET = { stretches: 20, ms: 50 };
+
+/** Says each time it is asked whether a page may read another stretch. */
+function budget(): () => boolean {
+  const end = performance.now() + PAGE_BUDGET.ms;
+  let stretches = 0;
+  return () => stretches++ === 0 || (stretches <= PAGE_BUDGET.stretches && performance.now() < end);
+}
 
 /** Sort after every id of their kind. */
 const [LAST_EVENT, LAST_DELIVERY] = ["evt_~", `dlv_${"z".repeat(22)}`];
@@ -29,7 +38,8 @@ export async function eventsByTag<Event>(
   const found: Sized[] = [];
   const before = updated_before === undefined ? undefined : firstIdAt("evt", updated_before);
   let { below } = narrowest([], [cursor, before, LAST_EVENT]);
-  for (let stretches = 0; below && found.length <= limit && stretches < STRETCHES_PER_PAGE; stretches++) {
+  const mayGoOn = budget();
+  while (below && found.length <= limit && mayGoOn()) {
     const ids: string[] = await taggedIds(db, view, tag, below, EVENTS_PER_STRETCH);
     found.push(...(await read(ids)));
     below = ids[EVENTS_PER_STRETCH - 1];
@@ -51,11 +61,8 @@ export async function deliveriesByTag<Delivery extends { id: string }>(
   const [given = LAST_DELIVERY, first = LAST_EVENT] = request.cursor?.split(".").reverse() ?? [];
   const found: (Delivery & { place: string })[] = [];
   let [newest, after]: [string | undefined, string] = [first, given];
-  for (
-    let stretches = 0;
-    newest && found.length <= request.limit && stretches < STRETCHES_PER_PAGE;
-    stretches++
-  ) {
+  const mayGoOn = budget();
+  while (newest && found.length <= request.limit && mayGoOn()) {
     // One more than a stretch, which is where the next begins.
     const ids: string[] = await taggedIds(db, view, request.tag, `${newest}~`, EVENTS_PER_STRETCH + 1);
     const rows = await read(ids.slice(0, EVENTS_PER_STRETCH), after);

@@ -8,7 +8,15 @@ import { purgeResults } from "../replays/results.ts";
 import { SPANS } from "../stats/spans.ts";
 import { deleteEvents, hasPendingDelivery } from "./events.ts";
 import { purgeMarks } from "./marks-upkeep.ts";
-import { DATA_ROWS, DELIVERY_ROWS, deleteDataSlice, deleteDeliveries, deleteSlice } from "./slices.ts";
+import {
+  DATA_ROWS,
+  DELIVERY_ROWS,
+  deleteDataSlice,
+  deleteDeliveries,
+  deleteSlice,
+  SLICE_ROWS,
+} from "./slices.ts";
+import { purgeTags } from "./tags.ts";
 
 /** Where a purge goes on from. Undefined once it has reached the cutoff. */
 export type PurgePlace = string | undefined;
@@ -68,6 +76,7 @@ export async function purgeRecords(db: Db, cutoff: number, now: number): Promise
     await deleteSlice(db, "keyed_calls", sql`expires_at <= ${now}`),
     await deleteSlice(db, "replays", sql`state in ('done', 'cancelled') and updated_at < ${cutoff}`),
     await deleteSlice(db, "endpoint_history", sql`at < ${cutoff}`),
+    await purgeTags(db, cutoff, SLICE_ROWS),
     await purgeResults(db, cutoff),
     await deleteDataSlice(db, "rejected_events", sql`rejected_at < ${cutoff}`),
     await purgeMarks(db, cutoff),

@@ -4,7 +4,7 @@ import { largePage, type PageRequest, readFitting, readSizes } from "../page.ts"
 import { inAccount, type View } from "../view.ts";
 import { eventsByTag } from "./by-tag.ts";
 import { unindexed } from "./conditions.ts";
-import { withTags } from "./tags.ts";
+import { REJECTED, withTags } from "./tags.ts";
 
 function visibleRejected(db: Db, view: View) {
   return db.sql
@@ -25,7 +25,7 @@ export async function listRejectedEvents(db: Db, view: View, request: PageReques
     ? largePage(db, events, "id", ["data"], request)
     : eventsByTag(
         db,
-        view,
+        { ...view, modules: [REJECTED] },
         { ...request, tag },
         (ids) => readSizes(db, events.where(db.oneOf("id", ids)), "id", ["data"], request),
         (found) => readFitting(db, events, "id", found, request),

@@ -1,22 +1,33 @@
 import { type RawBuilder, sql } from "kysely";
-import { idsOf, indexBy } from "../../runtime/collections.ts";
+import { DAY } from "../../rules/duration.ts";
+import { firstIdAt } from "../../rules/ids.ts";
+import { reads } from "../../rules/modules.ts";
+import { distinct, idsOf, indexBy } from "../../runtime/collections.ts";
 import type { Db } from "../db.ts";
 import { newestForAny, tableOfRows } from "../for-each.ts";
 import type { NewEvent } from "../tables.ts";
 import type { View } from "../view.ts";
 
-type Tagged = Pick<NewEvent, "id" | "account" | "tags">;
+/** Stands for the module of a rejected event. A view must name it, since not even `*` reads those. */
+export const REJECTED = "";
+
+type Tagged = Pick<NewEvent, "id" | "account" | "tags"> & { module: string | null };
 
 const entriesOf = (events: Tagged[]) =>
-  events.flatMap(({ id, account, tags }) => (tags ?? []).map((tag) => ({ tag, account, event_id: id })));
+  events.flatMap(({ id, account, module, tags }) =>
+    (tags ?? []).map((tag) => ({ tag, place: `${account} ${module}`, event_id: id })),
+  );
 
+/** Tags are tidied here, because `relay.publish()` knows less white space than a search drops. */
 export async function insertTags(db: Db, events: Tagged[]): Promise<void> {
-  const tagged = events.filter(({ tags }) => tags?.length);
+  const tidied = events.map(({ id, account, module, tags }) => {
+    return { id, account, module, tags: distinct((tags ?? []).map((tag) => tag.trim())).filter(Boolean) };
+  });
   await db.insertAll(
     "event_tags",
-    tagged.map(({ id, account, tags }) => ({ id, account, tags: db.json(tags) })),
+    tidied.map((event) => ({ ...event, tags: db.json(event.tags) })),
   );
-  await db.insertAll("tagged", entriesOf(tagged));
+  await db.insertAll("tagged", entriesOf(tidied));
 }
 
 export async function deleteTags(db: Db, eventIds: string[]): Promise<void> {
@@ -26,8 +37,24 @@ export async function deleteTags(db: Db, eventIds: string[]): Promise<void> {
     .returningAll()
     .execute();
   if (deleted.length === 0) return;
-  const entries = sql`(select tag, account, event_id from ${tableOfRows(db, entriesOf(deleted))} as entries)`;
-  db.send(db.sql.deleteFrom("tagged").where(sql<boolean>`(tag, account, event_id) in ${entries}`));
+  const entries = sql`(select tag, place, event_id from ${tableOfRows(db, entriesOf(deleted))} as entries)`;
+  db.send(db.sql.deleteFrom("tagged").where(sql<boolean>`(tag, place, event_id) in ${entries}`));
+}
+
+/** Deletes a slice of the tags whose events a node of 0.1.0 deleted without them. True if there may be more. */
+export async function purgeTags(db: Db, cutoff: number, limit: number): Promise<boolean> {
+  // A day late, so that a purge of events that has fallen behind leaves this little to step over.
+  let expired = db.sql
+    .selectFrom("event_tags")
+    .select("id")
+    .where("id", "<", firstIdAt("evt", cutoff - DAY));
+  for (const table of ["events", "outbox", "rejected_events"] as const) {
+    const event = db.sql.selectFrom(table).select("id").where("id", "=", sql.ref<string>("event_tags.id"));
+    expired = expired.where(sql<boolean>`not exists ${event}`);
+  }
+  const ids = idsOf(await expired.orderBy("id").limit(limit).execute());
+  if (ids.length > 0) await deleteTags(db, ids);
+  return ids.length === limit;
 }
 
 /** The events with their tags. */
@@ -41,38 +68,43 @@ export async function withTags<Event extends { id: string }>(db: Db, events: Eve
   return events.map((event) => ({ ...event, tags: byId.get(event.id)?.tags ?? [] }));
 }
 
-/** The ids of the newest `count` events below an id that have the tag, newest first. Some may be rejected or expired. */
+/** The newest `count` events below an id that have the tag, in the view's account and modules. Some may have expired. */
 export async function taggedIds(db: Db, view: View, tag: string, below: string, count: number) {
-  const accounts = view.account === null ? await accountsWith(db, tag) : [{ account: view.account }];
+  const places = await placesWith(db, view, tag);
   const newest = (ofEach: number, from = "") => {
     const own = db.sql
       .selectFrom("tagged")
       .select("event_id as found")
       .where("tag", "=", tag)
-      .where("tagged.account", "=", sql<string>`each_one.account`)
+      .where("tagged.place", "=", sql<string>`each_one.place`)
       .where("event_id", ">=", from)
       .where("event_id", "<", below)
       .orderBy("event_id", "desc");
-    return newestForAny(db, accounts, own.limit(ofEach), count);
+    return newestForAny(db, places, own.limit(ofEach), count);
   };
-  // With many accounts, the newest event of each is read first. That shows how far back the rest can reach.
-  return newest(count, accounts.length > count ? (await newest(1))[count - 1] : undefined);
+  // With many places, the newest event of each is read first. That shows how far back the rest can reach.
+  return newest(count, places.length > count ? (await newest(1))[count - 1] : undefined);
 }
 
-/** Steps through the index from each account to the next, and so reads one entry of each. */
-async function accountsWith(db: Db, tag: string): Promise<{ account: string }[]> {
+/** Steps through the index from each place to the next, and so reads one entry of each. */
+async function placesWith(db: Db, { account, modules }: View, tag: string): Promise<{ place: string }[]> {
   const next = (after: string | RawBuilder<string>) =>
     db.sql
       .selectFrom("tagged")
-      .select("tagged.account")
+      .select("tagged.place")
       .where("tag", "=", tag)
-      .where("tagged.account", ">", after)
-      .orderBy("tagged.account")
+      .where("tagged.place", ">", after)
+      // An exclamation mark sorts just after the space that ends an account's id.
+      .$if(account !== null, (places) => places.where("tagged.place", "<", `${account}!`))
+      .orderBy("tagged.place")
       .limit(1);
-  const { rows } = await sql<{ account: string }>`
-    with recursive found (account) as (
-      select ${next("")} union all select ${next(sql`found.account`)} from found where account is not null
+  const { rows } = await sql<{ place: string }>`
+    with recursive found (place) as (
+      select ${next(account ?? "")} union all select ${next(sql`found.place`)} from found where place is not null
     )
-    select account from found where account is not null`.execute(db.sql);
-  return rows;
+    select place from found where place is not null`.execute(db.sql);
+  return rows.filter(({ place }) => {
+    const module = place.slice(place.indexOf(" ") + 1);
+    return module === REJECTED ? modules.includes(REJECTED) : reads(modules, module);
+  });
 }

@@ -104,11 +104,7 @@ begin
   insert into relay.outbox values (id, account, type, micros / 1000, data);
   if given_key is not null then insert into relay.outbox_keys values (id, account, stored_key); end if;
   if cardinality(given_tags) > 0 then
-    insert into relay.event_tags
-    select id, account, json_agg(tag order by first_place) from (
-      select btrim(given, E' \t\r\n') as tag, min(place) as first_place
-      from unnest(given_tags) with ordinality as each (given, place) group by 1
-    ) as distinct_tags;
+    insert into relay.event_tags values (id, account, null, to_json(array(select unnest(given_tags))));
   end if;
   return id;
 end $body$;
