@@ -95,11 +95,13 @@ async function showReplay({ engine }: Context, replay: Replay | undefined) {
 }
 
 async function showReplays(engine: Engine, replays: Replay[]) {
-  const results = await engine.readResults(idsOf(replays));
+  // One that has queued nothing, such as a dry run, has no results, and so need not wait its turn among the lists.
+  const queuing = idsOf(replays.filter(({ queued }) => queued > 0));
+  const results = queuing.length > 0 ? await engine.readResults(queuing) : undefined;
   return replays.map((replay) => ({
     ...replay.scope,
     ...replay,
     status: replay.scope.statuses,
-    results: results.get(replay.id) ?? NO_RESULTS,
+    results: results?.get(replay.id) ?? NO_RESULTS,
   }));
 }
