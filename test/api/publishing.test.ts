@@ -15,6 +15,8 @@ describe.each(databases)("publishing on %s", (database) => {
       ...common,
       module: "invoice",
       data: { amount: 4200 },
+      tags: [],
+      idempotency_key: null,
       updated_at: created_at,
     });
     for (const type of ["shop", "shop:a.b", "shop/a:b"]) {

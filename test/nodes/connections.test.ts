@@ -27,8 +27,9 @@ describe.runIf(databases.includes("postgres"))("a half-open connection", () => {
     await emptied(storage, "queue");
 
     proxy.silence();
-    proxy.restore();
     expect(await publishBatch(node, 1)).toMatchObject({ status: 503, headers: { "retry-after": "1" } });
+    // Not sooner: if other work held every idle connection, that publish would open a new one and succeed.
+    proxy.restore();
     await waitFor("a publish to be taken", async () => (await publishBatch(node, 1)).status === 202);
     await emptied(storage, "queue");
     expect([receiver.requests.length, distinctArrivals(receiver)]).toEqual([2, 2]);
