@@ -208,9 +208,9 @@ export class Dispatcher {
   async #release(lanes: Lane[], horizon: number): Promise<void> {
     const ids = lanes.map((lane) => lane.endpointId);
     // A whole delivery can overtake the release, and the next owner would not know to wait after it.
-    const limited = lanes.filter((lane) => lane.target?.rate_limit !== null && lane.pause());
+    const limited = lanes.filter((lane) => lane.target?.rate_limit !== null && lane.suspend());
     const release = this.#services.engine.releaseLanes(this.#lease.node, ids, horizon).finally(() => {
-      for (const lane of limited) lane.resume();
+      for (const lane of limited) lane.unsuspend();
     });
     const kept = new Set(await release);
     for (const lane of lanes) {

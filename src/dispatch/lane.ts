@@ -4,13 +4,13 @@
 //     lost ──────────▶ sending ──────────────▶ draining ──────────▶ passed ───▶ lost
 //          ◀──────────  │   ▲  ◀──────────────                             stay
 //             disown    ▼   │        stay
-//                       paused      (pause, resume; it can also be disowned or drained)
+//                     suspended     (suspend, unsuspend; it can also be disowned or drained)
 //
-// - sending:  it reads its queue and starts attempts. No other state does either.
-// - paused:   storage failed it, and it waits before trying again; or it may have a rate limit, and is being released.
-// - draining: it is about to go to another node, and only finishes what is on the wire.
-// - passed:   that move is being written. News that the node owns it is out of date, and is ignored.
-// - lost:     as far as this node knows, it is not the owner.
+// - sending:   it reads its queue and starts attempts. No other state does either.
+// - suspended: storage failed it, and it waits before trying again; or it may have a rate limit, and is being released.
+// - draining:  it is about to go to another node, and only finishes what is on the wire.
+// - passed:    that move is being written. News that the node owns it is out of date, and is ignored.
+// - lost:      as far as this node knows, it is not the owner.
 //
 // A delivery is *loaded* from when it enters memory, by a publish or a read of the queue, until its
 // settle returns: first waiting, then on the wire, then being recorded. The stored queue has it all
@@ -23,7 +23,7 @@ import { holdAfter } from "../rules/retry.ts";
 import type { Queued } from "../store/db.ts";
 import { Pace } from "./pace.ts";
 
-type LaneState = "sending" | "paused" | "draining" | "passed" | "lost";
+type LaneState = "sending" | "suspended" | "draining" | "passed" | "lost";
 
 export type OpenTarget = Target & {
   /** Undefined if this node lacks the encryption key. */
@@ -45,7 +45,7 @@ const LARGEST_WINDOW = 256;
 /** Outcomes that storage has not taken yet count too, so sending stops when recording does. */
 const MOST_LOADED = 1000;
 
-/** A lane whose attempts take longer would pause noticeably if it were drained to be moved. */
+/** A lane whose attempts take longer would stall noticeably if it were drained to be moved. */
 export const QUICK_MS = 500;
 
 export class Lane {
@@ -60,8 +60,8 @@ export class Lane {
   busyReviews = 0;
   /** The version of the settings by which its latest request went to the sender. */
   sentUnder: number | undefined;
-  /** How many faults have paused it in close succession, and when the last pause ends, by real time. */
-  faults = { count: 0, pausedUntil: -Infinity };
+  /** How many faults have suspended it in close succession, and until when the last did, by real time. */
+  faults = { count: 0, suspendedUntil: -Infinity };
 
   #state: LaneState = "sending";
   #target: OpenTarget | undefined;
@@ -126,16 +126,16 @@ export class Lane {
     this.dueAt = Infinity;
   }
 
-  /** False if it was not sending. Otherwise `resume` must follow. */
-  pause(): boolean {
+  /** False if it was not sending. Otherwise `unsuspend` must follow. */
+  suspend(): boolean {
     if (this.#state !== "sending") return false;
-    this.#state = "paused";
+    this.#state = "suspended";
     this.#dropWaiting();
     return true;
   }
 
-  resume(): void {
-    if (this.#state === "paused") this.#state = "sending";
+  unsuspend(): void {
+    if (this.#state === "suspended") this.#state = "sending";
   }
 
   drain(): void {

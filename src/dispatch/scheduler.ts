@@ -47,7 +47,7 @@ const STARTS_AT_ONCE = 8;
 const ROWS_PER_READ = 1000;
 
 /** A lane that keeps failing is tried this often, since each try may send a delivery again. */
-const LONGEST_PAUSE_MS = 5 * MINUTE;
+const LONGEST_SUSPENSION_MS = 5 * MINUTE;
 
 /** Returns a slot. `outcome` is undefined if nothing was sent. */
 type GiveBack = (outcome: Outcome | undefined) => void;
@@ -182,7 +182,7 @@ export class Scheduler {
       lane.endRead(request, reading && { ...reading, target }, isExpected, this.#services.clock.now());
     } catch (error) {
       lane.abandonRead();
-      this.#pause(lane, "read", error);
+      this.#suspend(lane, "read", error);
     }
     // Closing needs no slot, so it does not wait behind attempts that hang.
     const { target } = lane;
@@ -213,7 +213,7 @@ export class Scheduler {
       else lane.dueAt = 0;
     } catch (error) {
       lane.dueAt = 0;
-      this.#pause(lane, "record", error);
+      this.#suspend(lane, "record", error);
     }
     lane.letGo(delivery);
     this.advance(lane);
@@ -231,16 +231,16 @@ export class Scheduler {
   }
 
   /** Keeps a lane that storage fails from spinning. What it has queued stays queued. */
-  #pause(lane: Lane, step: LaneStep, err: unknown): void {
+  #suspend(lane: Lane, step: LaneStep, err: unknown): void {
     this.#services.activity.countLaneFault(step);
     this.#complain({ err, step, endpoint_id: lane.endpointId });
-    if (!lane.pause()) return;
-    const pauseMs = isOutage(err) ? STORAGE_RETRY_MS : backOff(lane);
+    if (!lane.suspend()) return;
+    const waitMs = isOutage(err) ? STORAGE_RETRY_MS : backOff(lane);
     // By real time, like everything that waits for storage.
     setTimeout(() => {
-      lane.resume();
+      lane.unsuspend();
       this.advance(lane);
-    }, pauseMs).unref();
+    }, waitMs).unref();
   }
 
   /** Undefined if the delivery should be left in the queue as it is. */
@@ -263,7 +263,7 @@ export class Scheduler {
       const made = await attempt(this.#services, recipient, delivery.id, event, onWait);
       return made && { attempt: this.#logged(delivery, made) };
     } catch (error) {
-      this.#pause(lane, "start", error);
+      this.#suspend(lane, "start", error);
       return undefined;
     }
   }
@@ -306,11 +306,11 @@ export class Scheduler {
   }
 }
 
-/** Each pause is twice the last. A success in between proves nothing, since the fault may be one delivery's. */
+/** Each suspension is twice the last. A success in between proves nothing, since the fault may be one delivery's. */
 function backOff(lane: Lane): number {
   const now = performance.now();
-  const count = now - lane.faults.pausedUntil < MINUTE ? lane.faults.count + 1 : 1;
-  const pauseMs = Math.min(STORAGE_RETRY_MS * 2 ** count, LONGEST_PAUSE_MS);
-  lane.faults = { count, pausedUntil: now + pauseMs };
-  return pauseMs;
+  const count = now - lane.faults.suspendedUntil < MINUTE ? lane.faults.count + 1 : 1;
+  const waitMs = Math.min(STORAGE_RETRY_MS * 2 ** count, LONGEST_SUSPENSION_MS);
+  lane.faults = { count, suspendedUntil: now + waitMs };
+  return waitMs;
 }

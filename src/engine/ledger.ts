@@ -7,6 +7,8 @@ import type { AttemptRow, DeliveryRow, QueueRow, Tally } from "../store/tables.t
 import type { RaisedNotice } from "./notices.ts";
 import type { Target } from "./read-lanes.ts";
 
+type Logged = Pick<QueueRow, "id" | "attempts" | "account" | "endpoint_id" | "module">;
+
 /** The rows that a group of reports comes to. */
 export class Ledger {
   readonly pending = new Map<string, QueueRow>();
@@ -43,37 +45,13 @@ export class Ledger {
 
   record(before: QueueRow, attempt: Attempt): void {
     const row = { ...before, attempts: before.attempts + 1 };
-    const { url, started_at, ended_at } = attempt;
-    const {
-      response_status_code,
-      response_body,
-      response_truncated,
-      error,
-      error_detail,
-      duration_ms,
-      timings,
-    } = attempt.outcome;
-    this.attempts.push({
-      delivery_id: row.id,
-      number: row.attempts,
-      started_at,
-      url,
-      response_status_code,
-      response_body,
-      response_truncated,
-      error,
-      error_detail,
-      duration_ms,
-      ...timings,
-    });
-    const { account, endpoint_id, module } = row;
-    const isSuccess = succeeded(attempt.outcome);
-    this.tallies.push([account, endpoint_id, module, started_at, isSuccess, duration_ms]);
+    const { ended_at } = attempt;
+    this.#log(row, attempt);
 
     const target = this.#target(row);
     const decision: Decision = target
       ? this.#decide(target, row, attempt)
-      : { kind: isSuccess ? "succeeded" : "failed" };
+      : { kind: succeeded(attempt.outcome) ? "succeeded" : "failed" };
     if (decision.kind === "retry") {
       // In an ordered lane a retry stays first, also among rows that share its turn from before the lane was ordered.
       const turn = target && !target.ordered ? target.turn : row.turn - 1;
@@ -91,6 +69,25 @@ export class Ledger {
       this.pending.delete(row.id);
       this.#finish(row, "failed", "endpoint_disabled", now);
     }
+  }
+
+  /** Each field is named, so that no response header that an outcome carries can reach the log. */
+  #log(delivery: Logged, { url, started_at, outcome }: Attempt): void {
+    const { id, attempts, account, endpoint_id, module } = delivery;
+    this.attempts.push({
+      delivery_id: id,
+      number: attempts,
+      started_at,
+      url,
+      response_status_code: outcome.response_status_code,
+      response_body: outcome.response_body,
+      response_truncated: outcome.response_truncated,
+      error: outcome.error,
+      error_detail: outcome.error_detail,
+      duration_ms: outcome.duration_ms,
+      ...outcome.timings,
+    });
+    this.tallies.push([account, endpoint_id, module, started_at, succeeded(outcome), outcome.duration_ms]);
   }
 
   #decide(target: Target, row: QueueRow, attempt: Attempt): Decision {

@@ -54,6 +54,6 @@ test("a delivery whose outcome is always refused is sent ever more rarely, altho
       cluster.publish(node, [ENDPOINT]);
       await pass(SECOND);
     }
-    // After pauses of 1, 2, 4, 8, 16 and 32 s.
+    // After suspensions of 1, 2, 4, 8, 16 and 32 s.
     expect([sendsOf(cluster, "evt_0001"), sendsOf(cluster, "evt_0030")]).toEqual([7, 1]);
   }));

@@ -87,10 +87,10 @@ export const PLANTED_FAULTS: PlantedFault[] = [
     },
   },
   {
-    fault: "a paused lane never resumes",
+    fault: "a suspended lane stays so",
     check: "ending",
     seed: 4,
-    plant: () => vi.spyOn(Lane.prototype, "resume").mockReturnValue(),
+    plant: () => vi.spyOn(Lane.prototype, "unsuspend").mockReturnValue(),
   },
   {
     fault: "waiting is measured by the time of day",
@@ -102,7 +102,7 @@ export const PLANTED_FAULTS: PlantedFault[] = [
     fault: "a lane that storage fails tries again at once",
     check: "spinning",
     seed: 1,
-    plant: () => vi.spyOn(Lane.prototype, "pause").mockReturnValue(false),
+    plant: () => vi.spyOn(Lane.prototype, "suspend").mockReturnValue(false),
   },
   {
     fault: "a lane keeps believing in a version that storage has lost",
