@@ -54,6 +54,21 @@ groups:
         annotations:
           summary: A delivery has been due for 15 minutes. Its endpoint is slow, or Relay is behind.
 
+      - alert: RelayPaused
+        expr: max(relay_pauses{scope="service"}) > 0
+        for: 15m
+        labels: { severity: critical }
+        annotations:
+          summary: The whole service has been paused for 15 minutes, and sends nothing. `relay resume` ends that.
+
+      # A customer's pause of their own endpoint is their business.
+      - alert: RelayPauseForgotten
+        expr: max by (scope) (relay_pauses{scope!="service",paused_by="operator"}) > 0
+        for: 4h
+        labels: { severity: warning }
+        annotations:
+          summary: "The operator has kept an {{ $labels.scope }} paused for 4 hours. See `relay {{ $labels.scope }}s list --paused`."
+
       - alert: RelayBacklogGrowing
         expr: max(relay_backlog_deliveries) > 100000 and max(deriv(relay_backlog_deliveries[30m])) > 0
         for: 30m

@@ -3,7 +3,7 @@ import { type Logger, pino } from "pino";
 import { buildApp } from "./api/app.ts";
 import { closerOf } from "./api/closing.ts";
 import { Dispatcher } from "./dispatch/dispatcher.ts";
-import { openEngine } from "./engine/engine.ts";
+import { type Engine, openEngine } from "./engine/engine.ts";
 import { Publisher } from "./engine/publisher.ts";
 import { smtpMailer } from "./mail/mailer.ts";
 import { Activity } from "./metrics/activity.ts";
@@ -73,7 +73,9 @@ export async function startServer(settings: Settings, options: ServerOptions = {
 
   let stopping = false;
   const testEvents = new TestEvents(core);
-  const app = buildApp({ ...core, settings, publisher, testEvents, duties: nudged, github }, () => stopping);
+  const { lookout } = dispatcher;
+  const services = { ...core, settings, publisher, testEvents, lookout, duties: nudged, github };
+  const app = buildApp(services, () => stopping);
   const closeApp = closerOf(app);
 
   async function stop(): Promise<void> {
@@ -90,6 +92,7 @@ export async function startServer(settings: Settings, options: ServerOptions = {
     if (!resolveProfile(settings.profile, await engine.readProfiles())) {
       log.warn(missingDefaultProfile(settings.profile).message);
     }
+    await warnOfPauses(core);
     await app.listen({ host: settings.host, port: settings.port }).catch((error: Error) => {
       throw new SettingError(`RELAY_HOST and RELAY_PORT cannot be listened on: ${error.message}`);
     });
@@ -103,6 +106,14 @@ export async function startServer(settings: Settings, options: ServerOptions = {
   const url = urlOf(settings.host, app.server.address() as AddressInfo);
   log.info({ url }, "Relay is listening");
   return { url, stop };
+}
+
+/** The lookout tells of the service's own pause. */
+async function warnOfPauses({ engine, log }: { engine: Engine; log: Logger }): Promise<void> {
+  for (const { scope, paused_by, count } of await engine.countPauses()) {
+    if (scope === "service") continue;
+    log.warn({ count, paused_by }, `Some ${scope}s are paused. \`relay ${scope}s list --paused\` names them`);
+  }
 }
 
 function jsonLog({ logLevel }: Settings): Logger {

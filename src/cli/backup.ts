@@ -38,5 +38,6 @@ async function backup(given: string, options: { dataDir?: string }): Promise<voi
         : `It does not include ${variable}, which you set yourself. Keep that too.`,
     ),
     `To restore, stop Relay and run: cp -a ${quoted(folder)} restored && relay serve --data-dir restored`,
+    "It starts paused, so that a rehearsal sends nothing. To send, run: relay resume --data-dir restored",
   );
 }

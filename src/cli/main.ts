@@ -16,6 +16,7 @@ import { events } from "./commands/events.ts";
 import { find } from "./commands/find.ts";
 import { keys } from "./commands/keys.ts";
 import { members } from "./commands/members.ts";
+import { pause, resume } from "./commands/pause.ts";
 import { profiles } from "./commands/profiles.ts";
 import { replays } from "./commands/replays.ts";
 import { copyCommand } from "./copy.ts";
@@ -27,6 +28,7 @@ import { serveCommand } from "./serve.ts";
 const GROUPS = {
   "Run Relay:": [serveCommand(), devCommand()],
   "Send and recover:": [events, find, deliveries, replays, endpoints, dashboard],
+  "In an incident:": [pause, resume],
   "Build a receiver:": [listenCommand(), checkCommand()],
   "Administer:": [accounts, members, keys, eventTypes, profiles, backupCommand(), copyCommand()],
 };

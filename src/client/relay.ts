@@ -76,6 +76,11 @@ export class Relay {
     return this.#call("GET /public/v1/stats/endpoints", { query: { ...query, ids: ids.join() } });
   }
 
+  readonly service = {
+    get: () => this.#call("GET /admin/v1/service"),
+    put: (body: Body<"PUT /admin/v1/service">) => this.#call("PUT /admin/v1/service", { body }),
+  };
+
   readonly events = {
     /** `data` is any JSON value, or a RawJson to send text untouched. Without an idempotency key, one is made. */
     publish: async (event: NewEvent) => this.#call("POST /admin/v1/events", { body: prepared(event) }),

@@ -51,3 +51,5 @@ export type RawEventType = Omit<EventType, "schema"> & { schema: RawJson | null 
 export type Profile = Result<"GET /admin/v1/profiles/{name}">;
 export type Me = Result<"GET /public/v1/me">;
 export type Stats = Result<"GET /public/v1/stats">;
+export type Service = Result<"GET /admin/v1/service">;
+export type Pause = Service["pauses"][number];

@@ -12,6 +12,7 @@ import {
   timeOut,
 } from "./fields.ts";
 import { IDEMPOTENCY_KEY, type Routes } from "./route.ts";
+import { paused, pauses } from "./service.ts";
 
 const email = z
   .string()
@@ -27,6 +28,8 @@ export const Account = z.object({
   name: z.string().nullable(),
   api_access: z.boolean(),
   notify_emails: z.array(z.string()),
+  paused,
+  pauses,
   created_at: timeOut,
   updated_at: timeOut,
 });
@@ -51,6 +54,7 @@ export const ACCOUNT_ROUTES = {
       ...pageQueryOf("pos"),
       ...searchQuery("the id or name"),
       whole: flag.optional().meta({ description: "The search must be the whole id or name" }),
+      paused: flag.optional(),
     }),
     status: 200,
     response: listOf(Account),
@@ -70,6 +74,7 @@ export const ACCOUNT_ROUTES = {
         name: text(200).nullable(),
         api_access: z.boolean(),
         notify_emails: array(50, z.array(email)),
+        paused,
       })
       .partial(),
     status: 200,

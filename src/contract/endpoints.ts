@@ -23,6 +23,7 @@ import {
 } from "./fields.ts";
 import { profileName } from "./profiles.ts";
 import { IDEMPOTENCY_KEY, type Routes } from "./route.ts";
+import { paused, pauses } from "./service.ts";
 
 const status = z.enum(["enabled", "disabled"]);
 
@@ -51,6 +52,7 @@ const editable = {
   event_types: array(1000, z.array(typePattern).min(1, 'must not be empty; ["*"] subscribes to everything')),
   description: text(1000).nullish(),
   status: status.optional(),
+  paused: paused.optional(),
   max_concurrency: z.number().min(1).max(1000).int().optional(),
   profile: profileName.optional(),
   ordered: z.boolean().optional(),
@@ -88,10 +90,14 @@ export const Endpoint = z.object({
   event_types: z.array(z.string()),
   profile: z.string(),
   status,
+  paused: z.boolean().meta({ description: "By a pause of its own" }),
+  pauses,
   disabled_reason: z.enum(DISABLED_REASONS).nullable(),
   disabled_at: timeOut.nullable(),
   failing_since: timeOut.nullable(),
-  disables_at: timeOut.nullable().meta({ description: "The first failure from this time on disables it" }),
+  disables_at: timeOut
+    .nullable()
+    .meta({ description: "The first failure from this time on disables it. Null during a pause" }),
   withheld: Withheld.nullable().meta({ description: "Why its deliveries are closed unsent, if they are" }),
   subscriber: z.object({ type: z.enum(["api_key", "member"]), id: z.string() }).nullable(),
   max_concurrency: z.int(),
@@ -136,6 +142,7 @@ export const ENDPOINT_ROUTES = {
       ...updatedQuery,
       ...searchQuery("the id, URL, description or external_id"),
       status: status.optional(),
+      paused: flag.optional().meta({ description: "By a pause of their own" }),
       troubled: flag.optional().meta({
         description:
           "Only those that are failing, were disabled by Relay, have lost their subscriber, or had a delivery closed for a missing module",
@@ -151,7 +158,7 @@ export const ENDPOINT_ROUTES = {
     response: Endpoint,
   },
   "PATCH /public/v1/webhook_endpoints/{id}": {
-    summary: "Change, disable or re-enable an endpoint",
+    summary: "Change, pause, resume, disable or re-enable an endpoint",
     permission: "endpoint:write",
     body: EndpointChanges,
     rawAt: ["filter"],

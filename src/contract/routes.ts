@@ -7,6 +7,7 @@ import { EVENT_ROUTES } from "./events.ts";
 import { PROFILE_ROUTES } from "./profiles.ts";
 import { REPLAY_ROUTES } from "./replays.ts";
 import { SEARCH_ROUTES } from "./search.ts";
+import { SERVICE_ROUTES } from "./service.ts";
 import { SIGN_IN_ROUTES } from "./sign-ins.ts";
 import { STATS_ROUTES } from "./stats.ts";
 
@@ -22,6 +23,7 @@ export const ROUTES = {
   ...CATALOG_ROUTES,
   ...STATS_ROUTES,
   ...SEARCH_ROUTES,
+  ...SERVICE_ROUTES,
 };
 
 export type RouteKey = keyof typeof ROUTES;

@@ -2,6 +2,7 @@ import * as z from "zod";
 import { ROLES } from "../rules/profiles.ts";
 import { chosenId, timeOut } from "./fields.ts";
 import { IDEMPOTENCY_KEY, type Routes } from "./route.ts";
+import { pauses } from "./service.ts";
 
 export const Me = z.object({
   kind: z.enum(["operator", "account", "member", "api_key"]),
@@ -11,6 +12,7 @@ export const Me = z.object({
   member: z.object({ id: z.string(), role: z.enum(ROLES) }).nullable(),
   modules: z.array(z.string()).readonly(),
   read_only: z.boolean(),
+  pauses: pauses.meta({ description: "The service's and the account's" }),
 });
 
 export const SIGN_IN_ROUTES = {

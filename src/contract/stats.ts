@@ -43,7 +43,7 @@ export const Stats = z.object({
     .meta({ description: "For one ordered endpoint, the delivery that is first in line" }),
   oldest_due_at: timeOut
     .nullable()
-    .meta({ description: "Null if nothing is due, or the caller lacks a module" }),
+    .meta({ description: "Null if nothing that is not paused is due, or the caller lacks a module" }),
   unresolved: z.int().meta({ description: "Failed deliveries not resent since, counted up to 1,000" }),
 });
 

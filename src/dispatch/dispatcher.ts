@@ -12,6 +12,7 @@ import type { OwnedLane } from "../store/queue/ownership.ts";
 import { surplusOf } from "./balance.ts";
 import { Lane, QUICK_MS } from "./lane.ts";
 import { Lease } from "./lease.ts";
+import { Lookout } from "./lookout.ts";
 import type { Payload } from "./payloads.ts";
 import { type DispatchServices, Scheduler } from "./scheduler.ts";
 
@@ -38,6 +39,7 @@ const CANNOT_LISTEN =
   "The database's pooler does not keep sessions, so this node hears of other nodes' work by polling, up to two seconds late. RELAY_DATABASE_LISTEN_URL can name a direct connection";
 
 export class Dispatcher {
+  readonly lookout: Lookout;
   readonly #services: DispatchServices;
   readonly #lease: Lease;
   readonly #scheduler: Scheduler;
@@ -53,7 +55,12 @@ export class Dispatcher {
     this.#services = services;
     // Requests that wait in the sender must not leave once another node may own their lanes.
     this.#lease = new Lease(services.engine, services.log, () => services.sender.withdraw(), leaseMs);
-    this.#scheduler = new Scheduler(services, this.#lease);
+    this.lookout = new Lookout(services, {
+      servicePaused: () => services.sender.withdraw(),
+      serviceResumed: () => this.#goOn(),
+      lanesPaused: () => this.#reviews.nudge(),
+    });
+    this.#scheduler = new Scheduler(services, this.#lease, this.lookout);
     this.#claims = new Duty({ name: "claim", everyMs: POLL_MS, step: () => this.#claim() }, services);
     this.#reviews = new Duty({ name: "review", everyMs: POLL_MS, step: () => this.#review() }, services);
     this.#balancing = new Duty(
@@ -63,13 +70,10 @@ export class Dispatcher {
   }
 
   async start(): Promise<void> {
+    await this.lookout.start();
     await this.#lease.start((isNewNode) => {
-      for (const lane of this.#lanes.values()) {
-        if (isNewNode) lane.disown();
-        this.#scheduler.advance(lane);
-      }
-      this.#reviews.nudge();
-      this.#claims.nudge();
+      if (isNewNode) for (const lane of this.#lanes.values()) lane.disown();
+      this.#goOn();
     });
     this.#services.engine.listen((news) => {
       if ("wakeups" in news) this.#wake(news.wakeups);
@@ -84,7 +88,9 @@ export class Dispatcher {
   async stop(): Promise<void> {
     this.#stopping = true;
     const drained = this.#scheduler.stop().then(() => true);
-    await Promise.all([this.#claims.stop(), this.#reviews.stop(), this.#balancing.stop()]);
+    await Promise.all(
+      [this.#claims, this.#reviews, this.#balancing, this.lookout].map((duty) => duty.stop()),
+    );
     // One slow attempt must not keep every other lane waiting. What fails here, the lease's end makes good.
     await this.#services.engine.markStopping(this.#lease.node).catch(() => {});
     while (!(await Promise.race([drained, sleep(DRAIN_POLL_MS, false)]))) {
@@ -122,7 +128,14 @@ export class Dispatcher {
   }
 
   get #mayClaim(): boolean {
-    return this.#lease.isValid && !this.#stopping;
+    return this.#scheduler.maySend;
+  }
+
+  /** After a time in which the node could send nothing. */
+  #goOn(): void {
+    for (const lane of this.#lanes.values()) this.#scheduler.advance(lane);
+    this.#reviews.nudge();
+    this.#claims.nudge();
   }
 
   #handOver(handoffs: Handoff[]): void {

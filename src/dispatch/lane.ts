@@ -12,6 +12,9 @@
 // - passed:    that move is being written. News that the node owns it is out of date, and is ignored.
 // - lost:      as far as this node knows, it is not the owner.
 //
+// A pause is not a state, but part of the target. A paused lane loads only what a disabling has left to be closed, so it
+// falls idle and is released like any other.
+//
 // A delivery is *loaded* from when it enters memory, by a publish or a read of the queue, until its
 // settle returns: first waiting, then on the wire, then being recorded. The stored queue has it all
 // that time, and so a read must leave out what is loaded, and what was let go while the read ran.
@@ -175,7 +178,7 @@ export class Lane {
   offer(delivery: Queued, now: number): void {
     const isBehind = (this.dueAt <= now && this.#lastRead !== "never") || this.#target?.ordered;
     const isFull = this.#waiting.length >= LARGEST_WINDOW || this.#loaded.size >= MOST_LOADED;
-    if (isBehind || isFull || this.#state !== "sending") this.dueAt = 0;
+    if (isBehind || isFull || this.#target?.paused || this.#state !== "sending") this.dueAt = 0;
     else if (!this.#loaded.has(delivery.id)) this.#load(delivery);
   }
 
@@ -202,7 +205,8 @@ export class Lane {
     now: number,
   ): void {
     // What was handed over before the lane was known to be ordered may be out of turn.
-    if (reading?.target?.ordered && !this.#target?.ordered && this.#waiting.length > 0) this.#dropWaiting();
+    const becomesOrdered = reading?.target?.ordered && !this.#target?.ordered;
+    if ((becomesOrdered || reading?.target?.paused) && this.#waiting.length > 0) this.#dropWaiting();
     // A lane is released between retries, and forgets its timeouts. So a failing one starts as if after one.
     if (!this.#target && reading?.target?.failing_since) this.pace.slowDown(reading.target);
     // A hold was asked for by the receiver at the old URL.
@@ -227,7 +231,7 @@ export class Lane {
 
     // A first attempt is due whatever its time says, since the clock may have been set back meanwhile.
     const later = reading.window.find(
-      (each) => each.due_at > now && each.attempts > 0 && each.epoch >= target.epoch,
+      (each) => each.epoch >= target.epoch && (target.paused || (each.due_at > now && each.attempts > 0)),
     );
     for (const delivery of reading.window) {
       if (delivery === later) break;
@@ -235,7 +239,8 @@ export class Lane {
       if (target.ordered || !isExpected(delivery)) this.#load(delivery);
     }
     const mayHaveMore = !later && limit > 0 && reading.window.length === limit;
-    this.dueAt = Math.min(this.dueAt, mayHaveMore ? 0 : (later?.due_at ?? Infinity));
+    const laterAt = later && !target.paused ? later.due_at : Infinity;
+    this.dueAt = Math.min(this.dueAt, mayHaveMore ? 0 : laterAt);
     if (mayHaveMore) this.#window = Math.min(this.#window * 2, LARGEST_WINDOW);
   }
 
@@ -249,7 +254,8 @@ export class Lane {
   /** The delivery to start next, if the endpoint's own limits allow one. */
   next(elapsed: number): Queued | undefined {
     const { target } = this;
-    const mayStart = target && this.#blocking.size === 0 && this.pace.allows(target, elapsed);
+    const mayStart =
+      target && !target.paused && this.#blocking.size === 0 && this.pace.allows(target, elapsed);
     return mayStart ? this.#waiting[0] : undefined;
   }
 

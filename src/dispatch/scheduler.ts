@@ -60,6 +60,7 @@ export class Scheduler {
 
   readonly #services: DispatchServices;
   readonly #lease: Lease;
+  readonly #lookout: { isServicePaused: boolean };
   readonly #recorder: Recorder;
   readonly #reads: Grouper<LaneRequest, LaneReading | undefined>;
   readonly #ready = new FairQueue<Lane>();
@@ -75,9 +76,10 @@ export class Scheduler {
   #isStartQueued = false;
   #stopped = false;
 
-  constructor(services: DispatchServices, lease: Lease) {
+  constructor(services: DispatchServices, lease: Lease, lookout: { isServicePaused: boolean }) {
     this.#services = services;
     this.#lease = lease;
+    this.#lookout = lookout;
     this.payloads = new Payloads(services.engine);
     this.#recorder = new Recorder(services, lease);
     this.#turnstile = new Turnstile(services.sender);
@@ -95,6 +97,10 @@ export class Scheduler {
         return node === lease.node ? readings : readings.map(() => undefined);
       },
     });
+  }
+
+  get maySend(): boolean {
+    return this.#lease.isValid && !this.#lookout.isServicePaused && !this.#stopped;
   }
 
   advance(lane: Lane): void {
@@ -137,7 +143,7 @@ export class Scheduler {
       const lane = this.#ready.shift();
       if (!lane) break;
       const delivery = lane.next(this.#services.clock.elapsed());
-      if (!delivery || !this.#lease.isValid) continue;
+      if (!delivery || !this.maySend) continue;
       const bulk = payloadSlots(delivery.size);
       if (bulk > 0 && !this.#bulk.hasRoomFor(lane)) continue;
       const giveBack = this.#takeSlot(lane, delivery);
@@ -251,7 +257,7 @@ export class Scheduler {
       const event = await (this.payloads.inMemory(delivery) ?? this.#readPayload(lane, delivery));
       // Reading the event may have taken a while.
       const { target } = lane;
-      if (!target || closureFor(target, delivery) || !this.#lease.isValid || this.#stopped) return undefined;
+      if (!target || target.paused || closureFor(target, delivery) || !this.maySend) return undefined;
       const elapsed = this.#services.clock.elapsed();
       if (elapsed < lane.pace.heldUntil) return undefined;
       lane.pace.send(delivery.id, target, elapsed);

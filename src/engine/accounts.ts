@@ -2,6 +2,7 @@
 // that their owners check again before the next attempt.
 
 import { ALL_MODULES, firstUnread, reads } from "../rules/modules.ts";
+import { wholeAccount } from "../rules/pauses.ts";
 import { notFound, Refusal } from "../rules/refusal.ts";
 import { idsOf } from "../runtime/collections.ts";
 import { deleteKeys, keysOfMember } from "../store/access/api-keys.ts";
@@ -18,9 +19,16 @@ import { subscribedBy } from "../store/config/endpoints.ts";
 import type { Db } from "../store/db.ts";
 import { reviseAccountLanes } from "../store/queue/lanes.ts";
 import type { SignInRow } from "../store/tables.ts";
+import { setPause } from "./pause.ts";
 
-export async function putAccount(db: Db, id: string, changes: AccountChanges, now: number): Promise<Account> {
+export async function putAccount(
+  db: Db,
+  id: string,
+  { paused, ...changes }: AccountChanges & { paused?: boolean },
+  now: number,
+): Promise<Account> {
   const before = await openAccount(db, id, now);
+  if (paused !== undefined) await setPause(db, wholeAccount(id), { paused, by: "operator" }, now);
   if (changes.api_access === !before.api_access) await reviseAccountLanes(db, id);
   return setAccount(db, id, changes, now);
 }

@@ -21,6 +21,7 @@ import type { Db } from "../store/db.ts";
 import { dueBy, type LockedLane, lockLane, reviseLanes } from "../store/queue/lanes.ts";
 import { subscribe } from "../store/queue/subscriptions.ts";
 import { markUnordered, mergeTurns, unmarkUnordered } from "../store/queue/turns.ts";
+import { type PauseChange, setPause } from "./pause.ts";
 import { holdProfile } from "./profiles.ts";
 
 type Editable =
@@ -44,18 +45,19 @@ export interface Subscriber {
 
 export type EndpointChanges = Partial<Pick<Endpoint, Editable>> & {
   status?: "enabled" | "disabled";
+  pause?: PauseChange;
   subscriber?: Subscriber;
   /** The changes were judged against these, and are refused if they are no longer so. */
   expected?: Pick<Endpoint, "url" | "credentials">;
 };
 
 export type NewEndpoint = Pick<Endpoint, Editable | "id" | "account" | "external_id" | "signing"> &
-  Pick<EndpointChanges, "status"> & { subscriber: Subscriber };
+  Pick<EndpointChanges, "status" | "pause"> & { subscriber: Subscriber };
 
 /** Gives the existing endpoint instead, if the account has one with this `external_id`. */
 export async function createEndpoint(
   db: Db,
-  { status, subscriber, ...fresh }: NewEndpoint,
+  { status, pause, subscriber, ...fresh }: NewEndpoint,
   now: number,
 ): Promise<{ id: string; record?: Endpoint }> {
   const { id, account, external_id } = fresh;
@@ -78,6 +80,7 @@ export async function createEndpoint(
   });
   await subscribe(db, fresh, fresh.event_types);
   if (status === "disabled") await disableEndpoints(db, [id], "manual", now);
+  if (pause) await setPause(db, { account, endpoint_id: id }, pause, now);
   return { id, record: await findEndpoint(db, fresh, id) };
 }
 
@@ -87,12 +90,13 @@ export async function updateEndpoint(
   changes: EndpointChanges,
   now: number,
 ): Promise<Endpoint> {
-  const { status, subscriber, expected, ...fields } = changes;
+  const { status, pause, subscriber, expected, ...fields } = changes;
   const lane = await lockLane(db, id);
   if (!lane) throw notFound("endpoint");
 
   await checkKeyStillValid(db, subscriber);
   if (expected) checkUnchanged(await findEndpoint(db, lane, id), expected);
+  if (pause) await setPause(db, { account: lane.account, endpoint_id: id }, pause, now);
   if (fields.profile) await holdProfile(db, fields.profile);
   if (lane.ordered && fields.ordered === false) await mergeSomeTurns(db, lane, now);
   if (fields.event_types) await resubscribe(db, lane, fields.event_types, now);

@@ -8,6 +8,7 @@ import type { Call, CallKind, Perform } from "../store/backend.ts";
 import { findAccount, listAccounts } from "../store/config/accounts.ts";
 import { catalogModules, deleteEventType, listEventTypes, putEventType } from "../store/config/catalog.ts";
 import { findEndpoint } from "../store/config/endpoints.ts";
+import { countPauses, readPauses } from "../store/config/pauses.ts";
 import { readProfiles } from "../store/config/profiles.ts";
 import {
   keyCheck,
@@ -24,6 +25,7 @@ import { markHistory } from "../store/log/marks-upkeep.ts";
 import { purgeDeliveries, purgeEvents, purgeRecords } from "../store/log/purge.ts";
 import { findRejectedEvent, listRejectedEvents } from "../store/log/rejected.ts";
 import { oldestTransactionSeconds } from "../store/postgres/activity.ts";
+import { lookOut } from "../store/queue/lookout.ts";
 import { deleteMail, postponeMail, takeMail } from "../store/queue/mail.ts";
 import {
   databaseTime,
@@ -53,6 +55,7 @@ import { eraseAccount, scrubFiles } from "./erase.ts";
 import { explainRouting } from "./explain-routing.ts";
 import { listReplays } from "./list-replays.ts";
 import { screenEvents } from "./match.ts";
+import { putService } from "./pause.ts";
 import { plan, planQuickly } from "./plan.ts";
 import { deleteProfile, putProfile } from "./profiles.ts";
 import { publish } from "./publish.ts";
@@ -91,6 +94,7 @@ export const PROCEDURES = {
     purgeEvents,
     purgeRecords,
     eraseDeletedEndpoints,
+    putService,
     putAccount,
     eraseAccount,
     putMember,
@@ -113,6 +117,8 @@ export const PROCEDURES = {
     scrubFiles,
     ping,
     databaseTime,
+    lookOut,
+    readPauses,
     ownedLanes,
     nodeLoads,
     readLanes,
@@ -157,6 +163,7 @@ export const PROCEDURES = {
     listReplays,
     readResults,
     readBacklog,
+    countPauses,
     oldestTransactionSeconds,
   },
   plan: { planQuickly },
@@ -169,13 +176,14 @@ type AllOf<Union> = (Union extends unknown ? (each: Union) => void : never) exte
 
 export type Procedures = AllOf<(typeof PROCEDURES)[CallKind]>;
 
-/** The vital ones free space, or a node cannot start without them. */
+/** The vital ones free space or stop all sending, or a node cannot start without them. */
 export const ON_FULL_DISK: Partial<Record<string, Call["onFullDisk"]>> = {
   publish: "refused",
   publishApart: "refused",
   purgeEvents: "vital",
   purgeDeliveries: "vital",
   purgeRecords: "vital",
+  putService: "vital",
   deleteEndpoint: "vital",
   eraseDeletedEndpoints: "vital",
   eraseAccount: "vital",

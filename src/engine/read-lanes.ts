@@ -26,6 +26,8 @@ export interface Target extends Health, Standing {
   rate_limit: number | null;
   profile: Profile;
   lost_module: string | null;
+  /** By itself or with its account. The service's pause is not in any target. */
+  paused: boolean;
 }
 
 export interface LaneRequest extends WindowRequest {
@@ -74,7 +76,7 @@ export async function readTargets(db: Db, ids: string[]): Promise<Map<string, Ta
   for (const { subscriber_member, subscriber_key, scopes, ...row } of rows) {
     const profile = resolveProfile(row.profile, definitions);
     const modules = subscriberReads({ subscriber_member, subscriber_key, scopes, modules: row.modules });
-    if (profile) targets.set(row.id, { ...row, profile, modules });
+    if (profile) targets.set(row.id, { ...row, profile, modules, paused: Boolean(row.paused) });
   }
   return targets;
 }

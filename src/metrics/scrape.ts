@@ -3,7 +3,9 @@ import { collectDefaultMetrics, Gauge, Registry } from "prom-client";
 import type { Engine } from "../engine/engine.ts";
 import { SECOND } from "../rules/duration.ts";
 import { ALL_MODULES } from "../rules/modules.ts";
+import { PAUSE_SCOPES } from "../rules/pauses.ts";
 import type { Clock } from "../runtime/clock.ts";
+import type { PauseCount } from "../store/config/pauses.ts";
 import type { Activity } from "./activity.ts";
 
 export const METRICS_TYPE = Registry.PROMETHEUS_CONTENT_TYPE;
@@ -19,7 +21,7 @@ collectDefaultMetrics({ register: processMetrics });
 
 interface Sources {
   activity: Activity;
-  engine: Pick<Engine, "ping" | "readBacklog" | "oldestTransactionSeconds">;
+  engine: Pick<Engine, "ping" | "readBacklog" | "countPauses" | "oldestTransactionSeconds">;
   clock: Clock;
   clockCheck: { skewMs: number };
   settings: { databaseUrl: string | undefined };
@@ -29,14 +31,16 @@ interface Sources {
 export function scraper({ activity, engine, clock, clockCheck, settings }: Sources): () => Promise<string> {
   const ping = probe(() => engine.ping());
   const readBacklog = probe(() => engine.readBacklog(EVERYTHING, clock.now()));
+  const countPauses = probe(() => engine.countPauses());
   const readTransactionAge = probe(async () =>
     settings.databaseUrl === undefined ? undefined : engine.oldestTransactionSeconds(),
   );
 
   return async () => {
-    const [writability, backlog, transactionAge] = await Promise.all([
+    const [writability, backlog, pauses, transactionAge] = await Promise.all([
       ping(),
       readBacklog(),
+      countPauses(),
       readTransactionAge(),
     ]);
     const now = clock.now();
@@ -53,7 +57,7 @@ export function scraper({ activity, engine, clock, clockCheck, settings }: Sourc
     gauge("relay_backlog_deliveries", "Pending deliveries, due or waiting for a retry.", backlog?.pending);
     gauge(
       "relay_oldest_due_age_seconds",
-      "How long the oldest due delivery has been due.",
+      "How long the oldest due delivery that is not paused has been due.",
       backlog && (now - (backlog.oldest_due_at ?? now)) / SECOND,
     );
     gauge(
@@ -66,8 +70,18 @@ export function scraper({ activity, engine, clock, clockCheck, settings }: Sourc
       "How far this node's clock is ahead of the database's.",
       writability && clockCheck.skewMs / SECOND,
     );
+    if (pauses) storage.registerMetric(pauseGauge(pauses));
     return Registry.merge([activity.registry, storage, processMetrics]).metrics();
   };
+}
+
+function pauseGauge(counts: PauseCount[]): Gauge {
+  const labelNames = ["scope", "paused_by"];
+  const gauge = new Gauge({ name: "relay_pauses", help: "Pauses in force.", labelNames, registers: [] });
+  for (const scope of PAUSE_SCOPES) gauge.set({ scope, paused_by: "operator" }, 0);
+  gauge.set({ scope: "endpoint", paused_by: "customer" }, 0);
+  for (const { count, ...labels } of counts) gauge.set(labels, count);
+  return gauge;
 }
 
 /** Undefined if the read fails or is late. Scrapes share a read that is still running, so none pile up. */

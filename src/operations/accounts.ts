@@ -1,15 +1,24 @@
 import type { ACCOUNT_ROUTES } from "../contract/accounts.ts";
+import { wholeAccount } from "../rules/pauses.ts";
 import { notFound } from "../rules/refusal.ts";
+import { idsOf } from "../runtime/collections.ts";
+import type { Account } from "../store/config/accounts.ts";
 import { type Context, type Handlers, ownAccount } from "./handler.ts";
 import { once } from "./once.ts";
+import { showPauses, showPausesOf } from "./pauses.ts";
 
 export const accountHandlers: Handlers<typeof ACCOUNT_ROUTES> = {
-  "GET /admin/v1/accounts": ({ engine }, { query }) => engine.listAccounts(query),
+  async "GET /admin/v1/accounts"(context, { query }) {
+    const page = await context.engine.listAccounts(query);
+    const pausesOf = await showPauses(context, idsOf(page.data).map(wholeAccount));
+    return { ...page, data: page.data.map((each) => ({ ...each, ...pausesOf(wholeAccount(each.id)) })) };
+  },
 
-  "GET /admin/v1/accounts/{id}": (context, { params }) => existingAccount(context, params.id),
+  "GET /admin/v1/accounts/{id}": async (context, { params }) =>
+    showAccount(context, await existingAccount(context, params.id)),
 
-  "PUT /admin/v1/accounts/{id}": ({ engine, now }, { params, body }) =>
-    engine.putAccount(params.id, body, now),
+  "PUT /admin/v1/accounts/{id}": async (context, { params, body }) =>
+    showAccount(context, await context.engine.putAccount(params.id, body, context.now)),
 
   async "DELETE /admin/v1/accounts/{id}"(context, { params }) {
     const { id } = await existingAccount(context, params.id);
@@ -48,4 +57,8 @@ async function existingAccount({ engine }: Context, id: string) {
   const account = await engine.findAccount(id);
   if (!account) throw notFound("account");
   return account;
+}
+
+async function showAccount(context: Context, account: Account) {
+  return { ...account, ...(await showPausesOf(context, wholeAccount(account.id))) };
 }

@@ -10,6 +10,7 @@ import type { Endpoint } from "../store/config/endpoints.ts";
 import { checkEventTypes } from "./gate.ts";
 import { type Context, type Handlers, ownAccount } from "./handler.ts";
 import { once } from "./once.ts";
+import { pauseChange } from "./pauses.ts";
 import { showEndpoint, showEndpoints } from "./show-endpoints.ts";
 import { checkSuitsProfile, secretFor, showSecret } from "./signing.ts";
 import { subscriberAfter, subscriberOf } from "./subscribers.ts";
@@ -26,7 +27,7 @@ const DEFAULTS = {
 export const endpointHandlers: Handlers<typeof ENDPOINT_ROUTES> = {
   async "POST /public/v1/webhook_endpoints"(context, input) {
     const { engine, keyring, settings, view, now } = context;
-    const { secret, signing = "hmac", headers, profile: chosenProfile, ...fields } = input.body;
+    const { secret, signing = "hmac", headers, paused, profile: chosenProfile, ...fields } = input.body;
     const account = ownAccount(context);
     await checkEdit(context, input.body);
 
@@ -45,6 +46,7 @@ export const endpointHandlers: Handlers<typeof ENDPOINT_ROUTES> = {
         credentials: keyring.seal<Credentials>(credentials),
         header_names: Object.keys(headers ?? {}),
         subscriber: subscriberOf(context.caller),
+        pause: pauseChange(context, paused),
       };
       return {
         account,
@@ -76,8 +78,8 @@ export const endpointHandlers: Handlers<typeof ENDPOINT_ROUTES> = {
     const { engine, keyring, now } = context;
     await checkEdit(context, body);
     const subscriber = await subscriberAfter(context, endpoint, body);
-    const { headers, ...fields } = body;
-    const changes: EndpointChanges = { ...fields, subscriber };
+    const { headers, paused, ...fields } = body;
+    const changes: EndpointChanges = { ...fields, subscriber, pause: pauseChange(context, paused) };
     if (body.url !== undefined) await checkDestination(context, body.url);
     if (body.url !== undefined || body.profile !== undefined || headers !== undefined) {
       changes.expected = endpoint;

@@ -1,6 +1,7 @@
 import type * as z from "zod";
 import type { PathParams } from "../contract/route.ts";
 import type { ROUTES, RouteKey } from "../contract/routes.ts";
+import type { Lookout } from "../dispatch/lookout.ts";
 import type { DispatchServices } from "../dispatch/scheduler.ts";
 import type { Publisher } from "../engine/publisher.ts";
 import type { Caller } from "../rules/access.ts";
@@ -16,6 +17,7 @@ export interface Services extends DispatchServices {
   settings: Settings;
   publisher: Publisher;
   testEvents: TestEvents;
+  lookout: Pick<Lookout, "look">;
   /** The background work that a request can start. */
   duties: Record<"replays" | "scrub" | "unordering", Pick<Duty, "nudge">>;
   clockCheck: { skewMs: number };

@@ -6,6 +6,7 @@ import { deliveryHandlers } from "./deliveries.ts";
 import { endpointHandlers } from "./endpoints.ts";
 import { eventHandlers } from "./events.ts";
 import type { Handlers } from "./handler.ts";
+import { serviceHandlers } from "./pauses.ts";
 import { profileHandlers } from "./profiles.ts";
 import { replayHandlers } from "./replays.ts";
 import { searchHandlers } from "./search.ts";
@@ -24,4 +25,5 @@ export const HANDLERS: Handlers<typeof ROUTES> = {
   ...catalogHandlers,
   ...statsHandlers,
   ...searchHandlers,
+  ...serviceHandlers,
 };

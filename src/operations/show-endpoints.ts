@@ -5,37 +5,45 @@ import { idsOf } from "../runtime/collections.ts";
 import type { Endpoint } from "../store/config/endpoints.ts";
 import { sightOf } from "./gate.ts";
 import type { Context } from "./handler.ts";
+import { showPauses } from "./pauses.ts";
 import { showSubscriber } from "./subscribers.ts";
 
 /** Endpoints as this caller sees them, with what follows from their profiles and subscribers. */
 export async function showEndpoints(context: Context, endpoints: Endpoint[]) {
-  return endpoints.map(await presenter(context, idsOf(endpoints)));
+  return endpoints.map(await presenter(context, endpoints));
 }
 
 export async function showEndpoint(context: Context, endpoint: Endpoint) {
-  return (await presenter(context, [endpoint.id]))(endpoint);
+  return (await presenter(context, [endpoint]))(endpoint);
 }
 
-async function presenter(context: Context, ids: string[]) {
+async function presenter(context: Context, endpoints: Endpoint[]) {
   const { engine } = context;
-  const [sight, withheld, profiles] = await Promise.all([
+  const ids = idsOf(endpoints);
+  const pausable = ({ account, id }: Endpoint) => ({ account, endpoint_id: id });
+  const [sight, withheld, profiles, pausesOf] = await Promise.all([
     sightOf(context, ids),
     engine.readWithheld(ids),
     engine.readProfiles(),
+    showPauses(context, endpoints.map(pausable)),
   ]);
   return (endpoint: Endpoint) => {
     const restricted = sight.isRestricted(endpoint.id);
     // It is missing only if the endpoint has left it, and it was deleted, since the endpoint was read.
     const profile = resolveProfile(endpoint.profile, profiles);
+    const { paused, pauses } = pausesOf(pausable(endpoint));
+    const isSending = !endpoint.disabled_reason && pauses.length === 0;
     return {
       ...endpoint,
+      paused,
+      pauses,
       restricted,
       url: sight.url(endpoint.id, endpoint.url),
       filter: restricted ? null : endpoint.filter,
       subscriber: showSubscriber(endpoint),
       status: endpoint.disabled_reason ? ("disabled" as const) : ("enabled" as const),
       withheld: withheld.get(endpoint.id) ?? null,
-      disables_at: profile && !endpoint.disabled_reason ? disablesAt(endpoint, profile) : null,
+      disables_at: profile && isSending ? disablesAt(endpoint, profile) : null,
       signatures: roomIn(profile?.format ?? "standard"),
     };
   };

@@ -2,10 +2,12 @@ import type * as z from "zod";
 import type { Me, SIGN_IN_ROUTES } from "../contract/sign-ins.ts";
 import { checkMay } from "../rules/access.ts";
 import { HOUR, MINUTE } from "../rules/duration.ts";
+import { SERVICE, wholeAccount } from "../rules/pauses.ts";
 import { Refusal } from "../rules/refusal.ts";
 import { isToken, newToken, tokenHash } from "../rules/tokens.ts";
 import type { Handlers } from "./handler.ts";
 import { once } from "./once.ts";
+import { showPausesOf } from "./pauses.ts";
 
 const LINK_MS = 10 * MINUTE;
 const SIGN_IN_MS = 8 * HOUR;
@@ -52,7 +54,12 @@ export const signInHandlers: Handlers<typeof SIGN_IN_ROUTES> = {
     if (caller.credential) await engine.endSignIn(caller.credential.hash);
   },
 
-  async "GET /public/v1/me"({ engine, caller, view }) {
+  async "GET /public/v1/me"(context) {
+    const { engine, caller, view } = context;
+    const { pauses } = await showPausesOf(
+      context,
+      view.account === null ? SERVICE : wholeAccount(view.account),
+    );
     const account = view.account === null ? undefined : await engine.findAccount(view.account);
     return {
       kind: caller.kind as z.input<typeof Me>["kind"],
@@ -62,6 +69,7 @@ export const signInHandlers: Handlers<typeof SIGN_IN_ROUTES> = {
       member: caller.member ?? null,
       modules: caller.modules,
       read_only: caller.readOnly,
+      pauses,
     };
   },
 };

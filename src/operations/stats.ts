@@ -9,6 +9,7 @@ import { endpointIds } from "../store/queue/lanes.ts";
 import type { RollupSums } from "../store/tables.ts";
 import { sightOf } from "./gate.ts";
 import type { Context, Handlers } from "./handler.ts";
+import { showPauses } from "./pauses.ts";
 
 const WORST_ACROSS_ACCOUNTS = 20;
 
@@ -29,6 +30,10 @@ export const statsHandlers: Handlers<typeof STATS_ROUTES> = {
     const head = endpoint?.ordered ? await engine.headOfLine(endpoint.id) : undefined;
     const profiles = await engine.readProfiles();
     const sight = await sightOf(context, endpointIds(stats.endpoints));
+    const pausesOf = await showPauses(
+      context,
+      stats.endpoints.filter((row) => row.failing_since !== null),
+    );
 
     return {
       ...stats,
@@ -38,7 +43,8 @@ export const statsHandlers: Handlers<typeof STATS_ROUTES> = {
       series: steps.starts.map((at, index) => ({ at, ...countsOf(stats.series[index] ?? []) })),
       endpoints: stats.endpoints.map((row) => {
         const profile = resolveProfile(row.profile, profiles);
-        const disables_at = profile && !row.disabled_reason ? disablesAt(row, profile) : null;
+        const isSending = !row.disabled_reason && pausesOf(row).pauses.length === 0;
+        const disables_at = profile && isSending ? disablesAt(row, profile) : null;
         const id = row.endpoint_id;
         return { ...row, ...countsOf([row]), id, url: sight.url(id, row.url), disables_at };
       }),

@@ -8,12 +8,14 @@ export type DisabledReason = (typeof DISABLED_REASONS)[number];
 
 export interface Health {
   failing_since: number | null;
+  /** How much of the time since then it spent under pauses that have ended. */
+  paused_ms: number;
   /** This spell of failures has had its warning. */
   warned: boolean;
   disabled_reason: DisabledReason | null;
 }
 
-export const HEALTHY: Health = { failing_since: null, warned: false, disabled_reason: null };
+export const HEALTHY: Health = { failing_since: null, paused_ms: 0, warned: false, disabled_reason: null };
 
 /**
  * An endpoint's health after an attempt. It is judged here and never by a timer, so that silence
@@ -24,7 +26,7 @@ export function judge(health: Health, profile: Profile, outcome: Outcome, now: n
   if (succeeded(outcome)) return health.failing_since === null ? health : HEALTHY;
 
   const failing = { ...health, failing_since: health.failing_since ?? now };
-  const failedFor = now - failing.failing_since;
+  const failedFor = now - failing.failing_since - health.paused_ms;
   const limit = milliseconds(profile.disable_after);
   if (isGone(profile, outcome)) return { ...failing, disabled_reason: "gone" };
   if (failedFor >= limit) return { ...failing, disabled_reason: "failing" };
@@ -34,8 +36,8 @@ export function judge(health: Health, profile: Profile, outcome: Outcome, now: n
 
 /** The time from which a failure disables the endpoint, if it is failing. */
 export function disablesAt(
-  { failing_since }: Pick<Health, "failing_since">,
+  { failing_since, paused_ms }: Pick<Health, "failing_since" | "paused_ms">,
   profile: Profile,
 ): number | null {
-  return failing_since === null ? null : failing_since + milliseconds(profile.disable_after);
+  return failing_since === null ? null : failing_since + paused_ms + milliseconds(profile.disable_after);
 }

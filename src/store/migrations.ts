@@ -11,6 +11,7 @@ const MIGRATIONS = [
   quickerVacuum,
   fullerRecords,
   supportTools,
+  incidentTools,
 ];
 
 function initial({ id, clustered }: SchemaWords): string {
@@ -242,6 +243,18 @@ function supportTools({ id, clustered }: SchemaWords): string {
     ) ${clustered};
     create index endpoint_history_by_time on endpoint_history (at);
     insert into meta (name, value) select 'history_after', id from events order by id desc limit 1`;
+}
+
+/** Format 8 adds pauses. */
+function incidentTools({ id, clustered }: SchemaWords): string {
+  return `
+    create table pauses (
+      account ${id} not null, endpoint_id ${id} not null, paused_by text not null, paused_at bigint not null,
+      primary key (account, endpoint_id)
+    ) ${clustered};
+    create index pauses_by_endpoint on pauses (endpoint_id) where endpoint_id > '';
+    create index pauses_by_time on pauses (paused_at);
+    alter table endpoints add column paused_ms bigint not null default 0`;
 }
 
 /** Brings the schema up to date. The caller holds a transaction, and a lock against other nodes. */

@@ -7,6 +7,7 @@ import type { Health } from "../rules/health.ts";
 import type { Modules } from "../rules/modules.ts";
 import type { RejectionReason } from "../rules/notices.ts";
 import type { LoggedOutcome, Outcome } from "../rules/outcome.ts";
+import type { Pause } from "../rules/pauses.ts";
 import type { ProfileDefinition, Role } from "../rules/profiles.ts";
 import type { ReplayState, ReplayStatus, SkipReason } from "../rules/replays.ts";
 import type { Sealed } from "../runtime/keyring.ts";
@@ -40,6 +41,8 @@ export interface Tables {
   subscriptions: { topic: string; endpoint_id: string };
   /** What was true of an endpoint until a change; see config/history.ts. */
   endpoint_history: { endpoint_id: string; fact: string; at: number; last_event: string; was: boolean };
+  /** Those of accounts and endpoints; see config/pauses.ts for the service's. */
+  pauses: Pause;
   /** Endpoints whose deliveries are still being erased. */
   deleted_endpoints: { id: string; account: string };
   nodes: { id: string; stopping: boolean; expires_at: number };
@@ -181,7 +184,7 @@ export interface LaneRow {
   /** The last turn given out. */
   turn: number;
   owner: string | null;
-  /** Null if the queue is empty, else no later than its first due time. It is not kept up while owned. */
+  /** Null if the queue is empty, else no later than it may next send. It is not kept up while owned. */
   due_at: number | null;
 }
 

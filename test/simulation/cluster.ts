@@ -63,6 +63,7 @@ export class Cluster implements Network {
       signing: "hmac",
       profile: PROFILE,
       api_access: true,
+      paused: false,
       modules: ALL_MODULES,
       lost_module: null,
     };

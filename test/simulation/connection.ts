@@ -61,6 +61,7 @@ export class Connection {
       reapNodes: () => this.#call("reapNodes", () => store.reapNodes()),
       freeOrphanedLanes: () => this.#call("freeOrphanedLanes", () => store.freeOrphanedLanes()),
       nodeLoads: (ms) => this.#call("nodeLoads", () => store.nodeLoads(ms)),
+      lookOut: () => this.#call("lookOut", () => store.lookOut()),
       claimLanes: (node, horizon) => this.#call("claimLanes", () => store.claimLanes(node, horizon)),
       ownedLanes: (node) => this.#call("ownedLanes", () => store.ownedLanes(node)),
       releaseLanes: (node, ids, horizon) =>

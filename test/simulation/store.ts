@@ -135,6 +135,10 @@ export class Store {
     });
   }
 
+  lookOut() {
+    return { isServicePaused: false, lastPausedAt: null };
+  }
+
   // Ownership
 
   claimLanes(node: string, horizon: number): Wakeup[] {

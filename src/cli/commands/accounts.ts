@@ -6,15 +6,19 @@ import { ago } from "../table.ts";
 import { boolean, clearable, list } from "../values.ts";
 
 export const accounts = noun("accounts", "manage your customers' accounts", [
-  listVerb<Account, { search?: string }>({
+  listVerb<Account, { search?: string; paused?: boolean }>({
     summary: "list accounts, newest first",
     examples: ["relay accounts list --search acme"],
-    flags: { search: ["--search <text>", "part of the id or name"] },
+    flags: {
+      search: ["--search <text>", "part of the id or name"],
+      paused: ["--paused", "only those that are paused"],
+    },
     fetch: ({ relay }, query) => relay.accounts.list(query),
     columns: [
       ["id", (account) => account.id],
       ["name", (account) => account.name, "clip"],
       ["api access", (account) => account.api_access],
+      ["paused", (account) => account.pauses.map((pause) => pause.scope)],
       ["created", (account) => ago(account.created_at), "spare"],
     ],
   }),

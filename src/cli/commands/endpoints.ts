@@ -58,6 +58,7 @@ export const endpoints = noun("endpoints", "manage where webhooks go", [
     flags: {
       status: ["--status <status>", "enabled or disabled"],
       search: ["--search <text>", "part of the id, URL, description or external id"],
+      paused: ["--paused", "only those with a pause of their own"],
       troubled: [
         "--troubled",
         "only those that are failing, were disabled by Relay, or miss events for lost access",
@@ -67,6 +68,7 @@ export const endpoints = noun("endpoints", "manage where webhooks go", [
     columns: [
       ["id", (endpoint) => endpoint.id],
       ["status", (endpoint) => endpoint.status],
+      ["paused", (endpoint) => endpoint.pauses.map((pause) => pause.scope), "spare"],
       ["account", (endpoint) => endpoint.account, "spare"],
       ["url", (endpoint) => endpoint.url, "clip"],
       ["events", (endpoint) => endpoint.event_types, "clip"],

@@ -53,6 +53,7 @@ export function setAccount(db: Db, id: string, changes: AccountChanges, now: num
 }
 
 export async function deleteAccount(db: Db, id: string): Promise<void> {
+  db.send(db.sql.deleteFrom("pauses").where("account", "=", id));
   await db.sql.deleteFrom("accounts").where("id", "=", id).execute();
 }
 
@@ -66,10 +67,14 @@ export function findAccount(db: Db, id: string): Promise<Account | undefined> {
 
 export async function listAccounts(
   db: Db,
-  request: PageRequest & { search?: string; whole?: boolean },
+  request: PageRequest & { search?: string; whole?: boolean; paused?: boolean },
 ): Promise<Page<Account>> {
-  const { search, whole } = request;
+  const { search, whole, paused } = request;
   let accounts = db.sql.selectFrom("accounts").selectAll();
+  if (paused !== undefined) {
+    const ids = db.sql.selectFrom("pauses").select("account").where("endpoint_id", "=", "");
+    accounts = accounts.where("id", paused ? "in" : "not in", ids);
+  }
   if (search !== undefined) {
     const matches = (column: string) =>
       whole

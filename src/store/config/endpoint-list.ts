@@ -9,6 +9,8 @@ import type { Endpoint } from "./endpoints.ts";
 export interface EndpointFilter extends PageRequest {
   status?: "enabled" | "disabled";
   search?: string;
+  /** By a pause of its own. */
+  paused?: boolean;
   /** Only those that may need attention. The caller has to check those whose subscriber once lost a module. */
   troubled?: boolean;
 }
@@ -20,13 +22,17 @@ export function readEndpointPage(
   filter: EndpointFilter,
   byUrl?: string[],
 ): Promise<Page<Endpoint>> {
-  const { status, search, troubled } = filter;
+  const { status, search, troubled, paused } = filter;
   let endpoints = db.sql
     .selectFrom("endpoints")
     .selectAll()
     .where(inAccount(view))
     .where(updatedWithin(filter));
   if (status) endpoints = endpoints.where("disabled_reason", status === "enabled" ? "is" : "is not", null);
+  if (paused !== undefined) {
+    const ids = db.sql.selectFrom("pauses").select("endpoint_id").where(inAccount(view));
+    endpoints = endpoints.where("id", paused ? "in" : "not in", ids);
+  }
   if (troubled) endpoints = endpoints.where(mayBeTroubled);
   if (search !== undefined) {
     // Within one account, its id would match every endpoint.

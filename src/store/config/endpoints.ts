@@ -66,6 +66,7 @@ export async function removeEndpoints(db: Db, account: string, ids: string[]): P
   for (const table of ["subscriptions", "lanes", "unordered_lanes"] as const) {
     db.send(db.sql.deleteFrom(table).where(db.oneOf("endpoint_id", ids)));
   }
+  db.send(db.sql.deleteFrom("pauses").where("account", "=", account).where(db.oneOf("endpoint_id", ids)));
   db.send(db.sql.deleteFrom("endpoints").where(db.oneOf("id", ids)));
   await db.insertAll(
     "deleted_endpoints",

@@ -10,6 +10,8 @@ import type { LaneRow, Tables } from "../tables.ts";
 /** A lane's row without its filter, which can be long. */
 export type LockedLane = Omit<LaneRow, "filter">;
 
+type LaneChanges = UpdateObject<Tables, "lanes">;
+
 export const LANE_COLUMNS = [
   "lanes.endpoint_id",
   "lanes.account",
@@ -54,7 +56,7 @@ export async function lockOwnedLanes(db: Db, node: string, ids: string[]) {
 }
 
 /** Makes the owners of locked lanes reload their settings before the next attempt. */
-export async function reviseLanes(db: Db, ids: string[], changes: UpdateObject<Tables, "lanes"> = {}) {
+export async function reviseLanes(db: Db, ids: string[], changes: LaneChanges = {}) {
   if (ids.length === 0) return;
   const revised = await db.sql
     .updateTable("lanes")
@@ -66,9 +68,9 @@ export async function reviseLanes(db: Db, ids: string[], changes: UpdateObject<T
 }
 
 /** Locks and revises every lane of a locked account. */
-export async function reviseAccountLanes(db: Db, account: string): Promise<void> {
+export async function reviseAccountLanes(db: Db, account: string, changes?: LaneChanges): Promise<void> {
   const endpoints = db.sql.selectFrom("endpoints").select("id").where("account", "=", account);
-  await reviseLanes(db, endpointIds(await lockLanesWhere(db, sql`endpoint_id in ${endpoints}`)));
+  await reviseLanes(db, endpointIds(await lockLanesWhere(db, sql`endpoint_id in ${endpoints}`)), changes);
 }
 
 /** The due time of a lane that is to be looked at by `time`, if it has anything queued. */

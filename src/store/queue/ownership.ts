@@ -1,5 +1,6 @@
 import { sql } from "kysely";
 import { LIMITS } from "../../rules/limits.ts";
+import { isLanePaused } from "../config/pauses.ts";
 import { type Db, wakeupOf } from "../db.ts";
 import type { LaneRow } from "../tables.ts";
 import { endpointIds, lockLanesWhere } from "./lanes.ts";
@@ -8,6 +9,9 @@ export type OwnedLane = Pick<LaneRow, "endpoint_id" | "account">;
 
 /** A claim chooses among this many of the lanes due longest. No one account can have them all. */
 const CANDIDATES = 2 * LIMITS.endpointsPerAccount;
+
+/** The due time of a paused lane, which no node need keep in memory. Resuming brings it forward. */
+const NEVER = Number.MAX_SAFE_INTEGER;
 
 /** Takes up to `limit` lanes that have no owner and are due by `horizon`. Accounts take turns. */
 export function claimLanes(db: Db, node: string, horizon: number, limit: number): Promise<OwnedLane[]> {
@@ -62,7 +66,8 @@ export async function releaseLanes(db: Db, node: string, ids: string[], horizon:
   const nextDue = sql<number | null>`${db.sql
     .selectFrom("queue")
     .select(
-      sql`case when queue.epoch < lanes.epoch or attempts = 0 then 0 else queue.due_at end`.as("due_at"),
+      sql`case when queue.epoch < lanes.epoch then 0 when ${isLanePaused(db)} then ${sql.lit(NEVER)}
+        when attempts = 0 then 0 else queue.due_at end`.as("due_at"),
     )
     .where("queue.endpoint_id", "=", sql.ref<string>("lanes.endpoint_id"))
     .orderBy("queue.epoch")

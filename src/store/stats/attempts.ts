@@ -43,7 +43,7 @@ export async function readEndpointSums(db: Db, view: View, request: AttemptsRequ
     .selectFrom(sums.as("sums"))
     .innerJoin("endpoints", "endpoints.id", "sums.endpoint_id")
     .selectAll("sums")
-    .select(["account", "url", "profile", "failing_since", "disabled_reason"])
+    .select(["account", "url", "profile", "failing_since", "paused_ms", "disabled_reason"])
     .orderBy("failed", "desc")
     .orderBy("endpoint_id")
     .limit(most)

@@ -1,6 +1,7 @@
 import { sql } from "kysely";
 import type { Steps } from "../../rules/chart-steps.ts";
 import { reads } from "../../rules/modules.ts";
+import { isLanePaused, isServicePaused } from "../config/pauses.ts";
 import type { Db } from "../db.ts";
 import { visibleDeliveries } from "../log/conditions.ts";
 import { countFinished } from "../log/deliveries.ts";
@@ -28,7 +29,7 @@ export async function readStats(db: Db, view: View, request: StatsRequest) {
   return { since, series, endpoints, unresolved, ...(await readBacklog(db, view, now, endpointId)) };
 }
 
-/** How many deliveries are pending, and since when the oldest has been due. */
+/** How many deliveries are pending, and since when the oldest that is not paused has been due. */
 export async function readBacklog(db: Db, view: View, now: number, endpointId?: string) {
   const pending = db.sql.selectFrom("queue").where(visibleDeliveries(db, view, endpointId));
   const { count } = await pending.select(sql<number>`count(*)`.as("count")).executeTakeFirstOrThrow();
@@ -46,6 +47,7 @@ export async function readBacklog(db: Db, view: View, now: number, endpointId?: 
     .selectFrom("lanes")
     .select(sql<number | null>`min(${head})`.as("oldest"))
     .where("due_at", "<=", now)
+    .where(sql<boolean>`not (${isServicePaused(db)} or ${isLanePaused(db)})`)
     .where(inAccount(view))
     .where(ofEndpoint(endpointId))
     .executeTakeFirstOrThrow();

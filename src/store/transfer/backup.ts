@@ -1,9 +1,11 @@
 import fs from "node:fs";
 import { basename, dirname, join } from "node:path";
+import Database from "better-sqlite3";
 import { isMoved, markMoved } from "../../settings/data-folder.ts";
+import { SERVICE_PAUSE } from "../config/pauses.ts";
 import { DATABASE_FILE, type KeyFiles, keyFilesOf, openSource } from "./source.ts";
 
-/** Makes `folder` a data folder that holds the store as of now. It appears whole or not at all. */
+/** Makes `folder` a data folder that holds the store as of now, paused. It appears whole or not at all. */
 export function backUp(dataDir: string, folder: string): { bytes: number; keyFiles: KeyFiles } {
   if (fs.lstatSync(folder, { throwIfNoEntry: false })) {
     throw new Error(`${folder} exists already; name a new folder, which the backup will create`);
@@ -17,6 +19,7 @@ export function backUp(dataDir: string, folder: string): { bytes: number; keyFil
     fs.writeFileSync(file, "", { mode: 0o600 });
     // This reads one snapshot. SQLite's backup API, taken in steps, starts over after each write.
     source.prepare("vacuum into ?").run(file);
+    pause(file);
     flush(file);
 
     const keyFiles = keyFilesOf(dataDir, source);
@@ -34,6 +37,16 @@ export function backUp(dataDir: string, folder: string): { bytes: number; keyFil
   } finally {
     source.close();
     if (draft) fs.rmSync(draft, { recursive: true, force: true });
+  }
+}
+
+/** Otherwise a rehearsal would send customers whatever was pending. */
+function pause(file: string): void {
+  const copy = new Database(file);
+  try {
+    copy.prepare("insert or ignore into meta values (?, ?)").run(SERVICE_PAUSE, String(Date.now()));
+  } finally {
+    copy.close();
   }
 }
 
