@@ -65,7 +65,7 @@ async function listen(options: Options): Promise<void> {
   for (; ; await pause()) {
     for await (const event of feed.poll()) {
       const isWanted = patternsMatching(event.type).some((pattern) => patterns.includes(pattern));
-      if (isWanted) await forward(event, { target, format, secret, report, pause });
+      if (isWanted && !event.cancelled_at) await forward(event, { target, format, secret, report, pause });
     }
   }
 }

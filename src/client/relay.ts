@@ -92,6 +92,10 @@ export class Relay {
     /** For each of the account's endpoints, the event's delivery to it or why there is none. */
     routing: (id: string, query?: Query<"GET /public/v1/events/{id}/routing">) =>
       this.#lister("GET /public/v1/events/{id}/routing", { id })(query),
+    /** Closes its pending deliveries. No replay sends it afterwards. */
+    cancel: this.#byId("POST /admin/v1/events/{id}/cancel"),
+    /** Cancels it, and erases its data and the responses to it. It takes a rejected event too. */
+    erase: this.#byId("DELETE /admin/v1/events/{id}"),
   };
 
   /** Events from `relay.publish()` that could not be published. */
@@ -124,6 +128,7 @@ export class Relay {
     list: this.#lister("GET /public/v1/deliveries"),
     get: this.#byId("GET /public/v1/deliveries/{id}"),
     attempts: (id: string) => this.#lister("GET /public/v1/deliveries/{id}/attempts", { id })(),
+    cancel: this.#byId("POST /public/v1/deliveries/{id}/cancel"),
     resend: ({ id, endpoint_id }: Pick<Delivery, "id" | "endpoint_id">, options?: CallOptions) =>
       this.#call("POST /public/v1/webhook_endpoints/{id}/deliveries/{delivery_id}/retry", {
         params: { id: endpoint_id, delivery_id: id },

@@ -36,6 +36,7 @@ export const KEYED_ROUTES = new Set<RouteKey>([
   "POST /public/v1/webhook_endpoints",
   "POST /public/v1/webhook_endpoints/{id}/secret/rotate",
   "POST /public/v1/webhook_endpoints/{id}/deliveries/{delivery_id}/retry",
+  "POST /admin/v1/events/{id}/cancel",
   "POST /public/v1/replays",
   "POST /public/v1/api_keys",
   "POST /public/v1/api_keys/{id}/rotate",

@@ -38,6 +38,10 @@ export const Delivery = z.object({
   ...outcomeFields,
 });
 
+export const onTheWire = z.boolean().meta({
+  description: "An attempt had begun, or its node could not say that none had. The receiver may get that one",
+});
+
 export const DeliveryQuery = z.strictObject({
   // A list by tag puts an event's id before the delivery's.
   ...pageQueryBy(/^(evt_[0-9A-Za-z]{22}\.)?dlv_[0-9A-Za-z]{22}$/),
@@ -47,7 +51,7 @@ export const DeliveryQuery = z.strictObject({
   endpoint_id: text(200).min(1).optional(),
   event_id: text(200).min(1).optional(),
   tag: tag.optional().meta({ description: "One of the event's tags" }),
-  latest: flag.optional().meta({ description: "Only deliveries that have not been resent since" }),
+  latest: flag.optional().meta({ description: "Only deliveries that have not been resent or cancelled" }),
 });
 
 export const DELIVERY_ROUTES = {
@@ -70,6 +74,12 @@ export const DELIVERY_ROUTES = {
     query: z.strictObject(pageQueryBy(/^\d{1,9}$/)),
     status: 200,
     response: listOf(Attempt),
+  },
+  "POST /public/v1/deliveries/{id}/cancel": {
+    summary: "Close a pending delivery as failed, with the error cancelled",
+    permission: "webhooks:write",
+    status: 200,
+    response: Delivery.extend({ on_the_wire: onTheWire }),
   },
   "GET /public/v1/webhook_endpoints/{id}/deliveries": {
     summary: "List an endpoint's deliveries",

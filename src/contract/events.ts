@@ -2,6 +2,7 @@ import * as z from "zod";
 import { LIMITS, MIB } from "../rules/limits.ts";
 import { REJECTION_REASONS } from "../rules/notices.ts";
 import { ROUTING_REASONS } from "../rules/routing.ts";
+import { onTheWire } from "./deliveries.ts";
 import {
   array,
   chosenId,
@@ -49,6 +50,8 @@ export const Event = z.object({
   data: rawJsonOut,
   created_at: timeOut,
   updated_at: timeOut.meta({ description: "When it entered the log" }),
+  cancelled_at: timeOut.nullable(),
+  erased_at: timeOut.nullable().meta({ description: "If this is set, data is null" }),
 });
 
 const RejectedEvent = z.object({
@@ -120,6 +123,23 @@ export const EVENT_ROUTES = {
     query: z.strictObject(pageQueryOf("ep")),
     status: 200,
     response: listOf(Routing),
+  },
+  "POST /admin/v1/events/{id}/cancel": {
+    summary: "Cancel an event's pending deliveries, and keep every replay from sending it",
+    permission: "operator",
+    headers: [IDEMPOTENCY_KEY],
+    status: 200,
+    response: z.object({
+      id: z.string(),
+      cancelled: z.array(
+        z.object({ delivery_id: z.string(), endpoint_id: z.string(), on_the_wire: onTheWire }),
+      ),
+    }),
+  },
+  "DELETE /admin/v1/events/{id}": {
+    summary: "Erase an event's data and the response bodies of its attempts, and cancel it",
+    permission: "operator",
+    status: 204,
   },
   "GET /admin/v1/rejected_events": {
     summary: "List the events from relay.publish() that could not be published",

@@ -44,7 +44,7 @@ export const Stats = z.object({
   oldest_due_at: timeOut
     .nullable()
     .meta({ description: "Null if nothing that is not paused is due, or the caller lacks a module" }),
-  unresolved: z.int().meta({ description: "Failed deliveries not resent since, counted up to 1,000" }),
+  unresolved: z.int().meta({ description: "Failed deliveries not resent or cancelled, counted up to 1,000" }),
 });
 
 const range = z.enum(["1h", "24h", "7d", "30d"]).default("24h");

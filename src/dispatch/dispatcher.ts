@@ -9,6 +9,7 @@ import { MINUTE, SECOND } from "../rules/duration.ts";
 import { Duty } from "../runtime/duty.ts";
 import type { Wakeup } from "../store/db.ts";
 import type { OwnedLane } from "../store/queue/ownership.ts";
+import type { CancellationRow } from "../store/tables.ts";
 import { surplusOf } from "./balance.ts";
 import { Lane, QUICK_MS } from "./lane.ts";
 import { Lease } from "./lease.ts";
@@ -56,9 +57,11 @@ export class Dispatcher {
     // Requests that wait in the sender must not leave once another node may own their lanes.
     this.#lease = new Lease(services.engine, services.log, () => services.sender.withdraw(), leaseMs);
     this.lookout = new Lookout(services, {
+      node: () => this.#lease.node,
       servicePaused: () => services.sender.withdraw(),
       serviceResumed: () => this.#goOn(),
       lanesPaused: () => this.#reviews.nudge(),
+      cancelled: (cancellation) => this.#heedCancellation(cancellation),
     });
     this.#scheduler = new Scheduler(services, this.#lease, this.lookout);
     this.#claims = new Duty({ name: "claim", everyMs: POLL_MS, step: () => this.#claim() }, services);
@@ -88,9 +91,7 @@ export class Dispatcher {
   async stop(): Promise<void> {
     this.#stopping = true;
     const drained = this.#scheduler.stop().then(() => true);
-    await Promise.all(
-      [this.#claims, this.#reviews, this.#balancing, this.lookout].map((duty) => duty.stop()),
-    );
+    await Promise.all([this.#claims.stop(), this.#reviews.stop(), this.#balancing.stop()]);
     // One slow attempt must not keep every other lane waiting. What fails here, the lease's end makes good.
     await this.#services.engine.markStopping(this.#lease.node).catch(() => {});
     while (!(await Promise.race([drained, sleep(DRAIN_POLL_MS, false)]))) {
@@ -102,7 +103,7 @@ export class Dispatcher {
     const lastAt = [...this.#lanes.values()].reduce((last, lane) => Math.max(last, lane.pace.spacedUntil), 0);
     const restMs = lastAt - this.#services.clock.elapsed();
     if (restMs > 0) await sleep(restMs);
-    await this.#lease.stop();
+    await Promise.all([this.#lease.stop(), this.lookout.stop()]);
   }
 
   /** Runs a publish in this node's name, then sends from memory whatever it queued in this node's lanes. */
@@ -163,6 +164,14 @@ export class Dispatcher {
       if (wakeup.owner === this.#lease.node) this.#lookAt(this.#lane(wakeup), wakeup.version);
       else if (wakeup.owner === null) this.#claims.nudge();
     }
+  }
+
+  #heedCancellation({ delivery_id, endpoint_id, version }: CancellationRow): boolean {
+    const lane = this.#lanes.get(endpoint_id);
+    if (!lane) return false;
+    lane.noteVersion(version);
+    this.#scheduler.advance(lane);
+    return lane.hasBegun(delivery_id);
   }
 
   async #claim(): Promise<boolean> {

@@ -204,9 +204,7 @@ export class Lane {
     isExpected: (delivery: Queued) => boolean,
     now: number,
   ): void {
-    // What was handed over before the lane was known to be ordered may be out of turn.
-    const becomesOrdered = reading?.target?.ordered && !this.#target?.ordered;
-    if ((becomesOrdered || reading?.target?.paused) && this.#waiting.length > 0) this.#dropWaiting();
+    if (reading && this.#isOutdated(reading.window, reading.target ?? this.#target)) this.#dropWaiting();
     // A lane is released between retries, and forgets its timeouts. So a failing one starts as if after one.
     if (!this.#target && reading?.target?.failing_since) this.pace.slowDown(reading.target);
     // A hold was asked for by the receiver at the old URL.
@@ -244,6 +242,15 @@ export class Lane {
     if (mayHaveMore) this.#window = Math.min(this.#window * 2, LARGEST_WINDOW);
   }
 
+  /** Whether what is waiting, or has just been read, cannot be sent under these settings without another read. */
+  #isOutdated(window: Queued[], target: OpenTarget | undefined): boolean {
+    // What was pending at another version may have been cancelled since.
+    if ([...window, ...this.#waiting].some(({ version }) => version !== target?.version)) return true;
+    // What was handed over before the lane was known to be ordered may be out of turn.
+    const becomesOrdered = target?.ordered && !this.#target?.ordered;
+    return this.#waiting.length > 0 && Boolean(becomesOrdered || target?.paused);
+  }
+
   abandonRead(): void {
     this.#read = undefined;
     this.dueAt = 0;
@@ -275,6 +282,11 @@ export class Lane {
   beginAttempt(delivery: Queued): void {
     this.#waiting.shift();
     this.pace.begin(delivery.id);
+  }
+
+  /** Whether the delivery is on the wire, or being recorded. */
+  hasBegun(deliveryId: string): boolean {
+    return this.#loaded.has(deliveryId) && !this.#waiting.some(({ id }) => id === deliveryId);
   }
 
   /** `outcome` is undefined if nothing was sent. */

@@ -1,24 +1,29 @@
 // A wake-up can be lost, and a review comes only once a second. A pause must hold sooner than that on every node,
-// so each also asks storage for it, four times a second.
+// so each also asks storage for it, four times a second. It also answers there for the deliveries that have been
+// cancelled in its lanes, since whoever cancelled them is waiting to hear whether an attempt had begun.
 
 import type { Logger } from "pino";
 import type { Engine } from "../engine/engine.ts";
 import type { Clock } from "../runtime/clock.ts";
 import { Duty } from "../runtime/duty.ts";
+import type { CancellationRow } from "../store/tables.ts";
 
-export const LOOK_MS = 250;
+const LOOK_MS = 250;
 
 interface LookoutServices {
-  engine: Pick<Engine, "lookOut">;
+  engine: Pick<Engine, "lookOut" | "answerCancellations">;
   clock: Clock;
   log: Logger;
 }
 
 export interface LookoutListener {
+  node(): string;
   servicePaused(): void;
   serviceResumed(): void;
   /** Some account or endpoint has been paused. */
   lanesPaused(): void;
+  /** No attempt of the delivery begins after this. True if one is under way. */
+  cancelled(cancellation: CancellationRow): boolean;
 }
 
 export class Lookout {
@@ -49,10 +54,19 @@ export class Lookout {
   /** Once this resolves, the node heeds all that was stored before the call. */
   async look(): Promise<void> {
     const look = ++this.#looks.begun;
-    const { isServicePaused, lastPausedAt } = await this.#services.engine.lookOut();
+    const { engine } = this.#services;
+    const { isServicePaused, lastPausedAt, cancellations } = await engine.lookOut(this.#listener.node());
     if (look < this.#looks.heeded) return;
     this.#looks.heeded = look;
+    this.#heedPauses(isServicePaused, lastPausedAt);
 
+    if (cancellations.length === 0) return;
+    const underWay = cancellations.filter((each) => this.#listener.cancelled(each));
+    const idsOf = (some: CancellationRow[]) => some.map((each) => each.delivery_id);
+    await engine.answerCancellations(idsOf(cancellations), idsOf(underWay));
+  }
+
+  #heedPauses(isServicePaused: boolean, lastPausedAt: number | null): void {
     if (lastPausedAt !== this.#lastPausedAt) this.#listener.lanesPaused();
     this.#lastPausedAt = lastPausedAt;
     if (isServicePaused === this.isServicePaused) return;

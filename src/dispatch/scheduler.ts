@@ -8,6 +8,7 @@ import type { Result, Settlement } from "../engine/settle.ts";
 import type { Activity, LaneStep } from "../metrics/activity.ts";
 import { closureFor } from "../rules/closures.ts";
 import { MINUTE, SECOND } from "../rules/duration.ts";
+import { ERASED } from "../rules/erased.ts";
 import type { Attempt, Outcome } from "../rules/outcome.ts";
 import { isOutage } from "../rules/refusal.ts";
 import type { Clock } from "../runtime/clock.ts";
@@ -255,9 +256,9 @@ export class Scheduler {
     if (closure) return { closure };
     try {
       const event = await (this.payloads.inMemory(delivery) ?? this.#readPayload(lane, delivery));
-      // Reading the event may have taken a while.
+      // Reading the event may have taken a while, in which it can even have been erased.
       const { target } = lane;
-      if (!target || target.paused || closureFor(target, delivery) || !this.maySend) return undefined;
+      if (target?.version !== delivery.version || event?.data === ERASED || !this.maySend) return undefined;
       const elapsed = this.#services.clock.elapsed();
       if (elapsed < lane.pace.heldUntil) return undefined;
       lane.pace.send(delivery.id, target, elapsed);

@@ -6,6 +6,7 @@ import type { Db } from "../store/db.ts";
 import type { KeyedCallRow } from "../store/tables.ts";
 import { createLink, removeMember } from "./accounts.ts";
 import { createApiKey, revokeApiKey, rotateApiKey } from "./api-keys.ts";
+import { cancelEvent } from "./cancel.ts";
 import { createEndpoint, rotateSecret } from "./endpoints.ts";
 import { createReplay } from "./replay.ts";
 import { resend } from "./resend.ts";
@@ -19,6 +20,7 @@ export const ACTIONS = {
   createEndpoint,
   rotateSecret,
   resend,
+  cancelEvent,
   createReplay,
   createApiKey,
   rotateApiKey,

@@ -66,7 +66,7 @@ export async function enqueue(
         endpoint_id,
         account,
         version,
-        deliveries: isFromMemory ? queued.map(inMemory) : undefined,
+        deliveries: isFromMemory ? queued.map((row) => inMemory(row, version)) : undefined,
       });
   }
   await db.insertAll("queue", rows);
@@ -92,6 +92,9 @@ function rowOf({ lane, event, retryNumber }: NewDelivery, turn: number, now: num
   };
 }
 
-function inMemory({ id, endpoint_id, event_id, module, size, attempts, epoch, due_at }: QueueRow): Queued {
-  return { id, endpoint_id, event_id, module, size, attempts, epoch, due_at };
+function inMemory(
+  { id, endpoint_id, event_id, module, size, attempts, epoch, due_at }: QueueRow,
+  version: number,
+): Queued {
+  return { id, endpoint_id, event_id, module, size, attempts, epoch, due_at, version };
 }

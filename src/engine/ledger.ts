@@ -61,6 +61,13 @@ export class Ledger {
     }
   }
 
+  /** An attempt that was on the wire when its delivery was cancelled is logged, and decides nothing. */
+  recordLate(before: Logged & { erased_at: number | null }, attempt: Attempt): void {
+    const withoutBody = { ...attempt.outcome, response_body: null, response_truncated: false };
+    const outcome = before.erased_at === null ? attempt.outcome : withoutBody;
+    this.#log({ ...before, attempts: before.attempts + 1 }, { ...attempt, outcome });
+  }
+
   /** A failure that was on the wire when its endpoint was disabled, here or earlier, gets no retry. */
   closeRetriesOfDisabled(now: number): void {
     for (const row of this.pending.values()) {
@@ -120,9 +127,18 @@ export class Ledger {
   }
 
   #finish(row: QueueRow, status: DeliveryRow["status"], closure: Closure | null, now: number): void {
-    const { epoch: _epoch, turn: _turn, due_at: _due, ...delivery } = row;
-    this.finished.push({ status, closure, resent: false, ...delivery, updated_at: now });
+    this.finished.push(finishedRow(row, status, closure, now));
   }
+}
+
+export function finishedRow(
+  row: QueueRow,
+  status: DeliveryRow["status"],
+  closure: Closure | null,
+  now: number,
+): DeliveryRow {
+  const { epoch: _epoch, turn: _turn, due_at: _due, ...delivery } = row;
+  return { status, closure, resent: false, ...delivery, updated_at: now };
 }
 
 /** The endpoint has not been disabled since the delivery was queued. */

@@ -3,6 +3,7 @@
 import { getHeapStatistics } from "node:v8";
 import { LRUCache } from "lru-cache";
 import { SECOND } from "../rules/duration.ts";
+import { ERASED } from "../rules/erased.ts";
 import { parseExact } from "../rules/exact-json.ts";
 import { compileStoredFilter, type Filter } from "../rules/filters.ts";
 import { fitting, idsOf, indexBy, slicesOf } from "../runtime/collections.ts";
@@ -76,7 +77,7 @@ function compile(lane: { endpoint_id: string; version: number; filter: string | 
 export async function screenEvents(db: Db, endpointId: string, eventIds: string[]): Promise<string[]> {
   const [lane] = await readFilters(db, [endpointId]);
   if (!lane) return [];
-  const events = await readEvents(db, eventIds);
+  const events = (await readEvents(db, eventIds)).filter(({ data }) => data !== ERASED);
   const passing = await match(db, [{ ...lane, has_filter: lane.filter !== null }], events, pacer());
   return idsOf(events.filter((_, index) => passing[index]?.length));
 }

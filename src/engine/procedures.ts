@@ -18,6 +18,7 @@ import {
   setKeyCheck,
 } from "../store/config/secrets.ts";
 import type { Db } from "../store/db.ts";
+import { attemptedDeliveries } from "../store/log/cancelled.ts";
 import { findDelivery, listAttempts, listDeliveries } from "../store/log/deliveries.ts";
 import { eraseDeletedEndpoints } from "../store/log/erasure.ts";
 import { findEvent, listEvents, readEvents } from "../store/log/events.ts";
@@ -25,6 +26,7 @@ import { markHistory } from "../store/log/marks-upkeep.ts";
 import { purgeDeliveries, purgeEvents, purgeRecords } from "../store/log/purge.ts";
 import { findRejectedEvent, listRejectedEvents } from "../store/log/rejected.ts";
 import { oldestTransactionSeconds } from "../store/postgres/activity.ts";
+import { answerCancellations, readCancellations } from "../store/queue/cancellations.ts";
 import { lookOut } from "../store/queue/lookout.ts";
 import { deleteMail, postponeMail, takeMail } from "../store/queue/mail.ts";
 import {
@@ -50,8 +52,10 @@ import { putAccount, putMember } from "./accounts.ts";
 import { ACTIONS, actOnce } from "./actions.ts";
 import { revokeLeakedKey } from "./api-keys.ts";
 import { keyCaller, signInCaller } from "./callers.ts";
+import { cancelDelivery } from "./cancel.ts";
 import { deleteEndpoint, endOrder, updateEndpoint } from "./endpoints.ts";
-import { eraseAccount, scrubFiles } from "./erase.ts";
+import { eraseAccount, scrubFiles } from "./erase-account.ts";
+import { eraseEvent, eraseRejectedEvent, eraseResponses } from "./erase-event.ts";
 import { explainRouting } from "./explain-routing.ts";
 import { listReplays } from "./list-replays.ts";
 import { screenEvents } from "./match.ts";
@@ -94,6 +98,11 @@ export const PROCEDURES = {
     purgeEvents,
     purgeRecords,
     eraseDeletedEndpoints,
+    cancelDelivery,
+    answerCancellations,
+    eraseEvent,
+    eraseResponses,
+    eraseRejectedEvent,
     putService,
     putAccount,
     eraseAccount,
@@ -118,6 +127,7 @@ export const PROCEDURES = {
     ping,
     databaseTime,
     lookOut,
+    readCancellations,
     readPauses,
     ownedLanes,
     nodeLoads,
@@ -153,6 +163,7 @@ export const PROCEDURES = {
     listDeliveries,
     findDelivery,
     listAttempts,
+    attemptedDeliveries,
     sealedWithOtherKeys,
     listAccounts,
     listMembers,
@@ -187,6 +198,9 @@ export const ON_FULL_DISK: Partial<Record<string, Call["onFullDisk"]>> = {
   deleteEndpoint: "vital",
   eraseDeletedEndpoints: "vital",
   eraseAccount: "vital",
+  eraseEvent: "vital",
+  eraseResponses: "vital",
+  eraseRejectedEvent: "vital",
   scrubFiles: "vital",
   keyCheck: "vital",
   joinNodes: "vital",
@@ -202,6 +216,7 @@ export const BULKY = new Set<string>([
   "endOrder",
   "advanceReplay",
   "eraseAccount",
+  "eraseResponses",
 ] satisfies (keyof Procedures)[]);
 
 export const perform: Perform = async (db, { kind, name, args }) => {

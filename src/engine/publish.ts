@@ -1,6 +1,7 @@
 // The transaction that stores events with their deliveries. Many accounts' requests may share it, so it does
 // a fixed amount of work for each row. A request that would take more is sent back, with what it needs first.
 
+import { ERASED } from "../rules/erased.ts";
 import { ownModule } from "../rules/event-types.ts";
 import { LIMITS } from "../rules/limits.ts";
 import type { Reason } from "../rules/refusal.ts";
@@ -177,7 +178,7 @@ function acceptAll(routed: Routed[], intake: Intake): { receipts: Receipt[] } | 
     const key = event.idempotency_key;
     const first = key === null ? undefined : (intake.keyed.get(key) ?? ownKeys.get(key));
     const place = routed.length > 1 ? `events.${index}.` : "";
-    if (first && (first.type !== event.type || first.data !== event.data))
+    if (first && (first.type !== event.type || (first.data !== event.data && first.data !== ERASED)))
       return { refusal: keyConflict(first, place) };
     if (!first && violation) {
       const param = place + violation.path;

@@ -12,6 +12,7 @@ import { fitting, idsOf } from "../runtime/collections.ts";
 import { catalogModules } from "../store/config/catalog.ts";
 import { type Endpoint, endpointIdsAfter, findEndpoint } from "../store/config/endpoints.ts";
 import { type Db, wakeupOf } from "../store/db.ts";
+import { readCancelledEvents } from "../store/log/cancelled.ts";
 import { type LockedLane, lockLane, openLanes } from "../store/queue/lanes.ts";
 import { hasEarlierEpoch, setDueTime } from "../store/queue/queue.ts";
 import {
@@ -112,7 +113,14 @@ async function step(db: Db, replay: Replay, next: NextReplay, now: number, keptS
   let { candidates, last } = await (status === "missed"
     ? findMissed(db, stretch, scope, endpoint, keptSince)
     : readCandidates(db, stretch, scope, keptSince));
-  candidates = candidates.filter((each) => isInScope(each, scope));
+  const cancelled = await readCancelledEvents(
+    db,
+    candidates.map((each) => each.event_id),
+  );
+  // An event that was cancelled is missed by nobody.
+  candidates = candidates.filter(
+    (each) => isInScope(each, scope) && !(status === "missed" && cancelled.has(each.id)),
+  );
   if (status === "missed" && endpoint.filter !== null && candidates.length > 0) {
     const eventIds = idsOf(candidates);
     if (!("passed" in next) || eventIds.some((id) => !next.eventIds.includes(id)))
@@ -127,7 +135,10 @@ async function step(db: Db, replay: Replay, next: NextReplay, now: number, keptS
   // A dry run has not enabled the endpoint, and counts as if it had.
   const standing = scope.enable && scope.dry_run ? { ...target, disabled_reason: null } : target;
   const chosen = candidates.filter((candidate) => {
-    const reason = skipReason(candidate, standing, isPermitted, now, keptSince);
+    const isCancelled = status !== "pending" && cancelled.has(candidate.event_id);
+    const reason =
+      skipReason(candidate, standing, isPermitted, now, keptSince) ??
+      (isCancelled ? "event_cancelled" : undefined);
     if (reason) replay.skipped[reason] = (replay.skipped[reason] ?? 0) + 1;
     return !reason;
   });

@@ -2,8 +2,9 @@ import { firstIdAt } from "../rules/ids.ts";
 import { reads } from "../rules/modules.ts";
 import { endpointDisabled, notFound, Refusal } from "../rules/refusal.ts";
 import type { Db } from "../store/db.ts";
+import { readCancelledEvents } from "../store/log/cancelled.ts";
 import { type LockedLane, lockLane } from "../store/queue/lanes.ts";
-import { markResent } from "../store/queue/queue.ts";
+import { latestUnlessPending, markResent, type Resent } from "../store/queue/queue.ts";
 import type { QueueRow } from "../store/tables.ts";
 import { enqueue } from "./enqueue.ts";
 import { readTarget } from "./read-lanes.ts";
@@ -26,12 +27,18 @@ export async function resend(
   if (eventId < firstIdAt("evt", keptSince)) {
     throw new Refusal("resource_not_found", "The event is past retention, and can no longer be resent.");
   }
+  if ((await readCancelledEvents(db, [eventId])).get(eventId)?.erased_at) {
+    throw new Refusal("resource_not_found", "The event has been erased, and can no longer be resent.");
+  }
   if (!lane.enabled) throw endpointDisabled();
   if (!reads((await readTarget(db, endpointId))?.modules ?? [], module)) {
     const message = `The endpoint's subscriber no longer reads the module "${module}". Give the access back, or edit the endpoint as someone who has it.`;
     throw new Refusal("conflict", message);
   }
-  const [row] = await resendEvents(db, lane, [eventId], now);
+  await markResent(db, endpointId, [eventId]);
+  // Unlike a replay, this also follows a delivery that was marked because it was cancelled.
+  const latest = await latestUnlessPending(db, endpointId, eventId);
+  const [row] = latest ? await queueAgain(db, lane, [latest], now) : [];
   if (!row)
     throw new Refusal(
       "conflict",
@@ -40,14 +47,17 @@ export async function resend(
   return row;
 }
 
-/** Resends to a locked lane those of the events that are not pending there. */
+/** Resends to a locked lane those of the events that are not pending or cancelled there. */
 export async function resendEvents(
   db: Db,
   lane: LockedLane,
   eventIds: string[],
   now: number,
 ): Promise<QueueRow[]> {
-  const latest = await markResent(db, lane.endpoint_id, eventIds);
+  return queueAgain(db, lane, await markResent(db, lane.endpoint_id, eventIds), now);
+}
+
+async function queueAgain(db: Db, lane: LockedLane, latest: Resent[], now: number): Promise<QueueRow[]> {
   const deliveries = latest
     .sort((a, b) => (a.event_id < b.event_id ? -1 : 1))
     .map(({ event_id, event_type, module, size, retry_number }) => ({

@@ -3,6 +3,7 @@ import { type Attempt, succeeded } from "../rules/outcome.ts";
 import { distinct, groupBy, idsOf, indexBy } from "../runtime/collections.ts";
 import { disableEndpoints } from "../store/config/endpoints.ts";
 import type { Db } from "../store/db.ts";
+import { countOneMoreAttempt, readCancelledDeliveries } from "../store/log/cancelled.ts";
 import { endpointIds, lockLanes, lockOwnedLanes } from "../store/queue/lanes.ts";
 import { takeFromQueue } from "../store/queue/queue.ts";
 import { countReplayed, readReplayed } from "../store/replays/results.ts";
@@ -53,6 +54,8 @@ export async function settle(
 
   const rows = indexBy(taken, (row) => row.id);
   const ledger = new Ledger(targets);
+  const unqueued = owned.filter((report) => !rows.has(report.id));
+  if (unqueued.length > 0) await recordLateAttempts(db, ledger, unqueued);
   for (const report of owned) {
     const row = rows.get(report.id);
     rows.delete(report.id);
@@ -76,6 +79,19 @@ export async function settle(
     const lane = lanes.get(endpoint_id);
     return lane && { version: lane.version, due_at: ledger.pending.get(id)?.due_at };
   });
+}
+
+/** These reports' deliveries have left the queue. They were cancelled, or else have been settled before. */
+async function recordLateAttempts(db: Db, ledger: Ledger, reports: Report[]): Promise<void> {
+  const byId = indexBy(reports, (report) => report.id);
+  const attempted: string[] = [];
+  for (const delivery of await readCancelledDeliveries(db, idsOf(reports))) {
+    const report = byId.get(delivery.id);
+    if (report?.attempts !== delivery.attempts || !("attempt" in report)) continue;
+    ledger.recordLate(delivery, report.attempt);
+    attempted.push(delivery.id);
+  }
+  countOneMoreAttempt(db, attempted);
 }
 
 /** However many endpoints have changed, this takes the same few statements. */

@@ -80,6 +80,11 @@ export class Activity {
     if (delivery.attempts === 0) this.#delay.observe(Math.max(0, started_at - delivery.due_at) / SECOND);
   }
 
+  countCancelled(deliveries: number): void {
+    this.rowsWritten.deliveries += deliveries;
+    if (deliveries > 0) addTo(this.#closures, "cancelled", deliveries);
+  }
+
   countLaneFault(step: LaneStep): void {
     addTo(this.#laneFaults, step, 1);
   }

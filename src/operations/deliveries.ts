@@ -6,8 +6,9 @@ import { distinct } from "../runtime/collections.ts";
 import type { DeliveryFilter, StoredDelivery } from "../store/log/deliveries.ts";
 import { endpointIds } from "../store/queue/lanes.ts";
 import type { AttemptRow } from "../store/tables.ts";
-import { type Sight, sightOf } from "./gate.ts";
+import { permittedEndpoint, type Sight, sightOf } from "./gate.ts";
 import type { Context, Handlers } from "./handler.ts";
+import { whichAreOnTheWire } from "./on-the-wire.ts";
 import { once } from "./once.ts";
 
 export const deliveryHandlers: Handlers<typeof DELIVERY_ROUTES> = {
@@ -29,6 +30,25 @@ export const deliveryHandlers: Handlers<typeof DELIVERY_ROUTES> = {
       timings: each,
     }));
     return { ...page, data: attempts };
+  },
+
+  async "POST /public/v1/deliveries/{id}/cancel"(context, { params: { id } }) {
+    const { engine, activity, now } = context;
+    const before = await visibleDelivery(context, id);
+    const { endpoint_id } = before;
+    await permittedEndpoint(context, endpoint_id);
+    const wasPending = before.status === "pending" && (await engine.cancelDelivery({ id, endpoint_id }, now));
+    activity.countCancelled(Number(wasPending));
+    // One that was paused past retention is gone from the log as soon as it ends.
+    const delivery = await visibleDelivery({ ...context, view: { ...context.view, keptSince: 0 } }, id);
+    if (delivery.closure !== "cancelled") {
+      throw new Refusal(
+        "conflict",
+        `This delivery has already ${delivery.status}, so there is nothing to cancel.`,
+      );
+    }
+    const on_the_wire = (await whichAreOnTheWire(context, [id])).has(id);
+    return { ...showDelivery(delivery, await sightOf(context, [endpoint_id])), on_the_wire };
   },
 
   "GET /public/v1/webhook_endpoints/{id}/deliveries": (context, { endpoint, query }) =>

@@ -2,12 +2,21 @@ import type * as z from "zod";
 import type { EVENT_ROUTES, NewEvent } from "../contract/events.ts";
 import { IDEMPOTENCY_KEY } from "../contract/route.ts";
 import { may } from "../rules/access.ts";
+import { ERASED } from "../rules/erased.ts";
 import { givenKey, storedKey } from "../rules/idempotency-keys.ts";
 import { newId } from "../rules/ids.ts";
 import { notFound, Refusal } from "../rules/refusal.ts";
+import { fitting, idsOf } from "../runtime/collections.ts";
 import type { LoggedEvent } from "../store/log/events.ts";
 import type { Context, Handlers } from "./handler.ts";
-import { idempotencyKeyOf } from "./once.ts";
+import { whichAreOnTheWire } from "./on-the-wire.ts";
+import { idempotencyKeyOf, once } from "./once.ts";
+
+/** Each read sorts all of an event's deliveries, and resends can make any number of those. */
+const DELIVERIES_PER_READ = 10_000;
+
+/** A publish that waits behind one step waits only a few milliseconds. */
+const ATTEMPTS_PER_STEP = 250;
 
 export const eventHandlers: Handlers<typeof EVENT_ROUTES> = {
   async "POST /admin/v1/events"(context, { body, header }) {
@@ -45,6 +54,35 @@ export const eventHandlers: Handlers<typeof EVENT_ROUTES> = {
     return page;
   },
 
+  async "POST /admin/v1/events/{id}/cancel"(context, input) {
+    const { id } = input.params;
+    const { result } = await once(context, input, "cancelEvent", async () => {
+      const event = await context.engine.findEvent(context.view, id);
+      if (!event) throw notFound("event");
+      const { account, module } = event;
+      return { account, args: [{ id, account, module }, context.now], kept: null };
+    });
+    context.activity.countCancelled(result.length);
+    const onTheWire = await whichAreOnTheWire(context, idsOf(result));
+    const cancelled = result.map((each) => ({
+      ...each,
+      delivery_id: each.id,
+      on_the_wire: onTheWire.has(each.id),
+    }));
+    return { id, cancelled };
+  },
+
+  async "DELETE /admin/v1/events/{id}"(context, { params: { id } }) {
+    const { engine, view, duties } = context;
+    const event = await engine.findEvent(view, id);
+    const rejected = event ? undefined : await engine.findRejectedEvent(view, id);
+    if (event) await erase(context, event);
+    else if (rejected)
+      await engine.as(rejected.account).eraseRejectedEvent({ id, account: rejected.account });
+    else throw notFound("event");
+    duties.scrub.nudge();
+  },
+
   "GET /admin/v1/rejected_events": ({ engine, view }, { query }) =>
     engine.listRejectedEvents({ ...view, account: query.account ?? null }, query),
 
@@ -69,8 +107,27 @@ async function publish({ publisher, now }: Context, events: z.output<typeof NewE
   );
 }
 
+async function erase(context: Context, { id, account, module }: LoggedEvent): Promise<void> {
+  const engine = context.engine.as(account);
+  const cancelled = await engine.eraseEvent({ id, account, module }, context.now);
+  context.activity.countCancelled(cancelled.length);
+  for (let after: string | undefined = ""; after !== undefined; ) {
+    const deliveries: { id: string; size: number }[] = await engine.attemptedDeliveries(
+      id,
+      after,
+      DELIVERIES_PER_READ,
+    );
+    after = deliveries[DELIVERIES_PER_READ - 1]?.id;
+    while (deliveries.length > 0) {
+      const slice = deliveries.splice(0, fitting(deliveries, ATTEMPTS_PER_STEP).length);
+      await engine.eraseResponses(idsOf(slice));
+    }
+  }
+}
+
 /** The application made its keys from whatever it liked, so a customer can look one up, but is not shown any. */
-function showEvent({ caller }: Context, { idempotency_key: key, ...event }: LoggedEvent) {
+function showEvent({ caller }: Context, { idempotency_key: key, ...stored }: LoggedEvent) {
+  const event = stored.data === ERASED ? { ...stored, data: "null" } : stored;
   return may(caller, "operator") ? { ...event, idempotency_key: key && givenKey(key) } : event;
 }
 

@@ -62,6 +62,14 @@ export async function admit(
   return { context, endpoint };
 }
 
+/** For a route that acts on an endpoint which is not in its path. */
+export async function permittedEndpoint(context: Context, id: string): Promise<Endpoint> {
+  const endpoint = await context.engine.findEndpoint(context.view, id);
+  if (!endpoint) throw notFound("endpoint", "endpoint_id");
+  await checkEventTypes(context, endpoint.event_types);
+  return endpoint;
+}
+
 /** Throws unless the caller reads every module that an endpoint with these event types would receive. */
 export async function checkEventTypes({ engine, caller }: Context, patterns: string[]): Promise<void> {
   if (reads(caller.modules, "*")) return;

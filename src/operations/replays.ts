@@ -7,7 +7,7 @@ import { REPLAY_STATUSES } from "../rules/replays.ts";
 import { idsOf } from "../runtime/collections.ts";
 import type { Replay } from "../store/replays/replays.ts";
 import { NO_RESULTS } from "../store/replays/results.ts";
-import { checkEventTypes } from "./gate.ts";
+import { permittedEndpoint } from "./gate.ts";
 import { type Context, type Handlers, ownAccount } from "./handler.ts";
 import { once } from "./once.ts";
 
@@ -79,13 +79,6 @@ async function visibleReplay({ engine, view, caller }: Context, id: string): Pro
   const replay = await engine.findReplay(view, id);
   if (!replay || !seesReplay(caller, replay.scope)) throw notFound("replay");
   return replay;
-}
-
-async function permittedEndpoint(context: Context, id: string) {
-  const endpoint = await context.engine.findEndpoint(context.view, id);
-  if (!endpoint) throw notFound("endpoint", "endpoint_id");
-  await checkEventTypes(context, endpoint.event_types);
-  return endpoint;
 }
 
 async function showReplay({ engine }: Context, replay: Replay | undefined) {

@@ -6,6 +6,8 @@ export const CLOSURES = {
   subscriber_access_lost:
     "The key or member that subscribed the endpoint no longer reads this event's module. Give the access back, or have someone who has it edit the endpoint; then resend.",
   plan_without_api: "The account's plan does not include the API. Upgrade the plan, then resend.",
+  cancelled:
+    "This was cancelled, and no replay sends it. A resend by its id does, unless its event has been erased.",
 } as const;
 
 export type Closure = keyof typeof CLOSURES;

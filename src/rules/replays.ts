@@ -5,13 +5,14 @@ export type ReplayStatus = (typeof REPLAY_STATUSES)[number];
 export const REPLAY_STATES = ["running", "done", "cancelled"] as const;
 export type ReplayState = (typeof REPLAY_STATES)[number];
 
-/** Why a replay leaves a delivery alone. All but the last are a resend's refusals, in their order. */
+/** Why a replay leaves a delivery alone. All but the last two are a resend's refusals, in their order. */
 export const SKIP_REASONS = [
   "plan_feature_unavailable",
   "permission_missing",
   "event_expired",
   "endpoint_disabled",
   "subscriber_access_lost",
+  "event_cancelled",
   "already_due",
 ] as const;
 export type SkipReason = (typeof SKIP_REASONS)[number];

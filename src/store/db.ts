@@ -51,8 +51,8 @@ export const WINDOW_COLUMNS = [
   "due_at",
 ] as const;
 
-/** A pending delivery, as much of it as its lane's owner holds in memory. */
-export type Queued = Pick<QueueRow, (typeof WINDOW_COLUMNS)[number]>;
+/** A pending delivery, as much of it as its lane's owner holds in memory, and the version of the lane at which it was pending. */
+export type Queued = Pick<QueueRow, (typeof WINDOW_COLUMNS)[number]> & Pick<LaneRow, "version">;
 
 /** Whether a database that answers also takes new events, and if not, why. */
 export type Writability = "writable" | "full" | "read_only";

@@ -245,7 +245,7 @@ function supportTools({ id, clustered }: SchemaWords): string {
     insert into meta (name, value) select 'history_after', id from events order by id desc limit 1`;
 }
 
-/** Format 8 adds pauses. */
+/** Format 8 adds pauses and cancellations. */
 function incidentTools({ id, clustered }: SchemaWords): string {
   return `
     create table pauses (
@@ -254,6 +254,14 @@ function incidentTools({ id, clustered }: SchemaWords): string {
     ) ${clustered};
     create index pauses_by_endpoint on pauses (endpoint_id) where endpoint_id > '';
     create index pauses_by_time on pauses (paused_at);
+
+    create table cancellations (
+      delivery_id ${id} primary key, endpoint_id ${id} not null, node ${id} not null, version integer not null,
+      attempts integer not null, on_the_wire boolean
+    );
+    create index unanswered_cancellations on cancellations (node) where on_the_wire is null;
+    create table cancelled_events (id ${id} primary key, cancelled_at bigint not null, erased_at bigint) ${clustered};
+
     alter table endpoints add column paused_ms bigint not null default 0`;
 }
 

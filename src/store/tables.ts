@@ -57,7 +57,10 @@ export interface Tables {
   event_tags: { id: string; account: string; module: string | null; tags: JSONColumnType<string[]> };
   /** The same by tag, without the outbox's. `place` is the account and the module, which decide who sees the event. */
   tagged: { tag: string; place: string; event_id: string };
+  /** No replay sends these. */
+  cancelled_events: { id: string; cancelled_at: number; erased_at: number | null };
   deliveries: DeliveryRow;
+  cancellations: CancellationRow;
   attempts: AttemptRow;
   /** Where in the log the rows of each kind are; see log/marks.ts. */
   log_marks: { account: string; endpoint_id: string; kind: string; prefix: string; writer: number };
@@ -176,7 +179,7 @@ export interface LaneRow {
   enabled: boolean;
   /** Raised by disabling. Queued deliveries of an earlier epoch are closed. */
   epoch: number;
-  /** Raised by any change that bears on the next attempt, so that the owner reloads its settings. */
+  /** Raised by any change that bears on the next attempt, so that the owner reads its settings and its queue again. */
   version: number;
   /** Copied from the endpoint, like `filter`, so that routing needs no other row. */
   ordered: boolean;
@@ -214,7 +217,21 @@ export interface QueueRow extends DeliveryIdentity {
 export interface DeliveryRow extends DeliveryIdentity {
   status: "succeeded" | "failed";
   closure: Closure | null;
+  /** It has been dealt with: resent, cancelled, or a failure of an event that was cancelled. */
   resent: boolean;
+}
+
+/** Asks the node that owned a cancelled delivery's lane whether it had begun an attempt. Only that node knows. */
+export interface CancellationRow {
+  delivery_id: string;
+  endpoint_id: string;
+  node: string;
+  /** Of the lane, from which on the delivery is not in its queue. */
+  version: number;
+  /** Those that had been recorded by then. */
+  attempts: number;
+  /** Null until the node has answered. */
+  on_the_wire: boolean | null;
 }
 
 export interface EventRow {
@@ -222,7 +239,7 @@ export interface EventRow {
   account: string;
   type: string;
   module: string;
-  /** JSON text, exactly as it was published. */
+  /** JSON text, exactly as it was published; or ERASED. */
   data: string;
   /** The account, a space and the key, so that many can be looked up at once. */
   idempotency_key: string | null;

@@ -15,7 +15,7 @@ function read(lane: Lane, window: Queued[]): void {
 }
 
 test("an ordered lane's head that fails while storage is out of reach still holds the rest", () => {
-  const head = { id: "dlv_1", epoch: 0, due_at: NOW } as Queued;
+  const head = { id: "dlv_1", epoch: 0, due_at: NOW, version: 0 } as Queued;
   const window = [head, { ...head, id: "dlv_2" }];
   const lane = new Lane("ep_1", "acme");
   read(lane, window);

@@ -93,7 +93,12 @@ export class Store {
       }
       const { owner, ...news } = newsOf(lane);
       if (owner === claimant.node)
-        handoffs.push({ ...news, deliveries: lane.target.ordered ? undefined : rows });
+        handoffs.push({
+          ...news,
+          deliveries: lane.target.ordered
+            ? undefined
+            : rows.map((row) => ({ ...row, version: news.version })),
+        });
       else this.wakeups.push(newsOf(lane));
     }
     return { handoffs };
@@ -103,7 +108,9 @@ export class Store {
     return requests.map(({ endpoint_id, limit, version }) => {
       const { owner, target } = this.lane(endpoint_id);
       if (owner !== node) return undefined;
-      const window = this.rowsOf(endpoint_id).slice(0, limit);
+      const window = this.rowsOf(endpoint_id)
+        .slice(0, limit)
+        .map((row) => ({ ...row, version: target.version }));
       return { window, target: version === target.version ? undefined : target };
     });
   }
@@ -136,7 +143,7 @@ export class Store {
   }
 
   lookOut() {
-    return { isServicePaused: false, lastPausedAt: null };
+    return { isServicePaused: false, lastPausedAt: null, cancellations: [] };
   }
 
   // Ownership

@@ -2,12 +2,13 @@ import type { Attempt, Delivery } from "../../client/index.ts";
 import type { Query } from "../../client/types.ts";
 import { CliError } from "../cli-error.ts";
 import { type Call, type Flags, noun, verb } from "../command.ts";
-import { listVerb, note, print, printJson, show } from "../output.ts";
+import { listVerb, note, print, printJson, report, show } from "../output.ts";
 import { ago, type Column, tableLines, textOf, tinted } from "../table.ts";
 import { colour } from "../terminal.ts";
 import { onlyOnce } from "../values.ts";
 import { watchDeliveries } from "./delivery-changes.ts";
 import { replayVerb } from "./replay.ts";
+import { wasOnTheWire } from "./take-back.ts";
 
 type Filters = Query<"GET /public/v1/deliveries">;
 
@@ -34,7 +35,7 @@ export const deliveries = noun("deliveries", "see what was sent, and send it aga
       "relay deliveries list --status failed --latest",
       "relay deliveries list --endpoint ep_42 --all --json",
     ],
-    flags: { ...FILTERS, latest: ["--latest", "only those not resent since"] },
+    flags: { ...FILTERS, latest: ["--latest", "only those not resent or cancelled"] },
     check: checkEndpoint,
     fetch: ({ relay }, query) => relay.deliveries.list(query),
     columns: [
@@ -75,6 +76,20 @@ export const deliveries = noun("deliveries", "see what was sent, and send it aga
     },
   }),
   replayVerb,
+  verb({
+    usage: "cancel <id>",
+    summary: "close a pending delivery, so that it is not tried again",
+    examples: ["relay deliveries cancel dlv_8Hc1Rm"],
+    async run(call) {
+      const delivery = await call.relay.deliveries.cancel(call.id);
+      report(
+        call,
+        delivery,
+        `Cancelled ${delivery.id}.`,
+        ...(delivery.on_the_wire ? [wasOnTheWire(delivery.id)] : []),
+      );
+    },
+  }),
 ]);
 
 /** The API lists nothing for an unknown endpoint, so a typo would pass for "no failures". */

@@ -6,6 +6,7 @@ import { noun, verb } from "../command.ts";
 import { listVerb, note, print, printJson, show } from "../output.ts";
 import { ago, type Column, tableLines } from "../table.ts";
 import { json, onlyOnce } from "../values.ts";
+import { cancelVerb, eraseVerb } from "./take-back.ts";
 
 export interface SendValues {
   data?: RawJson;
@@ -22,7 +23,7 @@ const ROUTING_COLUMNS: Column<Routing>[] = [
   ["why none", (row) => row.reason],
 ];
 
-export const events = noun("events", "publish events, and look them up", [
+export const events = noun("events", "publish events, look them up, and take them back", [
   verb<SendValues>({
     usage: "send [type]",
     summary: "publish from --data, a JSON or JSON Lines file, or standard input",
@@ -64,7 +65,7 @@ export const events = noun("events", "publish events, and look them up", [
       ["type", (event) => event.type, "clip"],
       ["tags", (event) => event.tags, "spare"],
       ["created", (event) => ago(event.created_at), "spare"],
-      ["data", (event) => previewOf(event.data), "clip"],
+      ["data", (event) => (event.erased_at ? "(erased)" : previewOf(event.data)), "clip"],
     ],
   }),
   verb({
@@ -87,6 +88,8 @@ export const events = noun("events", "publish events, and look them up", [
       for (const line of tableLines(ROUTING_COLUMNS, data)) print(line);
     },
   }),
+  cancelVerb,
+  eraseVerb,
   verb({
     usage: "rejected [id]",
     summary:

@@ -12,6 +12,7 @@ const SKIP_REASONS: Record<keyof Replay["skipped"], string> = {
   event_expired: "the event is past retention",
   endpoint_disabled: "the endpoint is disabled (see relay endpoints enable)",
   subscriber_access_lost: "the endpoint's subscriber no longer reads the event's module",
+  event_cancelled: "the event has been cancelled or erased",
   already_due: "the next attempt is already due",
 };
 

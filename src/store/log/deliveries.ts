@@ -32,7 +32,7 @@ export interface DeliveryFilter extends PageRequest {
   /** An exact type, or a prefix such as `invoice.*`. */
   event_type?: string;
   tag?: string;
-  /** Only deliveries that have not been resent. */
+  /** Only deliveries that have not been dealt with; see `resent`. */
   latest?: boolean;
 }
 

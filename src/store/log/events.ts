@@ -8,6 +8,7 @@ import { type Page, type PageRequest, readFitting, readSizes, type Sized, update
 import type { EventRow, Tables } from "../tables.ts";
 import { inAccount, inModules, type View } from "../view.ts";
 import { eventsByTag } from "./by-tag.ts";
+import { withCancellation } from "./cancelled.ts";
 import { alongIndex, idsWithin, narrowest, startsWith, typeSearch, unindexed } from "./conditions.ts";
 import { findMarked } from "./marks.ts";
 import { deleteTags, withTags } from "./tags.ts";
@@ -17,7 +18,10 @@ export type StoredEvent = Omit<EventRow, "idempotency_key">;
 const COLUMNS = ["id", "account", "type", "module", "data", "created_at"] as const;
 
 /** An event as the log shows it. `updated_at` is when it entered the log. */
-export type LoggedEvent = EventRow & { updated_at: number; tags: string[] };
+export type LoggedEvent = EventRow & Details & { updated_at: number };
+
+/** What is kept of an event in tables beside it. */
+type Details = { tags: string[]; cancelled_at: number | null; erased_at: number | null };
 
 export interface EventFilter extends PageRequest {
   /** An exact type, or a prefix such as `invoice.*`. */
@@ -62,19 +66,26 @@ function isVisible(db: Db, view: View) {
 
 export async function findEvent(db: Db, view: View, id: string): Promise<LoggedEvent | undefined> {
   const found = await loggedEvents(db).where(isVisible(db, view)).where("id", "=", id).execute();
-  return (await withTags(db, found))[0];
+  return (await withDetails(db, found))[0];
 }
 
 export async function listEvents(db: Db, view: View, filter: EventFilter): Promise<Page<LoggedEvent>> {
   const page = await searchEvents(db, view, filter);
-  return { ...page, data: await withTags(db, page.data) };
+  return { ...page, data: await withDetails(db, page.data) };
+}
+
+async function withDetails<Event extends { id: string }>(
+  db: Db,
+  events: Event[],
+): Promise<(Event & Details)[]> {
+  return withCancellation(db, await withTags(db, events));
 }
 
 async function searchEvents(
   db: Db,
   view: View,
   request: EventFilter,
-): Promise<Page<Omit<LoggedEvent, "tags">>> {
+): Promise<Page<Omit<LoggedEvent, keyof Details>>> {
   const { limit, cursor, updated_after, updated_before, tag, idempotency_key: key } = request;
   const { type, typePrefix } = typeSearch(request.type);
   const matches = (eb: ExpressionBuilder<Tables, "events">) =>
@@ -148,13 +159,14 @@ function byBestIndex(
   return alongIndex(loggedEvents(db), "type", type, matches).where("account", "=", account);
 }
 
-/** Deletes events, with their tags and the record of their arrival. Returns how many that was. */
+/** Deletes events, with all that is kept beside them. Returns how many that was. */
 export async function deleteEvents(
   db: Db,
   which: (eb: ExpressionBuilder<Tables, "events">) => Expression<SqlBool>,
 ): Promise<number> {
   const deleted = await db.sql.deleteFrom("events").where(which).returning("id").execute();
-  db.send(db.sql.deleteFrom("arrivals").where(db.oneOf("id", idsOf(deleted))));
+  for (const table of ["arrivals", "cancelled_events"] as const)
+    db.send(db.sql.deleteFrom(table).where(db.oneOf("id", idsOf(deleted))));
   await deleteTags(db, idsOf(deleted));
   return deleted.length;
 }

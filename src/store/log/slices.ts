@@ -72,6 +72,6 @@ export function deleteDeliveries(db: Db, table: "queue" | "deliveries", rows: { 
   const ids = idsOf(rows);
   if (ids.length === 0) return;
   db.send(db.sql.deleteFrom(table).where(db.oneOf("id", ids)));
-  if (table === "queue") db.send(db.sql.deleteFrom("replayed").where(db.oneOf("delivery_id", ids)));
-  db.send(db.sql.deleteFrom("attempts").where(db.oneOf("delivery_id", ids)));
+  for (const beside of [table === "queue" ? "replayed" : "cancellations", "attempts"] as const)
+    db.send(db.sql.deleteFrom(beside).where(db.oneOf("delivery_id", ids)));
 }

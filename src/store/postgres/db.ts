@@ -69,7 +69,8 @@ export function postgresDb(connection: Pick<Connection, "query" | "send"> & { br
 
     readWindows: (requests) =>
       connection.query(
-        `select head.* from unnest($1::text[], $2::integer[]) as asked (endpoint_id, size), lateral (
+        `select head.*, (select version from relay.lanes where endpoint_id = asked.endpoint_id) as version
+         from unnest($1::text[], $2::integer[]) as asked (endpoint_id, size), lateral (
            select ${WINDOW_COLUMNS} from relay.queue where endpoint_id = asked.endpoint_id
            order by epoch, turn, due_at, id limit asked.size
          ) as head`,

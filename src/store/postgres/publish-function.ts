@@ -1,4 +1,5 @@
 import { CHOSEN_ID, CHOSEN_ID_RULE } from "../../rules/chosen-ids.ts";
+import { ERASED } from "../../rules/erased.ts";
 import { EVENT_TYPE, EVENT_TYPE_RULE } from "../../rules/event-types.ts";
 import { DIGITS } from "../../rules/ids.ts";
 import { LIMITS, MIB } from "../../rules/limits.ts";
@@ -92,7 +93,7 @@ begin
         and current_setting('transaction_isolation') <> 'serializable'
     ) as known order by known.stage, known.id limit 1;
     if found then
-      if earlier.type = type and earlier.data = data then return earlier.id; end if;
+      if earlier.type = type and earlier.data in (data, '${ERASED}') then return earlier.id; end if;
       raise unique_violation using message = format(
         'This idempotency key was used for %s, which has another type or other data. Give a different event a new key.',
         earlier.id);

@@ -67,10 +67,15 @@ export async function reviseLanes(db: Db, ids: string[], changes: LaneChanges = 
   for (const lane of revised) if (lane.due_at !== null) db.wakeups.push(wakeupOf(lane));
 }
 
+/** The account must be locked, so that it gets no further lane. */
+export function lockAccountLanes(db: Db, account: string): Promise<LockedLane[]> {
+  const endpoints = db.sql.selectFrom("endpoints").select("id").where("account", "=", account);
+  return lockLanesWhere(db, sql`endpoint_id in ${endpoints}`);
+}
+
 /** Locks and revises every lane of a locked account. */
 export async function reviseAccountLanes(db: Db, account: string, changes?: LaneChanges): Promise<void> {
-  const endpoints = db.sql.selectFrom("endpoints").select("id").where("account", "=", account);
-  await reviseLanes(db, endpointIds(await lockLanesWhere(db, sql`endpoint_id in ${endpoints}`)), changes);
+  await reviseLanes(db, endpointIds(await lockAccountLanes(db, account)), changes);
 }
 
 /** The due time of a lane that is to be looked at by `time`, if it has anything queued. */

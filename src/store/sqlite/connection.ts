@@ -110,9 +110,12 @@ export function sqliteDb(database: Database.Database, scrubber?: Scrubber, space
 
     async readWindows(requests) {
       const read = prepared(
-        `select ${WINDOW_COLUMNS} from queue where endpoint_id = ? order by epoch, turn, due_at, id limit ?`,
+        `select ${WINDOW_COLUMNS}, (select version from lanes where endpoint_id = ?) as version
+         from queue where endpoint_id = ? order by epoch, turn, due_at, id limit ?`,
       );
-      return requests.flatMap(({ endpoint_id, limit }) => read([endpoint_id, limit]) as Queued[]);
+      return requests.flatMap(
+        ({ endpoint_id, limit }) => read([endpoint_id, endpoint_id, limit]) as Queued[],
+      );
     },
   };
 }
