@@ -63,7 +63,7 @@ export async function startServer(settings: Settings, options: ServerOptions = {
     unordering: new Duty(unordering(core), core),
   };
   const periodic = [
-    ...purges(core, settings.retentionMs),
+    ...purges(core, settings),
     drainOutbox(core, publisher.outbox),
     marks(core),
     rollups(core),

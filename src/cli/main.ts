@@ -8,6 +8,7 @@ import { checkCommand } from "./check.ts";
 import { CliError } from "./cli-error.ts";
 import { inOwnTerms, withExamples } from "./command.ts";
 import { accounts } from "./commands/accounts.ts";
+import { audit } from "./commands/audit.ts";
 import { dashboard } from "./commands/dashboard.ts";
 import { deliveries } from "./commands/deliveries.ts";
 import { endpoints } from "./commands/endpoints.ts";
@@ -28,7 +29,7 @@ import { serveCommand } from "./serve.ts";
 const GROUPS = {
   "Run Relay:": [serveCommand(), devCommand()],
   "Send and recover:": [events, find, deliveries, replays, endpoints, dashboard],
-  "In an incident:": [pause, resume],
+  "In an incident:": [pause, resume, audit],
   "Build a receiver:": [listenCommand(), checkCommand()],
   "Administer:": [accounts, members, keys, eventTypes, profiles, backupCommand(), copyCommand()],
 };

@@ -81,6 +81,8 @@ export class Relay {
     put: (body: Body<"PUT /admin/v1/service">) => this.#call("PUT /admin/v1/service", { body }),
   };
 
+  readonly auditLog = { list: this.#lister("GET /public/v1/audit_log") };
+
   readonly events = {
     /** `data` is any JSON value, or a RawJson to send text untouched. Without an idempotency key, one is made. */
     publish: async (event: NewEvent) => this.#call("POST /admin/v1/events", { body: prepared(event) }),

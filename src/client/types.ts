@@ -53,3 +53,4 @@ export type Me = Result<"GET /public/v1/me">;
 export type Stats = Result<"GET /public/v1/stats">;
 export type Service = Result<"GET /admin/v1/service">;
 export type Pause = Service["pauses"][number];
+export type AuditEntry = Result<"GET /public/v1/audit_log">["data"][number];

@@ -92,6 +92,7 @@ export const DELIVERY_ROUTES = {
     summary: "Resend a delivery",
     permission: "endpoint:write",
     needsPlan: true,
+    forSupport: true,
     headers: [IDEMPOTENCY_KEY],
     status: 202,
     response: Delivery,

@@ -191,6 +191,7 @@ export const ENDPOINT_ROUTES = {
     summary: "Send one relay.test event, and answer with the attempt",
     permission: "endpoint:write",
     needsPlan: true,
+    forSupport: true,
     status: 200,
     response: Attempt,
   },

@@ -51,6 +51,7 @@ export const REPLAY_ROUTES = {
   "POST /public/v1/replays": {
     summary: "Start a replay: resend deliveries in bulk, bring pending ones forward, or send missed events",
     permission: "webhooks:write",
+    forSupport: true,
     body: NewReplay,
     headers: [IDEMPOTENCY_KEY],
     status: 202,
@@ -75,6 +76,7 @@ export const REPLAY_ROUTES = {
   "POST /public/v1/replays/{id}/cancel": {
     summary: "Stop a replay; what it has queued stays queued",
     permission: "webhooks:write",
+    forSupport: true,
     status: 200,
     response: Replay,
   },

@@ -8,6 +8,8 @@ export interface Route {
   permission: Permission;
   /** Refused for an account whose plan has no API, whoever asks. */
   needsPlan?: true;
+  /** A support sign-in can use it, although it does more than read. */
+  forSupport?: true;
   /** Only for path parameters that name something to create. Any other that matches nothing is a 404. */
   params?: z.ZodObject;
   query?: z.ZodObject;

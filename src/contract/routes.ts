@@ -1,5 +1,6 @@
 import { ACCOUNT_ROUTES } from "./accounts.ts";
 import { API_KEY_ROUTES } from "./api-keys.ts";
+import { AUDIT_LOG_ROUTES } from "./audit-log.ts";
 import { CATALOG_ROUTES } from "./catalog.ts";
 import { DELIVERY_ROUTES } from "./deliveries.ts";
 import { ENDPOINT_ROUTES } from "./endpoints.ts";
@@ -24,6 +25,7 @@ export const ROUTES = {
   ...STATS_ROUTES,
   ...SEARCH_ROUTES,
   ...SERVICE_ROUTES,
+  ...AUDIT_LOG_ROUTES,
 };
 
 export type RouteKey = keyof typeof ROUTES;

@@ -1,6 +1,7 @@
 import * as z from "zod";
+import { STAFF_ROLES } from "../rules/access.ts";
 import { ROLES } from "../rules/profiles.ts";
-import { chosenId, timeOut } from "./fields.ts";
+import { chosenId, text, timeOut } from "./fields.ts";
 import { IDEMPOTENCY_KEY, type Routes } from "./route.ts";
 import { pauses } from "./service.ts";
 
@@ -12,6 +13,8 @@ export const Me = z.object({
   member: z.object({ id: z.string(), role: z.enum(ROLES) }).nullable(),
   modules: z.array(z.string()).readonly(),
   read_only: z.boolean(),
+  staff: z.string().nullable(),
+  role: z.enum(STAFF_ROLES).nullable().meta({ description: "For the operator" }),
   pauses: pauses.meta({ description: "The service's and the account's" }),
 });
 
@@ -21,7 +24,16 @@ export const SIGN_IN_ROUTES = {
     permission: "operator",
     // No field takes null: a caller's missing value must not widen a member's link to the whole account.
     body: z
-      .strictObject({ account: chosenId, member: chosenId, operator: z.boolean(), read_only: z.boolean() })
+      .strictObject({
+        account: chosenId,
+        member: chosenId,
+        operator: z.boolean(),
+        read_only: z.boolean(),
+        staff: text(200, z.string().trim())
+          .min(1)
+          .meta({ description: "With operator: a name for the audit log" }),
+        role: z.enum(STAFF_ROLES).meta({ description: "With operator. Default: admin" }),
+      })
       .partial(),
     headers: [IDEMPOTENCY_KEY],
     status: 201,

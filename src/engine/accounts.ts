@@ -1,13 +1,13 @@
 // Accounts and their members. A change to the plan or to who reads what revises the account's lanes, so
 // that their owners check again before the next attempt.
 
+import { changesOf } from "../rules/audit.ts";
 import { ALL_MODULES, firstUnread, reads } from "../rules/modules.ts";
 import { wholeAccount } from "../rules/pauses.ts";
 import { notFound, Refusal } from "../rules/refusal.ts";
 import { idsOf } from "../runtime/collections.ts";
 import { deleteKeys, keysOfMember } from "../store/access/api-keys.ts";
 import { deleteMember, findMember, type MemberChanges, saveMember } from "../store/access/members.ts";
-import { insertLink } from "../store/access/sign-ins.ts";
 import {
   type Account,
   type AccountChanges,
@@ -18,8 +18,11 @@ import {
 import { subscribedBy } from "../store/config/endpoints.ts";
 import type { Db } from "../store/db.ts";
 import { reviseAccountLanes } from "../store/queue/lanes.ts";
-import type { SignInRow } from "../store/tables.ts";
+import { audit, auditIfChanged } from "./audit.ts";
 import { setPause } from "./pause.ts";
+
+const ACCOUNT_FIELDS = ["name", "api_access", "notify_emails"] as const;
+const MEMBER_FIELDS = ["email", "role", "modules"] as const;
 
 export async function putAccount(
   db: Db,
@@ -27,10 +30,19 @@ export async function putAccount(
   { paused, ...changes }: AccountChanges & { paused?: boolean },
   now: number,
 ): Promise<Account> {
-  const before = await openAccount(db, id, now);
+  const before = await lockAccount(db, id);
+  const { api_access } = before ?? (await openAccount(db, id, now));
+  if (changes.api_access === !api_access) await reviseAccountLanes(db, id);
+  const account = await setAccount(db, id, changes, now);
+  const action = before ? "account.updated" : "account.created";
+  auditIfChanged(db, {
+    action,
+    account: id,
+    target_id: id,
+    changes: changesOf(before, account, ACCOUNT_FIELDS),
+  });
   if (paused !== undefined) await setPause(db, wholeAccount(id), { paused, by: "operator" }, now);
-  if (changes.api_access === !before.api_access) await reviseAccountLanes(db, id);
-  return setAccount(db, id, changes, now);
+  return account;
 }
 
 export async function putMember(db: Db, account: string, id: string, changes: MemberChanges, now: number) {
@@ -56,7 +68,15 @@ export async function putMember(db: Db, account: string, id: string, changes: Me
       restored.map((endpoint) => ({ id: endpoint.id, lost_module: null })),
     );
   }
-  return saveMember(db, account, id, { email, role, modules }, now);
+  const member = await saveMember(db, account, id, { email, role, modules }, now);
+  auditIfChanged(db, {
+    action: before ? "member.updated" : "member.created",
+    account,
+    target_id: id,
+    member: id,
+    changes: changesOf(before, member, MEMBER_FIELDS),
+  });
+  return member;
 }
 
 /** Keys and sign-ins go too, so that they do not come back to life if the id is used again. Returns the endpoints affected. */
@@ -64,16 +84,15 @@ export async function removeMember(db: Db, account: string, id: string): Promise
   await lockAccount(db, account);
   if (!(await findMember(db, account, id))) throw notFound("member");
   await reviseAccountLanes(db, account);
-  deleteKeys(db, idsOf(await keysOfMember(db, account, id)));
+  const keys = idsOf(await keysOfMember(db, account, id));
+  deleteKeys(db, keys);
   deleteMember(db, account, id);
+  audit(db, {
+    action: "member.removed",
+    account,
+    target_id: id,
+    member: id,
+    changes: changesOf({ api_keys: keys }, undefined, ["api_keys"]),
+  });
   return idsOf(await subscribedBy(db, account, { member: id }));
-}
-
-export async function createLink(db: Db, link: Omit<SignInRow, "redeemed">, now: number): Promise<void> {
-  if (link.account !== null) {
-    await openAccount(db, link.account, now);
-    if (link.member !== null && !(await findMember(db, link.account, link.member)))
-      throw notFound("member", "member");
-  }
-  await insertLink(db, link);
 }

@@ -4,12 +4,14 @@
 import { claimKey, saveResult } from "../store/access/keyed-calls.ts";
 import type { Db } from "../store/db.ts";
 import type { KeyedCallRow } from "../store/tables.ts";
-import { createLink, removeMember } from "./accounts.ts";
+import { removeMember } from "./accounts.ts";
 import { createApiKey, revokeApiKey, rotateApiKey } from "./api-keys.ts";
+import { auditNothing } from "./audit.ts";
 import { cancelEvent } from "./cancel.ts";
 import { createEndpoint, rotateSecret } from "./endpoints.ts";
-import { createReplay } from "./replay.ts";
 import { resend } from "./resend.ts";
+import { createLink } from "./sign-ins.ts";
+import { createReplay } from "./start-replay.ts";
 
 /**
  * The procedures that a repeat would do twice, or whose answer it would lose. What they return is stored in
@@ -40,7 +42,10 @@ export async function actOnce(
   now: number,
 ): Promise<KeyedCallRow> {
   const earlier = await claimKey(db, { ...call, result: "null" }, now);
-  if (earlier) return earlier;
+  if (earlier) {
+    auditNothing(db);
+    return earlier;
+  }
 
   const act = ACTIONS[action] as (db: Db, ...args: unknown[]) => Promise<unknown>;
   const result = (await act(db, ...args)) ?? null;

@@ -1,3 +1,4 @@
+import { type AuditAction, details } from "../rules/audit.ts";
 import { notFound } from "../rules/refusal.ts";
 import { idsOf } from "../runtime/collections.ts";
 import {
@@ -17,6 +18,8 @@ import { lockAccount } from "../store/config/accounts.ts";
 import { disableEndpoints, subscribedBy } from "../store/config/endpoints.ts";
 import type { Db } from "../store/db.ts";
 import { reviseAccountLanes } from "../store/queue/lanes.ts";
+import { audit, auditNothing } from "./audit.ts";
+import { disablingEntry } from "./endpoint-entries.ts";
 import { raiseLeak, raiseNotices } from "./notices.ts";
 import { readTargets } from "./read-lanes.ts";
 
@@ -35,6 +38,7 @@ export async function createApiKey(
   await lockAccount(db, key.account);
   if (!(await findMember(db, key.account, key.member))) throw notFound("member", "member");
   await addSecret(db, key, hash);
+  auditKey(db, "api_key.created", key, { member: key.member, name: key.name, scopes: key.scopes });
   return { record: await insertApiKey(db, { ...key, hint, created_at: now, updated_at: now }) };
 }
 
@@ -52,26 +56,28 @@ export async function rotateApiKey(
   if (graceUntil === null) deleteSecrets(db, [key.id]);
   else retireSecret(db, key.id, graceUntil, now);
   await addSecret(db, key, hash);
+  auditKey(db, "api_key.rotated", key, { mode: graceUntil === null ? "stop_now" : "grace" });
   return { record, stopped: graceUntil === null ? await stopEndpoints(db, key, now) : [] };
 }
 
 /** Returns the endpoints that the key subscribed, which now receive nothing. */
 export async function revokeApiKey(db: Db, key: KeyRef): Promise<string[]> {
-  await lockAccount(db, key.account);
+  if (!(await lockAccount(db, key.account))) throw notFound("API key");
   await reviseAccountLanes(db, key.account);
   deleteKeys(db, [key.id]);
+  auditKey(db, "api_key.revoked", key);
   return idsOf(await subscribedBy(db, key.account, { key: key.id }));
 }
 
 /** Revokes the key that this secret opens, stops its endpoints and tells the account. Undefined if it opens none. */
 export async function revokeLeakedKey(db: Db, hash: string, now: number): Promise<KeyRef | undefined> {
   const found = await findKeyBySecret(db, hash, now);
-  if (!found) return undefined;
-  await lockAccount(db, found.account);
+  if (found) await lockAccount(db, found.account);
   // Again under the lock, since another report of it may have come first.
-  const key = await findKeyBySecret(db, hash, now);
-  if (!key) return undefined;
+  const key = found && (await findKeyBySecret(db, hash, now));
+  if (!key) return void auditNothing(db);
 
+  auditKey(db, "api_key.revoked", key, { reason: "leaked" });
   await markSecretsLeaked(db, key.id);
   deleteKeys(db, [key.id]);
   await stopEndpoints(db, key, now);
@@ -87,10 +93,15 @@ async function stopEndpoints(db: Db, key: KeyRef, now: number): Promise<string[]
   const unmarked = endpoints.filter((endpoint) => endpoint.disabled_reason !== reason);
   const targets = [...(await readTargets(db, idsOf(unmarked))).values()];
   await disableEndpoints(db, idsOf(targets), reason, now);
+  audit(db, ...targets.map((target) => disablingEntry(target, target.disabled_reason, reason)));
   await raiseNotices(
     db,
     targets.map((target) => ({ target, notice: { type: "endpoint.disabled", reason } })),
     now,
   );
   return idsOf(endpoints);
+}
+
+function auditKey(db: Db, action: AuditAction, { id, account, member }: KeyRef, facts = {}): void {
+  audit(db, { action, account, target_id: id, member, changes: details(facts) });
 }

@@ -32,8 +32,16 @@ export async function signInCaller(db: Db, hash: string, now: number): Promise<C
     readOnly: signIn.read_only,
     credential: { id: hash, hash },
   } as const;
-  if (account === null)
-    return { ...shared, kind: "operator", modules: ALL_MODULES, adminKey: signIn.admin_key ?? undefined };
+  if (account === null) {
+    const staff = { name: signIn.staff, role: signIn.staff_role ?? "admin" };
+    return {
+      ...shared,
+      kind: "operator",
+      modules: ALL_MODULES,
+      staff,
+      adminKey: signIn.admin_key ?? undefined,
+    };
+  }
   if (member === null) return { ...shared, kind: "account", modules: ALL_MODULES };
   return role && modules ? { ...shared, kind: "member", modules, member: { id: member, role } } : undefined;
 }

@@ -2,6 +2,7 @@
 // The lane is revised, so the owner drops what it holds in memory. An attempt that it has begun runs to its end, and
 // the settle adds that to the cancelled delivery.
 
+import { type AuditAction, details } from "../rules/audit.ts";
 import { notFound } from "../rules/refusal.ts";
 import { distinct, idsOf, indexBy } from "../runtime/collections.ts";
 import { lockAccount } from "../store/config/accounts.ts";
@@ -18,6 +19,7 @@ import {
 import { pendingOfEvent, takeFromQueue } from "../store/queue/queue.ts";
 import { countReplayed, readReplayed } from "../store/replays/results.ts";
 import type { EventRow, QueueRow } from "../store/tables.ts";
+import { audit, auditNothing, type Entry } from "./audit.ts";
 import { finishedRow } from "./ledger.ts";
 
 export type EventRef = Pick<EventRow, "id" | "account" | "module">;
@@ -32,11 +34,42 @@ export async function cancelDelivery(
 ): Promise<boolean> {
   const lane = await lockLane(db, endpoint_id);
   if (!lane) throw notFound("delivery");
-  return (await cancel(db, [lane], [id], now)).length > 0;
+  const [row] = await cancel(db, [lane], [id], now);
+  if (row)
+    audit(db, {
+      action: "delivery.cancelled",
+      account: row.account,
+      target_id: id,
+      modules: [row.module],
+      changes: details({ endpoint_id, event_id: row.event_id }),
+    });
+  else auditNothing(db);
+  return row !== undefined;
 }
 
 /** Returns the deliveries that were pending. */
 export async function cancelEvent(db: Db, event: EventRef, now: number): Promise<DeliveryRef[]> {
+  const pending = await withdrawEvent(db, event, now);
+  audit(db, eventEntry("event.cancelled", event, pending));
+  return pending;
+}
+
+export function eventEntry(
+  action: AuditAction,
+  { id, account, module }: EventRef,
+  cancelled: DeliveryRef[],
+): Entry {
+  return {
+    action,
+    account,
+    target_id: id,
+    modules: [module],
+    changes: details({ cancelled: cancelled.length }),
+  };
+}
+
+/** What cancelling and erasing have in common. Returns the deliveries that were pending. */
+export async function withdrawEvent(db: Db, event: EventRef, now: number): Promise<DeliveryRef[]> {
   if (!(await lockAccount(db, event.account))) throw notFound("event");
   // All the account's lanes, since a resend or a replay could be queueing the event in any of them.
   const lanes = await lockAccountLanes(db, event.account);

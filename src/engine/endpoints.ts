@@ -11,7 +11,6 @@ import {
   findByExternalId,
   findEndpoint,
   insertEndpoint,
-  readEventTypes,
   removeEndpoints,
   setEndpoint,
 } from "../store/config/endpoints.ts";
@@ -21,6 +20,8 @@ import type { Db } from "../store/db.ts";
 import { dueBy, type LockedLane, lockLane, reviseLanes } from "../store/queue/lanes.ts";
 import { subscribe } from "../store/queue/subscriptions.ts";
 import { markUnordered, mergeTurns, unmarkUnordered } from "../store/queue/turns.ts";
+import { audit, auditIfChanged, auditNothing } from "./audit.ts";
+import { disablingEntry, settingsEntry } from "./endpoint-entries.ts";
 import { type PauseChange, setPause } from "./pause.ts";
 import { holdProfile } from "./profiles.ts";
 
@@ -64,14 +65,17 @@ export async function createEndpoint(
   await openAccount(db, account, now);
   await checkKeyStillValid(db, subscriber);
   const existing = external_id === null ? undefined : await findByExternalId(db, account, external_id);
-  if (existing) return { id: existing.id, record: existing };
+  if (existing) {
+    auditNothing(db);
+    return { id: existing.id, record: existing };
+  }
   if ((await countEndpoints(db, account)) >= LIMITS.endpointsPerAccount) {
     const most = LIMITS.endpointsPerAccount.toLocaleString("en");
     throw new Refusal("invalid_request", `An account can have at most ${most} endpoints. Delete one first.`);
   }
 
   await holdProfile(db, fresh.profile);
-  await insertEndpoint(db, {
+  const created = await insertEndpoint(db, {
     ...fresh,
     ...HEALTHY,
     ...subscriberColumns(subscriber),
@@ -79,7 +83,8 @@ export async function createEndpoint(
     updated_at: now,
   });
   await subscribe(db, fresh, fresh.event_types);
-  if (status === "disabled") await disableEndpoints(db, [id], "manual", now);
+  audit(db, await settingsEntry(db, undefined, created));
+  if (status) await setStatus(db, created, status, now);
   if (pause) await setPause(db, { account, endpoint_id: id }, pause, now);
   return { id, record: await findEndpoint(db, fresh, id) };
 }
@@ -91,40 +96,57 @@ export async function updateEndpoint(
   now: number,
 ): Promise<Endpoint> {
   const { status, pause, subscriber, expected, ...fields } = changes;
-  const lane = await lockLane(db, id);
-  if (!lane) throw notFound("endpoint");
+  const { lane, endpoint: before } = await lockEndpoint(db, id);
 
   await checkKeyStillValid(db, subscriber);
-  if (expected) checkUnchanged(await findEndpoint(db, lane, id), expected);
+  if (expected) checkUnchanged(before, expected);
   if (pause) await setPause(db, { account: lane.account, endpoint_id: id }, pause, now);
   if (fields.profile) await holdProfile(db, fields.profile);
   if (lane.ordered && fields.ordered === false) await mergeSomeTurns(db, lane, now);
-  if (fields.event_types) await resubscribe(db, lane, fields.event_types, now);
+  if (fields.event_types) {
+    noteTypeChanges(db, id, before.event_types, fields.event_types, now);
+    await subscribe(db, before, fields.event_types);
+  }
   if (fields.filter !== undefined) noteFilterChange(db, id, fields.filter !== null, now);
-  if (status === "disabled" && lane.enabled) await disableEndpoints(db, [id], "manual", now);
-  else if (status === "enabled" && !lane.enabled) await enableEndpoint(db, id, now);
+  if (status) await setStatus(db, before, status, now);
   if ([status, fields.event_types, fields.filter].some((change) => change !== undefined))
     await trimHistory(db, id);
   await reviseLanes(db, [id], { ordered: fields.ordered, filter: fields.filter });
-  return setEndpoint(db, id, {
+  const after = await setEndpoint(db, id, {
     ...fields,
     ...(subscriber && subscriberColumns(subscriber)),
     updated_at: now,
   });
+  auditIfChanged(db, await settingsEntry(db, before, after));
+  return after;
 }
 
-async function resubscribe(
+async function lockEndpoint(db: Db, id: string): Promise<{ lane: LockedLane; endpoint: Endpoint }> {
+  const [lane, endpoint] = await Promise.all([lockLane(db, id), findEndpoint(db, { account: null }, id)]);
+  if (!lane || !endpoint) throw notFound("endpoint");
+  return { lane, endpoint };
+}
+
+async function setStatus(db: Db, endpoint: Endpoint, status: "enabled" | "disabled", now: number) {
+  const { id, disabled_reason: reason } = endpoint;
+  if (status === (reason ? "disabled" : "enabled")) return;
+  await (reason ? enableEndpoint(db, id, now) : disableEndpoints(db, [id], "manual", now));
+  audit(db, disablingEntry(endpoint, reason, reason ? null : "manual"));
+}
+
+/** A secret is shown only once this has been committed. */
+export async function noteSecretRevealed(db: Db, id: string): Promise<void> {
+  const lane = await lockLane(db, id);
+  if (!lane) throw notFound("endpoint");
+  audit(db, { action: "endpoint.secret_revealed", account: lane.account, target_id: id });
+}
+
+export async function rotateSecret(
   db: Db,
-  { endpoint_id: id, account }: LockedLane,
-  patterns: string[],
+  replacement: Replacement & { account: string },
   now: number,
-) {
-  const [before] = await readEventTypes(db, [id]);
-  noteTypeChanges(db, id, before?.event_types ?? [], patterns, now);
-  await subscribe(db, { id, account }, patterns);
-}
-
-export async function rotateSecret(db: Db, replacement: Replacement, now: number): Promise<void> {
+): Promise<void> {
+  audit(db, { action: "endpoint.secret_rotated", account: replacement.account, target_id: replacement.id });
   if ((await replaceCredentials(db, [replacement], now)) > 0) return;
   throw new Refusal(
     "conflict",
@@ -134,8 +156,9 @@ export async function rotateSecret(db: Db, replacement: Replacement, now: number
 
 /** Its deliveries are erased in the background. */
 export async function deleteEndpoint(db: Db, id: string): Promise<void> {
-  const lane = await lockLane(db, id);
-  if (lane) await removeEndpoints(db, lane.account, [id]);
+  const { endpoint } = await lockEndpoint(db, id);
+  await removeEndpoints(db, endpoint.account, [id]);
+  audit(db, await settingsEntry(db, endpoint, undefined));
 }
 
 /** The lane is locked meanwhile, so this is how long a publish to it may wait: some milliseconds. */
@@ -166,11 +189,8 @@ async function checkKeyStillValid(db: Db, subscriber: Subscriber | undefined): P
   throw new Refusal("unauthorized", "This key has just been rotated or revoked. Use a current one.");
 }
 
-function checkUnchanged(
-  current: Endpoint | undefined,
-  expected: Pick<Endpoint, "url" | "credentials">,
-): void {
-  if (current?.url === expected.url && current.credentials === expected.credentials) return;
+function checkUnchanged(current: Endpoint, expected: Pick<Endpoint, "url" | "credentials">): void {
+  if (current.url === expected.url && current.credentials === expected.credentials) return;
   throw new Refusal("conflict", "Another request has just changed the endpoint. Fetch it, and try again.");
 }
 

@@ -1,5 +1,6 @@
 // The engine as the main thread sees it: every procedure, as a method that sends a message.
 
+import type { Author } from "../rules/audit.ts";
 import { refuseMoved } from "../settings/data-folder.ts";
 import { SettingError } from "../settings/setting-error.ts";
 import type { Backend, CallKind, News } from "../store/backend.ts";
@@ -14,6 +15,8 @@ export type Engine = { [Name in keyof Procedures]: WithoutDb<Procedures[Name]> }
   readonly hasOneWriter: boolean;
   /** The same engine, with calls made in this party's turn. Otherwise each procedure is a party of its own. */
   as(party: string): Engine;
+  /** The same engine, for one request. Its writes are audited as this author's. */
+  by(author: Author): Engine;
   /** The listener hears of this node's own writes before they return, and of other nodes' soon after. */
   listen(listener: (news: News) => void): void;
   close(): Promise<void>;
@@ -36,7 +39,12 @@ function engineOn(backend: Backend, hasOneWriter: boolean): Engine {
   let tell = (_news: News) => {};
   const engine: Record<string, unknown> = {
     hasOneWriter,
-    as: (party: string) => Object.assign(Object.create(engine), { party }),
+    as(party: string) {
+      return Object.assign(Object.create(this), { party });
+    },
+    by(author: Author) {
+      return Object.assign(Object.create(this), { author });
+    },
     listen(listener: typeof tell) {
       tell = listener;
       backend.listen?.(listener);
@@ -45,7 +53,10 @@ function engineOn(backend: Backend, hasOneWriter: boolean): Engine {
   };
   for (const kind of Object.keys(PROCEDURES) as CallKind[]) {
     for (const name of Object.keys(PROCEDURES[kind])) {
-      engine[name] = async function (this: { party?: string } | undefined, ...args: unknown[]) {
+      engine[name] = async function (
+        this: { party?: string; author?: Author } | undefined,
+        ...args: unknown[]
+      ) {
         // No account's id has a space, so no account can share a procedure's turn.
         const party = this?.party ?? ` ${name}`;
         const { result, wakeups } = await backend.run({
@@ -53,6 +64,7 @@ function engineOn(backend: Backend, hasOneWriter: boolean): Engine {
           name,
           args,
           party,
+          author: kind === "write" ? this?.author : undefined,
           onFullDisk: ON_FULL_DISK[name],
           isBulky: BULKY.has(name),
         });

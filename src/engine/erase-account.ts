@@ -1,3 +1,4 @@
+import { erasedName } from "../rules/audit.ts";
 import { deleteAccount, lockAccount } from "../store/config/accounts.ts";
 import { endpointIdsAfter, removeEndpoints } from "../store/config/endpoints.ts";
 import type { Db, ScrubState } from "../store/db.ts";
@@ -5,6 +6,7 @@ import { type AccountTable, eraseDeletedEndpoints, eraseSlice } from "../store/l
 import { eraseMarks } from "../store/log/marks-upkeep.ts";
 import { endpointIds, lockLanes } from "../store/queue/lanes.ts";
 import { foldTallies } from "../store/stats/rollups.ts";
+import { audit, auditNothing } from "./audit.ts";
 
 /** Each may have a thousand subscriptions to delete. */
 const ENDPOINTS_PER_STEP = 10;
@@ -13,13 +15,15 @@ const ENDPOINTS_PER_STEP = 10;
  * One short step of erasing an account. True while more remains. The account itself goes last, so an erasure
  * that is cut short can be asked for again.
  */
-export async function eraseAccount(db: Db, account: string): Promise<boolean> {
+export async function eraseAccount(db: Db, account: string, isFirstStep: boolean): Promise<boolean> {
   async function erase(...tables: AccountTable[]): Promise<boolean> {
     for (const table of tables) if (await eraseSlice(db, table, account)) return true;
     return false;
   }
 
   await lockAccount(db, account);
+  if (isFirstStep) audit(db, { action: "account.erased", account: null, target_id: erasedName(account) });
+  else auditNothing(db);
   // First whatever could add to the account meanwhile.
   if (await erase("sign_ins", "key_secrets", "replays")) return true;
 
@@ -34,7 +38,7 @@ export async function eraseAccount(db: Db, account: string): Promise<boolean> {
   if (await eraseMarks(db, account)) return true;
   // Folding drops the tallies of endpoints that no longer exist.
   if (await foldTallies(db)) return true;
-  if (await erase("mail", "outbox", "outbox_keys", "leaked_secrets")) return true;
+  if (await erase("mail", "outbox", "outbox_keys", "leaked_secrets", "audit_log", "audit_use")) return true;
 
   await deleteAccount(db, account);
   db.scrubber?.request();

@@ -6,17 +6,20 @@ import { lockAccount } from "../store/config/accounts.ts";
 import type { Db } from "../store/db.ts";
 import { eraseData, eraseResponseBodies } from "../store/log/cancelled.ts";
 import { deleteDataSlice } from "../store/log/slices.ts";
-import { cancelEvent, type DeliveryRef, type EventRef } from "./cancel.ts";
+import { audit, auditNothing } from "./audit.ts";
+import { type DeliveryRef, type EventRef, eventEntry, withdrawEvent } from "./cancel.ts";
 
 /** Returns the deliveries that were pending. */
 export async function eraseEvent(db: Db, event: EventRef, now: number): Promise<DeliveryRef[]> {
-  const cancelled = await cancelEvent(db, event, now);
-  await eraseData(db, event.id, now);
+  const cancelled = await withdrawEvent(db, event, now);
+  if (await eraseData(db, event.id, now)) audit(db, eventEntry("event.erased", event, cancelled));
+  else auditNothing(db);
   db.scrubber?.request();
   return cancelled;
 }
 
 export async function eraseResponses(db: Db, deliveryIds: string[]): Promise<void> {
+  auditNothing(db);
   eraseResponseBodies(db, deliveryIds);
   db.scrubber?.request();
 }
@@ -25,5 +28,6 @@ export async function eraseResponses(db: Db, deliveryIds: string[]): Promise<voi
 export async function eraseRejectedEvent(db: Db, { id, account }: Omit<EventRef, "module">): Promise<void> {
   if (!(await lockAccount(db, account))) throw notFound("event");
   await deleteDataSlice(db, "rejected_events", db.oneOf("id", [id]));
+  audit(db, { action: "rejected_event.erased", account, target_id: id });
   db.scrubber?.request();
 }

@@ -14,6 +14,7 @@ import {
 import { deletePause, failingWithin, readPauses, savePause } from "../store/config/pauses.ts";
 import type { Db } from "../store/db.ts";
 import { dueBy, reviseAccountLanes, reviseLanes } from "../store/queue/lanes.ts";
+import { audit, auditNothing } from "./audit.ts";
 
 export interface PauseChange {
   paused: boolean;
@@ -27,14 +28,20 @@ export function putService(db: Db, { paused }: { paused: boolean }, now: number)
 /** An endpoint's lane, or the account, must be locked. The operator's pause takes the place of a customer's. */
 export async function setPause(db: Db, subject: Pausable, { paused, by }: PauseChange, now: number) {
   const own = (await readPauses(db, [subject])).find((pause) => scopeOf(pause) === scopeOf(subject));
-  if (paused && (!own || (own.paused_by === "customer" && by === "operator"))) {
-    await revise(db, subject, now);
-    savePause(db, { ...subject, paused_by: by, paused_at: now });
-  } else if (!paused && own) {
-    checkMayLift(own, by);
-    await revise(db, subject, now);
-    if (await deletePause(db, own)) await excuseFailures(db, own, now);
-  }
+  const [scope, from] = [scopeOf(subject), own?.paused_by ?? null];
+  const to = paused ? (from === "operator" ? from : by) : null;
+  if (to === from) return auditNothing(db);
+  if (own && !to) checkMayLift(own, by);
+
+  await revise(db, subject, now);
+  if (to) savePause(db, { ...subject, paused_by: to, paused_at: now });
+  else if (own && (await deletePause(db, own))) await excuseFailures(db, own, now);
+  audit(db, {
+    action: `${scope}.${to ? "paused" : "resumed"}`,
+    account: subject.account || null,
+    target_id: subject.endpoint_id || subject.account || null,
+    changes: { paused_by: { from, to } },
+  });
 }
 
 /** Lanes that were given up while paused have no due time that would come, so each is looked at now. */

@@ -3,10 +3,9 @@
 import { findApiKey, knownSecrets, listApiKeys } from "../store/access/api-keys.ts";
 import { findKeyedCall } from "../store/access/keyed-calls.ts";
 import { findMember, listMembers } from "../store/access/members.ts";
-import { endSignIn, redeemLink } from "../store/access/sign-ins.ts";
 import type { Call, CallKind, Perform } from "../store/backend.ts";
 import { findAccount, listAccounts } from "../store/config/accounts.ts";
-import { catalogModules, deleteEventType, listEventTypes, putEventType } from "../store/config/catalog.ts";
+import { catalogModules, listEventTypes } from "../store/config/catalog.ts";
 import { findEndpoint } from "../store/config/endpoints.ts";
 import { countPauses, readPauses } from "../store/config/pauses.ts";
 import { readProfiles } from "../store/config/profiles.ts";
@@ -23,7 +22,7 @@ import { findDelivery, listAttempts, listDeliveries } from "../store/log/deliver
 import { eraseDeletedEndpoints } from "../store/log/erasure.ts";
 import { findEvent, listEvents, readEvents } from "../store/log/events.ts";
 import { markHistory } from "../store/log/marks-upkeep.ts";
-import { purgeDeliveries, purgeEvents, purgeRecords } from "../store/log/purge.ts";
+import { purgeAuditLog, purgeDeliveries, purgeEvents, purgeRecords } from "../store/log/purge.ts";
 import { findRejectedEvent, listRejectedEvents } from "../store/log/rejected.ts";
 import { oldestTransactionSeconds } from "../store/postgres/activity.ts";
 import { answerCancellations, readCancellations } from "../store/queue/cancellations.ts";
@@ -43,7 +42,7 @@ import {
 import { peekOutbox, readOutbox } from "../store/queue/outbox.ts";
 import { claimLanes, ownedLanes, passLanes, releaseLanes } from "../store/queue/ownership.ts";
 import { headOfLine, unorderedLanes } from "../store/queue/turns.ts";
-import { cancelReplay, findReplay, replayingAccounts } from "../store/replays/replays.ts";
+import { findReplay, replayingAccounts } from "../store/replays/replays.ts";
 import { readResults } from "../store/replays/results.ts";
 import { readEndpointSums } from "../store/stats/attempts.ts";
 import { foldTallies } from "../store/stats/rollups.ts";
@@ -51,12 +50,15 @@ import { readBacklog, readStats } from "../store/stats/stats.ts";
 import { putAccount, putMember } from "./accounts.ts";
 import { ACTIONS, actOnce } from "./actions.ts";
 import { revokeLeakedKey } from "./api-keys.ts";
+import { audited } from "./audit.ts";
 import { keyCaller, signInCaller } from "./callers.ts";
 import { cancelDelivery } from "./cancel.ts";
-import { deleteEndpoint, endOrder, updateEndpoint } from "./endpoints.ts";
+import { deleteEventType, putEventType } from "./catalog.ts";
+import { deleteEndpoint, endOrder, noteSecretRevealed, updateEndpoint } from "./endpoints.ts";
 import { eraseAccount, scrubFiles } from "./erase-account.ts";
 import { eraseEvent, eraseRejectedEvent, eraseResponses } from "./erase-event.ts";
 import { explainRouting } from "./explain-routing.ts";
+import { listAuditLog } from "./list-audit-log.ts";
 import { listReplays } from "./list-replays.ts";
 import { screenEvents } from "./match.ts";
 import { putService } from "./pause.ts";
@@ -68,6 +70,8 @@ import { readLanes, readTarget } from "./read-lanes.ts";
 import { advanceReplay } from "./replay.ts";
 import { checkSchema } from "./schema-checks.ts";
 import { settle } from "./settle.ts";
+import { endSignIn, redeemLink } from "./sign-ins.ts";
+import { cancelReplay } from "./start-replay.ts";
 
 type Procedure = (db: Db, ...args: never[]) => Promise<unknown>;
 
@@ -87,6 +91,7 @@ export const PROCEDURES = {
     freeOrphanedLanes,
     leaveNodes,
     updateEndpoint,
+    noteSecretRevealed,
     endOrder,
     deleteEndpoint,
     replaceCredentials,
@@ -97,6 +102,7 @@ export const PROCEDURES = {
     purgeDeliveries,
     purgeEvents,
     purgeRecords,
+    purgeAuditLog,
     eraseDeletedEndpoints,
     cancelDelivery,
     answerCancellations,
@@ -165,6 +171,7 @@ export const PROCEDURES = {
     listAttempts,
     attemptedDeliveries,
     sealedWithOtherKeys,
+    listAuditLog,
     listAccounts,
     listMembers,
     listApiKeys,
@@ -194,6 +201,7 @@ export const ON_FULL_DISK: Partial<Record<string, Call["onFullDisk"]>> = {
   purgeEvents: "vital",
   purgeDeliveries: "vital",
   purgeRecords: "vital",
+  purgeAuditLog: "vital",
   putService: "vital",
   deleteEndpoint: "vital",
   eraseDeletedEndpoints: "vital",
@@ -219,9 +227,13 @@ export const BULKY = new Set<string>([
   "eraseResponses",
 ] satisfies (keyof Procedures)[]);
 
-export const perform: Perform = async (db, { kind, name, args }) => {
+/** The writes that a request may make with no entry in the audit log. They change nothing that anyone can see. */
+const UNAUDITED = new Set<string>(["foldTallies"] satisfies (keyof Procedures)[]);
+
+export const perform: Perform = async (db, { kind, name, args, author }) => {
   const procedures: Record<string, Procedure> = PROCEDURES[kind];
   db.wakeups.length = 0;
-  const result = await procedures[name]?.(db, ...(args as never[]));
+  const run = async () => procedures[name]?.(db, ...(args as never[]));
+  const result = await (author && !UNAUDITED.has(name) ? audited(db, name, author, run) : run());
   return { result, wakeups: db.wakeups.splice(0) };
 };

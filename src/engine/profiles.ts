@@ -1,3 +1,4 @@
+import { changesOf } from "../rules/audit.ts";
 import {
   BUILT_IN_PROFILES,
   lineage,
@@ -17,6 +18,7 @@ import {
 import type { Db } from "../store/db.ts";
 import { endpointIds, reviseLanes } from "../store/queue/lanes.ts";
 import { headerSetBy } from "../wire/described-format.ts";
+import { audit, auditIfChanged } from "./audit.ts";
 
 /** Keeps a profile from being deleted while an endpoint takes it up. */
 export async function holdProfile(db: Db, name: string): Promise<void> {
@@ -63,6 +65,13 @@ export async function putProfile(
 
   await reviseLanes(db, endpointIds(lanes));
   await saveProfile(db, name, definition);
+  const entry = {
+    action: "profile.saved",
+    account: null,
+    target_id: name,
+    changes: profileChanges(before.get(name), definition),
+  } as const;
+  (before.has(name) ? auditIfChanged : audit)(db, entry);
   return after;
 }
 
@@ -76,4 +85,14 @@ export async function deleteProfile(db: Db, name: string): Promise<void> {
   if (user)
     throw new Refusal("conflict", `The endpoint ${user.id} uses this profile. Give it another first.`);
   await removeProfile(db, name);
+  audit(db, {
+    action: "profile.deleted",
+    account: null,
+    target_id: name,
+    changes: profileChanges(definitions.get(name)),
+  });
+}
+
+function profileChanges(before: ProfileDefinition | undefined, after?: ProfileDefinition) {
+  return changesOf(before, after, Object.keys({ ...before, ...after }) as (keyof ProfileDefinition)[]);
 }

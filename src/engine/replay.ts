@@ -4,9 +4,8 @@
 import { MINUTE, SECOND } from "../rules/duration.ts";
 import { patternsMatching, takesIn } from "../rules/event-types.ts";
 import { firstIdAt } from "../rules/ids.ts";
-import { LIMITS, MIB } from "../rules/limits.ts";
+import { MIB } from "../rules/limits.ts";
 import { firstUnread, modulesReached, reads } from "../rules/modules.ts";
-import { Refusal } from "../rules/refusal.ts";
 import type { ReplayStatus, SkipReason } from "../rules/replays.ts";
 import { fitting, idsOf } from "../runtime/collections.ts";
 import { catalogModules } from "../store/config/catalog.ts";
@@ -22,16 +21,9 @@ import {
   readEventsSince,
   type Stretch,
 } from "../store/replays/candidates.ts";
-import {
-  countRunning,
-  insertReplay,
-  lockRunning,
-  type Replay,
-  saveProgress,
-} from "../store/replays/replays.ts";
+import { lockRunning, type Replay, saveProgress } from "../store/replays/replays.ts";
 import { noteReplayed } from "../store/replays/results.ts";
 import type { ReplayScope } from "../store/tables.ts";
-import { updateEndpoint } from "./endpoints.ts";
 import { enqueue } from "./enqueue.ts";
 import { readTarget, type Target } from "./read-lanes.ts";
 import { resendEvents } from "./resend.ts";
@@ -60,24 +52,6 @@ export interface Screening {
 
 /** An account's next replay, or the one that was waiting for this screening. */
 export type NextReplay = { account: string } | (Screening & { passed: string[] });
-
-export async function createReplay(
-  db: Db,
-  account: string,
-  scope: Omit<ReplayScope, "ceiling">,
-  now: number,
-) {
-  if ((await countRunning(db, account)) >= LIMITS.runningReplays) {
-    const most = LIMITS.runningReplays.toLocaleString("en");
-    throw new Refusal(
-      "rate_limited",
-      `An account can have ${most} replays running. Wait for one to end, or cancel one.`,
-    );
-  }
-  if (scope.enable && scope.endpoint_id !== null && !scope.dry_run)
-    await updateEndpoint(db, scope.endpoint_id, { status: "enabled" }, now);
-  return insertReplay(db, account, scope, now);
-}
 
 /** Takes one step of a running replay, unless that `needs` a screening first. Undefined if none is running. */
 export async function advanceReplay(

@@ -1,3 +1,4 @@
+import { details } from "../rules/audit.ts";
 import { firstIdAt } from "../rules/ids.ts";
 import { reads } from "../rules/modules.ts";
 import { endpointDisabled, notFound, Refusal } from "../rules/refusal.ts";
@@ -6,10 +7,12 @@ import { readCancelledEvents } from "../store/log/cancelled.ts";
 import { type LockedLane, lockLane } from "../store/queue/lanes.ts";
 import { latestUnlessPending, markResent, type Resent } from "../store/queue/queue.ts";
 import type { QueueRow } from "../store/tables.ts";
+import { audit } from "./audit.ts";
 import { enqueue } from "./enqueue.ts";
 import { readTarget } from "./read-lanes.ts";
 
 export interface ResendRequest {
+  deliveryId: string;
   endpointId: string;
   eventId: string;
   module: string;
@@ -20,7 +23,7 @@ export interface ResendRequest {
 /** Queues a new delivery of an event that the endpoint has had before. */
 export async function resend(
   db: Db,
-  { endpointId, eventId, module, now, keptSince }: ResendRequest,
+  { deliveryId, endpointId, eventId, module, now, keptSince }: ResendRequest,
 ): Promise<QueueRow> {
   const lane = await lockLane(db, endpointId);
   if (!lane) throw notFound("endpoint");
@@ -44,6 +47,14 @@ export async function resend(
       "conflict",
       "A delivery of this event to this endpoint is still pending. Wait for it to end.",
     );
+  const changes = details({ resent_as: row.id, endpoint_id: endpointId, event_id: eventId });
+  audit(db, {
+    action: "delivery.resent",
+    account: lane.account,
+    target_id: deliveryId,
+    modules: [module],
+    changes,
+  });
   return row;
 }
 

@@ -9,6 +9,8 @@ import { takeFromQueue } from "../store/queue/queue.ts";
 import { countReplayed, readReplayed } from "../store/replays/results.ts";
 import { appendTallies } from "../store/stats/rollups.ts";
 import type { QueueRow } from "../store/tables.ts";
+import { auditRelay } from "./audit.ts";
+import { disablingEntry } from "./endpoint-entries.ts";
 import { Ledger } from "./ledger.ts";
 import { raiseNotices } from "./notices.ts";
 import { readTargets, type Target } from "./read-lanes.ts";
@@ -102,6 +104,11 @@ async function recordHealth(db: Db, targets: Target[], now: number): Promise<voi
     const reason = alike[0]?.disabled_reason;
     if (reason) await disableEndpoints(db, idsOf(alike), reason, now);
   }
+  await auditRelay(
+    db,
+    disabled.map((target) => disablingEntry(target, null, target.disabled_reason)),
+    now,
+  );
   await db.updateAll(
     "endpoints",
     targets.map(({ id, failing_since, paused_ms, warned, lost_module }) => ({

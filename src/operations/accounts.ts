@@ -22,7 +22,8 @@ export const accountHandlers: Handlers<typeof ACCOUNT_ROUTES> = {
 
   async "DELETE /admin/v1/accounts/{id}"(context, { params }) {
     const { id } = await existingAccount(context, params.id);
-    while (await context.engine.as(id).eraseAccount(id));
+    const engine = context.engine.as(id);
+    for (let isFirstStep = true; await engine.eraseAccount(id, isFirstStep); ) isFirstStep = false;
     context.duties.scrub.nudge();
   },
 

@@ -1,7 +1,7 @@
 import type { CATALOG_ROUTES } from "../contract/catalog.ts";
 import type { Engine } from "../engine/engine.ts";
 import { ownModule } from "../rules/event-types.ts";
-import { notFound, Refusal } from "../rules/refusal.ts";
+import { Refusal } from "../rules/refusal.ts";
 import type { Handlers } from "./handler.ts";
 
 export const catalogHandlers: Handlers<typeof CATALOG_ROUTES> = {
@@ -13,7 +13,7 @@ export const catalogHandlers: Handlers<typeof CATALOG_ROUTES> = {
   },
 
   async "DELETE /admin/v1/event_types/{type}"({ engine }, { params }) {
-    if (!(await engine.deleteEventType(params.type))) throw notFound("event type");
+    await engine.deleteEventType(params.type);
   },
 
   "GET /public/v1/event_types": ({ engine, view }, { query }) => engine.listEventTypes(view, query),

@@ -63,7 +63,9 @@ export const deliveryHandlers: Handlers<typeof DELIVERY_ROUTES> = {
     const { event_id: eventId, module } = earlier;
     const { result: row } = await once(context, input, "resend", async () => ({
       account: endpoint.account,
-      args: [{ endpointId: endpoint.id, eventId, module, now, keptSince: view.keptSince }],
+      args: [
+        { deliveryId: earlier.id, endpointId: endpoint.id, eventId, module, now, keptSince: view.keptSince },
+      ],
       kept: null,
     }));
     return { ...row, ...NO_OUTCOME, status: "pending", next_attempt_at: row.due_at };

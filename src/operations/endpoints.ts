@@ -113,7 +113,9 @@ export const endpointHandlers: Handlers<typeof ENDPOINT_ROUTES> = {
     const profile = await profileNamed(context, endpoint.profile);
     const signs_from =
       roomIn(profile.format) === "one" ? standIn(credentials, context.now)?.until : undefined;
-    return { ...showSecret(endpoint.signing, credentials, profile), signs_from };
+    const shown = showSecret(endpoint.signing, credentials, profile);
+    if (shown.secret !== undefined) await context.engine.noteSecretRevealed(endpoint.id);
+    return { ...shown, signs_from };
   },
 
   async "POST /public/v1/webhook_endpoints/{id}/secret/rotate"(context, input) {
@@ -128,7 +130,7 @@ export const endpointHandlers: Handlers<typeof ENDPOINT_ROUTES> = {
       const times = { signs_from: standIn(rotated, now)?.until ?? now, overlap_ends_at: now + overlapMs };
       return {
         account,
-        args: [{ id, from, to: keyring.seal(rotated) }, now],
+        args: [{ id, account, from, to: keyring.seal(rotated) }, now],
         kept: { ...showSecret(signing, rotated, profile), ...times },
       };
     });

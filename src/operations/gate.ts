@@ -3,6 +3,7 @@
 
 import type { Route } from "../contract/route.ts";
 import { type Caller, checkMay, checkScope, moduleMissing, planWithoutApi } from "../rules/access.ts";
+import { actorOf } from "../rules/audit.ts";
 import { firstUnread, modulesReached, reads } from "../rules/modules.ts";
 import { OPERATOR_PARTY, STRANGERS_PARTY } from "../rules/parties.ts";
 import { notFound, Refusal } from "../rules/refusal.ts";
@@ -28,9 +29,10 @@ export interface Admission {
 /** Refuses in the order that the API promises: the plan, the endpoint's existence, then permission. */
 export async function admit(
   services: Services,
-  { permission, needsPlan }: Route,
+  route: Route,
   { caller, method, account, params, header, bytes }: Request,
 ): Promise<Admission> {
+  const { permission, needsPlan } = route;
   if (permission === "github") {
     if (!services.github) {
       const message = "Leak reports are off. RELAY_GITHUB_SECRET_SCANNING=true turns them on.";
@@ -43,13 +45,12 @@ export async function admit(
   const keptSince = now - services.settings.retentionMs;
   const view = { account: caller.account ?? account, modules: caller.modules, keptSince };
   // Whoever asks, work on an account is done in its turn.
-  const engine = services.engine.as(
-    view.account ?? (caller.kind === "anonymous" ? STRANGERS_PARTY : OPERATOR_PARTY),
-  );
+  const party = view.account ?? (caller.kind === "anonymous" ? STRANGERS_PARTY : OPERATOR_PARTY);
+  const engine = services.engine.as(party).by({ actor: actorOf(caller), at: now });
   // V8 takes ten times as long to add fields after a spread as before it.
   const context = { caller, view, now, ...services, engine };
   if (!permission.startsWith("endpoint:")) {
-    checkScope(caller, permission, method);
+    checkScope(caller, route, method);
     return { context };
   }
 
@@ -57,7 +58,7 @@ export async function admit(
   const owner = view.account ?? endpoint?.account;
   if (needsPlan && owner && (await engine.findAccount(owner))?.api_access === false) throw planWithoutApi();
   if (!endpoint) throw notFound("endpoint");
-  checkScope(caller, permission, method);
+  checkScope(caller, route, method);
   if (permission === "endpoint:write") await checkEventTypes(context, endpoint.event_types);
   return { context, endpoint };
 }

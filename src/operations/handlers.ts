@@ -1,6 +1,7 @@
 import type { ROUTES } from "../contract/routes.ts";
 import { accountHandlers } from "./accounts.ts";
 import { apiKeyHandlers } from "./api-keys.ts";
+import { auditLogHandlers } from "./audit-log.ts";
 import { catalogHandlers } from "./catalog.ts";
 import { deliveryHandlers } from "./deliveries.ts";
 import { endpointHandlers } from "./endpoints.ts";
@@ -26,4 +27,5 @@ export const HANDLERS: Handlers<typeof ROUTES> = {
   ...statsHandlers,
   ...searchHandlers,
   ...serviceHandlers,
+  ...auditLogHandlers,
 };

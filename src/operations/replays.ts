@@ -1,6 +1,6 @@
 import type { REPLAY_ROUTES } from "../contract/replays.ts";
 import type { Engine } from "../engine/engine.ts";
-import { seesReplay } from "../rules/access.ts";
+import { checkNotSupport, seesReplay } from "../rules/access.ts";
 import { milliseconds } from "../rules/duration.ts";
 import { endpointDisabled, notFound, Refusal } from "../rules/refusal.ts";
 import { REPLAY_STATUSES } from "../rules/replays.ts";
@@ -16,6 +16,7 @@ export const replayHandlers: Handlers<typeof REPLAY_ROUTES> = {
     const { caller, duties, now } = context;
     const { body } = input;
     const { endpoint_id = null, event_type = null, dry_run, enable } = body;
+    if (enable) checkNotSupport(caller, "enable");
     const statuses = REPLAY_STATUSES.filter((status) => [body.status].flat().includes(status));
     const lacking = endpoint_id === null ? "endpoint_id" : body.since === undefined ? "since" : undefined;
     if (statuses.includes("missed") && lacking) {

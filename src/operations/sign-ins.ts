@@ -15,18 +15,31 @@ const SIGN_IN_MS = 8 * HOUR;
 export const signInHandlers: Handlers<typeof SIGN_IN_ROUTES> = {
   async "POST /admin/v1/dashboard_links"(context, input) {
     const { settings, caller, now } = context;
-    const { account = null, member = null, operator = false, read_only = false } = input.body;
+    const {
+      account = null,
+      member = null,
+      operator = false,
+      read_only = false,
+      staff = null,
+      role,
+    } = input.body;
     if (operator ? account !== null || member !== null : account === null) {
       const message = 'Give either an account, with or without a member, or "operator": true.';
       throw new Refusal("invalid_request", message, "account");
     }
+    const misplaced = operator
+      ? undefined
+      : (["staff", "role"] as const).find((field) => field in input.body);
+    if (misplaced)
+      throw new Refusal("invalid_request", `${misplaced} is only for a link for the operator.`, misplaced);
     if (operator) checkMay(caller, "make a link for the operator");
 
     const { kept } = await once(context, input, "createLink", async () => {
       const token = newToken("link");
       const expires_at = now + LINK_MS;
       const admin_key = caller.adminKey ?? null;
-      const link = { hash: tokenHash(token), account, member, read_only, expires_at, admin_key };
+      const who = { account, member, staff, staff_role: operator ? (role ?? "admin") : null };
+      const link = { hash: tokenHash(token), ...who, read_only, expires_at, admin_key };
       // A fragment is sent to no server, and so reaches no log.
       const url = `${settings.publicUrl ?? `http://${input.header("Host")}`}/#token=${token}`;
       return { account, args: [link, now], kept: { url, expires_at } };
@@ -69,6 +82,8 @@ export const signInHandlers: Handlers<typeof SIGN_IN_ROUTES> = {
       member: caller.member ?? null,
       modules: caller.modules,
       read_only: caller.readOnly,
+      staff: caller.staff?.name ?? null,
+      role: caller.kind === "operator" ? (caller.staff?.role ?? "admin") : null,
       pauses,
     };
   },

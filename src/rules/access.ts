@@ -36,7 +36,13 @@ export interface Caller {
   credential?: { id: string; hash: string };
   /** For the operator: the hash of the admin key that is calling, or that the sign-in came from. */
   adminKey?: string;
+  /** For a sign-in of the operator's. */
+  staff?: { name: string | null; role: StaffRole };
 }
+
+/** `support` reads all that `admin` does, and changes only what a route allows it to. */
+export const STAFF_ROLES = ["admin", "support"] as const;
+export type StaffRole = (typeof STAFF_ROLES)[number];
 
 export function needsKey(permission: Permission): boolean {
   return permission !== "none" && permission !== "github";
@@ -149,16 +155,31 @@ export function seesReplay(caller: Pick<Caller, "modules">, replay: { modules: M
   return firstUnread(caller.modules, replay.modules) === undefined;
 }
 
-/** Throws unless the caller's scopes, and a read-only sign-in, allow the call. */
-export function checkScope(caller: Caller, permission: Permission, method: string): void {
+/** Throws unless the caller's scopes, or the limits of their sign-in, allow the call. */
+export function checkScope(
+  caller: Caller,
+  route: { permission: Permission; forSupport?: true },
+  method: string,
+): void {
+  const { permission } = route;
   if (!needsKey(permission) || permission === "signed_in") return;
   const needs = permission.endsWith(":write") ? "write" : "read";
-  if (caller.readOnly && (needs === "write" || method !== "GET")) {
+  const isMoreThanReading = needs === "write" || method !== "GET";
+  if (isMoreThanReading && caller.readOnly) {
     throw missing("This sign-in is read-only. Ask for a link that allows changes.");
   }
+  if (isMoreThanReading && !route.forSupport) checkNotSupport(caller);
   if (caller.webhooks !== "write" && caller.webhooks !== needs) {
     throw missing(`This key lacks the scope webhooks:${needs}. Create a key that has it.`);
   }
+}
+
+export function checkNotSupport({ staff }: Caller, param?: string): void {
+  if (staff?.role !== "support") return;
+  throw missing(
+    "Support can read, test, resend and replay. Ask someone with the role admin to do this.",
+    param,
+  );
 }
 
 export function moduleMissing(module: string): Refusal {

@@ -3,7 +3,7 @@
 
 import { randomInt } from "node:crypto";
 
-export type IdPrefix = "evt" | "ep" | "dlv" | "rpl" | "key" | "mail" | "node" | "pos";
+export type IdPrefix = "evt" | "ep" | "dlv" | "rpl" | "key" | "aud" | "mail" | "node" | "pos";
 
 export const DIGITS = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz";
 const FIVE_DIGITS = 62 ** 5;

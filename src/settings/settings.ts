@@ -95,6 +95,13 @@ export const SETTINGS = {
     argument: "<duration>",
     parse: parse.duration,
   },
+  auditRetentionMs: {
+    variable: "RELAY_AUDIT_RETENTION",
+    description: "how long the audit log is kept",
+    default: "365d",
+    argument: "<duration>",
+    parse: parse.duration,
+  },
   allowHttp: {
     variable: "RELAY_ALLOW_HTTP",
     description: "deliver to http URLs as well as https",

@@ -1,3 +1,4 @@
+import type { Author } from "../rules/audit.ts";
 import type { Db, Wakeup } from "./db.ts";
 
 /** How a call is run. Each kind has connections or threads of its own, so that none waits behind another. */
@@ -28,6 +29,8 @@ export interface Call {
   args: unknown[];
   /** On whose behalf it is made. Parties take turns where connections are scarce. */
   party: string;
+  /** Set when a request makes the call. */
+  author: Author | undefined;
   /** When SQLite's disk fills, `refused` calls stop first, and only `vital` ones may use the last of its reserve. */
   onFullDisk: "refused" | "vital" | undefined;
   /** One account can make it write much, again and again. */

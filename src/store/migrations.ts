@@ -245,7 +245,7 @@ function supportTools({ id, clustered }: SchemaWords): string {
     insert into meta (name, value) select 'history_after', id from events order by id desc limit 1`;
 }
 
-/** Format 8 adds pauses and cancellations. */
+/** Format 8 adds pauses, cancellations and the audit log. */
 function incidentTools({ id, clustered }: SchemaWords): string {
   return `
     create table pauses (
@@ -262,6 +262,20 @@ function incidentTools({ id, clustered }: SchemaWords): string {
     create index unanswered_cancellations on cancellations (node) where on_the_wire is null;
     create table cancelled_events (id ${id} primary key, cancelled_at bigint not null, erased_at bigint) ${clustered};
 
+    create table audit_log (
+      id ${id} primary key, account ${id}, action ${id} not null, target_id ${id}, actor_kind text not null,
+      actor_id text, actor ${id} not null, member ${id}, modules json not null, created_at bigint not null,
+      changes text not null
+    );
+    create index audit_by_account on audit_log (account, id);
+    create index audit_by_target on audit_log (target_id, id);
+    create index audit_by_target_in_account on audit_log (target_id, account, id);
+    create index audit_by_actor on audit_log (actor, id);
+    create index audit_by_action on audit_log (action, id);
+    create table audit_use (account ${id} primary key, day integer not null, used bigint not null) ${clustered};
+
+    alter table sign_ins add column staff text;
+    alter table sign_ins add column staff_role text;
     alter table endpoints add column paused_ms bigint not null default 0`;
 }
 

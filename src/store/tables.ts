@@ -1,6 +1,8 @@
 // The tables as queries see them; migrations.ts creates them. Times are Unix milliseconds.
 
 import type { JSONColumnType } from "kysely";
+import type { StaffRole } from "../rules/access.ts";
+import type { Actor, Readership } from "../rules/audit.ts";
 import type { Closure } from "../rules/closures.ts";
 import type { Credentials } from "../rules/credentials.ts";
 import type { Health } from "../rules/health.ts";
@@ -24,6 +26,9 @@ export interface Tables {
   leaked_secrets: { hash: string; account: string };
   sign_ins: SignInRow;
   keyed_calls: KeyedCallRow;
+  audit_log: AuditRow;
+  /** How much an account's own people have put into the audit log, on the last day on which they did. */
+  audit_use: { account: string; day: number; used: number };
   event_types: EventTypeRow;
   mail: MailRow;
   replays: ReplayRow;
@@ -111,6 +116,23 @@ export interface SignInRow {
   expires_at: number;
   /** The hash of the admin key that it came from. Null if that was not recorded. */
   admin_key: string | null;
+  /** These two are only ever set for the operator. */
+  staff: string | null;
+  staff_role: StaffRole | null;
+}
+
+export interface AuditRow extends Omit<Readership, "modules"> {
+  id: string;
+  account: string | null;
+  target_id: string | null;
+  actor_kind: Actor["kind"];
+  actor_id: string | null;
+  /** What a search finds the actor by: its id, or if it has none, its kind. */
+  actor: string;
+  modules: JSONColumnType<Modules>;
+  /** Changes, as JSON text. */
+  changes: string;
+  created_at: number;
 }
 
 /** A call that was made with an Idempotency-Key, and what a repeat needs to give the same answer. */

@@ -2,7 +2,7 @@
 // as many rows as the node has written since the last one, and a few more to catch up.
 
 import type { Engine } from "../engine/engine.ts";
-import { SECOND } from "../rules/duration.ts";
+import { MINUTE, SECOND } from "../rules/duration.ts";
 import type { Clock } from "../runtime/clock.ts";
 import type { DutyWork } from "../runtime/duty.ts";
 import type { PurgePlace } from "../store/log/purge.ts";
@@ -19,7 +19,10 @@ const EVERY_MS = SECOND;
 const MOST_ROWS = 5000;
 
 interface PurgeServices {
-  engine: Pick<Engine, "purgeEvents" | "purgeDeliveries" | "purgeRecords" | "eraseDeletedEndpoints">;
+  engine: Pick<
+    Engine,
+    "purgeEvents" | "purgeDeliveries" | "purgeRecords" | "purgeAuditLog" | "eraseDeletedEndpoints"
+  >;
   clock: Clock;
   clockCheck: Pick<ClockCheck, "isRight">;
   activity: { readonly rowsWritten: { events: number; deliveries: number } };
@@ -28,7 +31,7 @@ interface PurgeServices {
 /** Deletes what is past retention, and what deleted endpoints left. No duty waits for another. */
 export function purges(
   { engine, clock, clockCheck, activity }: PurgeServices,
-  retentionMs: number,
+  { retentionMs, auditRetentionMs }: { retentionMs: number; auditRetentionMs: number },
 ): DutyWork[] {
   /** Undefined if the clock cannot be trusted. It is read before the check, so that a step in between does no harm. */
   async function times() {
@@ -63,6 +66,11 @@ export function purges(
       name: "purge records",
       everyMs: 5 * SECOND,
       step: () => times().then((time) => time && engine.purgeRecords(time.cutoff, time.now)),
+    },
+    {
+      name: "purge audit log",
+      everyMs: MINUTE,
+      step: () => times().then((time) => time && engine.purgeAuditLog(time.now - auditRetentionMs)),
     },
     { name: "erase deleted endpoints", everyMs: 5 * SECOND, step: () => engine.eraseDeletedEndpoints() },
   ];

@@ -134,6 +134,8 @@ export const ROWS: Record<string, Row> = {
   "POST /admin/v1/events/batch": { refuses: PUBLISH, prepare: just([], { events: [event()] }) },
   "GET /admin/v1/rejected_events": { refuses: OPERATOR_READ },
   "GET /admin/v1/rejected_events/{id}": { refuses: OPERATOR_READ, prepare: aRejectedEvent },
+  "POST /admin/v1/events/{id}/cancel": { refuses: OPERATOR_WRITE, prepare: aDelivery("event_id") },
+  "DELETE /admin/v1/events/{id}": { refuses: OPERATOR_WRITE, prepare: aDelivery("event_id") },
   "GET /admin/v1/service": { refuses: OPERATOR_READ },
   "PUT /admin/v1/service": { refuses: OPERATOR_WRITE, prepare: just([], { paused: false }) },
   "GET /admin/v1/profiles": { refuses: OPERATOR_READ },

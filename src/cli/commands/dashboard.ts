@@ -1,12 +1,22 @@
+import type { Body } from "../../client/types.ts";
 import { accountOf, verb } from "../command.ts";
 import { note, report } from "../output.ts";
 
-export const dashboard = verb<{ member?: string; read_only?: boolean }>({
+export const dashboard = verb<Omit<Body<"POST /admin/v1/dashboard_links">, "account" | "operator">>({
   usage: "dashboard",
   summary: "print a link that signs in to the dashboard",
-  examples: ["relay dashboard", "relay dashboard --account acme --member user_7 --read-only"],
+  examples: [
+    "relay dashboard",
+    "relay dashboard --staff dana --role support",
+    "relay dashboard --account acme --member user_7 --read-only",
+  ],
   flags: {
     member: ["--member <id>", "sign in as this member of the account"],
+    staff: ["--staff <name>", "for the operator: whose sign-in it is, for the audit log"],
+    role: [
+      "--role <role>",
+      "for the operator: admin (default), or support, who can read, test, resend and replay",
+    ],
     read_only: ["--read-only", "a sign-in that changes nothing and reads no secret"],
   },
   async run(call) {
@@ -14,7 +24,9 @@ export const dashboard = verb<{ member?: string; read_only?: boolean }>({
     const who = isOperator ? { operator: true } : { account: accountOf(call) };
     const link = await call.relay.dashboard.createLink({ ...who, ...call.values });
     report(call, link, link.url);
-    const whom = isOperator ? "the operator" : (call.values.member ?? `the account ${call.account}`);
+    const whom = isOperator
+      ? (call.values.staff ?? "the operator")
+      : (call.values.member ?? `the account ${call.account}`);
     if (!call.json) note(`It signs in ${whom}, once, within 10 minutes.`);
   },
 });

@@ -6,7 +6,7 @@ import { inAccount, type View } from "../view.ts";
 
 export type ApiKey = Selectable<Tables["api_keys"]>;
 
-export type KeyRef = Pick<ApiKey, "id" | "account">;
+export type KeyRef = Pick<ApiKey, "id" | "account" | "member">;
 
 const isCurrentAt = (now: number) => sql<SqlBool>`(expires_at is null or expires_at > ${now})`;
 

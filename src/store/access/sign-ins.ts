@@ -9,17 +9,17 @@ export async function insertLink(db: Db, link: Omit<SignInRow, "redeemed">): Pro
 }
 
 /**
- * Turns a link into a sign-in with a token of its own. False if it was used before, is too old, or came
+ * Turns a link into a sign-in with a token of its own. Undefined if it was used before, is too old, or came
  * from an admin key that is not among `adminKeys` any more.
  */
-export async function redeemLink(
+export function markRedeemed(
   db: Db,
   hash: string,
   signIn: Pick<SignInRow, "hash" | "expires_at">,
   adminKeys: string[],
   now: number,
 ) {
-  const redeemed = await db.sql
+  return db.sql
     .updateTable("sign_ins")
     .set({ ...signIn, redeemed: true })
     .where("hash", "=", hash)
@@ -28,13 +28,12 @@ export async function redeemLink(
     .where((eb) =>
       eb.or([db.oneOf("admin_key", adminKeys), eb("admin_key", "is", null).and("account", "is not", null)]),
     )
-    .returning("hash")
-    .execute();
-  return redeemed.length > 0;
+    .returningAll()
+    .executeTakeFirst();
 }
 
-export async function endSignIn(db: Db, hash: string): Promise<void> {
-  await db.sql.deleteFrom("sign_ins").where("hash", "=", hash).execute();
+export function deleteSignIn(db: Db, hash: string): Promise<SignInRow | undefined> {
+  return db.sql.deleteFrom("sign_ins").where("hash", "=", hash).returningAll().executeTakeFirst();
 }
 
 /** With its member's role and modules, if it has a member who still exists. */
@@ -44,7 +43,16 @@ export function findSignIn(db: Db, hash: string, now: number) {
     .leftJoin("members", (join) =>
       join.onRef("members.account", "=", "sign_ins.account").onRef("members.id", "=", "sign_ins.member"),
     )
-    .select(["sign_ins.account", "member", "read_only", "admin_key", "role", "modules"])
+    .select([
+      "sign_ins.account",
+      "member",
+      "read_only",
+      "admin_key",
+      "staff",
+      "staff_role",
+      "role",
+      "modules",
+    ])
     .where("hash", "=", hash)
     .where("redeemed", "=", true)
     .where("expires_at", ">", now)

@@ -5,9 +5,14 @@ import { largePage, type Page, type PageRequest } from "../page.ts";
 import type { EventTypeRow } from "../tables.ts";
 import { inModules, type View } from "../view.ts";
 
-type Entry = Omit<EventTypeRow, "position" | "created_at" | "updated_at">;
+export type CatalogEntry = Omit<EventTypeRow, "position" | "created_at" | "updated_at">;
 
-export function putEventType(db: Db, entry: Entry, now: number): Promise<EventTypeRow> {
+export function lockEventType(db: Db, type: string): Promise<EventTypeRow | undefined> {
+  const entry = db.sql.selectFrom("event_types").selectAll().where("type", "=", type);
+  return db.lock(entry, "event_types", "update").executeTakeFirst();
+}
+
+export function saveEventType(db: Db, entry: CatalogEntry, now: number): Promise<EventTypeRow> {
   return db.sql
     .insertInto("event_types")
     .values({ ...entry, position: newId("pos", now), created_at: now, updated_at: now })
@@ -16,10 +21,8 @@ export function putEventType(db: Db, entry: Entry, now: number): Promise<EventTy
     .executeTakeFirstOrThrow();
 }
 
-/** False if there was none. */
-export async function deleteEventType(db: Db, type: string): Promise<boolean> {
-  const deleted = await db.sql.deleteFrom("event_types").where("type", "=", type).returning("type").execute();
-  return deleted.length > 0;
+export function removeEventType(db: Db, type: string): void {
+  db.send(db.sql.deleteFrom("event_types").where("type", "=", type));
 }
 
 export async function listEventTypes(db: Db, view: View, request: PageRequest): Promise<Page<EventTypeRow>> {

@@ -12,20 +12,22 @@ export type Endpoint = Selectable<Tables["endpoints"]>;
 type Lists = "event_types" | "header_names";
 
 /** With its lane. */
-export async function insertEndpoint(
+export function insertEndpoint(
   db: Db,
   endpoint: Omit<Insertable<Tables["endpoints"]>, Lists> & Pick<Endpoint, Lists>,
-): Promise<void> {
+): Promise<Endpoint> {
   const { id, account, ordered, filter, event_types, header_names } = endpoint;
   const lists = { event_types: JSON.stringify(event_types), header_names: JSON.stringify(header_names) };
-  await db.sql
+  db.send(
+    db.sql
+      .insertInto("lanes")
+      .values({ endpoint_id: id, account, enabled: true, epoch: 0, version: 0, ordered, filter, turn: 0 }),
+  );
+  return db.sql
     .insertInto("endpoints")
     .values({ ...endpoint, ...lists })
-    .execute();
-  await db.sql
-    .insertInto("lanes")
-    .values({ endpoint_id: id, account, enabled: true, epoch: 0, version: 0, ordered, filter, turn: 0 })
-    .execute();
+    .returningAll()
+    .executeTakeFirstOrThrow();
 }
 
 export function setEndpoint(db: Db, id: string, fields: Partial<Endpoint>): Promise<Endpoint> {

@@ -87,3 +87,9 @@ export async function purgeRecords(db: Db, cutoff: number, now: number): Promise
   }
   return more.includes(true);
 }
+
+/** Deletes a slice of the audit log's entries from before the cutoff. True if there may be more. */
+export function purgeAuditLog(db: Db, cutoff: number): Promise<boolean> {
+  db.keepToIndexes();
+  return deleteSlice(db, "audit_log", sql`id < ${firstIdAt("aud", cutoff)}`);
+}

@@ -22,6 +22,8 @@ const KEYS = {
   api_keys: "id",
   members: "account, id",
   keyed_calls: "id",
+  audit_log: "id",
+  audit_use: "account",
   replays: "id",
   endpoint_history: "endpoint_id, fact, at, last_event",
   replayed: "delivery_id, replay_id",

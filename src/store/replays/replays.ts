@@ -54,11 +54,14 @@ export function readReplayPage(db: Db, view: View, request: ReplayFilter): Promi
   return largePage(db, replays, "id", ["scope"], request);
 }
 
-/** What it has queued stays queued. */
-export async function cancelReplay(db: Db, view: View, id: string, now: number): Promise<Replay | undefined> {
+/** Undefined if it was not running. */
+export function markCancelled(db: Db, view: View, id: string, now: number): Promise<Replay | undefined> {
   const replay = db.sql.updateTable("replays").where(inAccount(view)).where("id", "=", id);
-  await replay.where("state", "=", "running").set({ state: "cancelled", updated_at: now }).execute();
-  return findReplay(db, view, id);
+  return replay
+    .where("state", "=", "running")
+    .set({ state: "cancelled", updated_at: now })
+    .returningAll()
+    .executeTakeFirst();
 }
 
 /** The state is written out, because a parameter would hide from the planner that a partial index applies. */

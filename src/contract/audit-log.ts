@@ -1,0 +1,33 @@
+import * as z from "zod";
+import { ACTOR_KINDS, AUDIENCES, type AuditAction } from "../rules/audit.ts";
+import { listOf, pageQueryOf, text, timeOut } from "./fields.ts";
+import type { Routes } from "./route.ts";
+
+const action = z.enum(Object.keys(AUDIENCES) as AuditAction[]);
+
+const id = text(200, z.string().trim()).min(1);
+
+const AuditEntry = z.object({
+  id: z.string(),
+  created_at: timeOut,
+  account: z.string().nullable(),
+  actor: z.object({ kind: z.enum(ACTOR_KINDS), id: z.string().nullable() }),
+  action,
+  target_id: z.string().nullable(),
+  changes: z.record(z.string(), z.object({ from: z.unknown(), to: z.unknown() })),
+});
+
+export const AUDIT_LOG_ROUTES = {
+  "GET /public/v1/audit_log": {
+    summary: "List who changed what",
+    permission: "webhooks:read",
+    query: z.strictObject({
+      ...pageQueryOf("aud"),
+      target_id: id.optional(),
+      actor: id.optional().meta({ description: "An actor's id, or the kind of one that has none" }),
+      action: action.optional(),
+    }),
+    status: 200,
+    response: listOf(AuditEntry),
+  },
+} as const satisfies Routes;

@@ -1,0 +1,30 @@
+import { changesOf } from "../rules/audit.ts";
+import { notFound } from "../rules/refusal.ts";
+import { type CatalogEntry, lockEventType, removeEventType, saveEventType } from "../store/config/catalog.ts";
+import type { Db } from "../store/db.ts";
+import type { EventTypeRow } from "../store/tables.ts";
+import { audit, auditIfChanged } from "./audit.ts";
+
+const FIELDS = ["module", "description", "schema", "enforce_schema"] as const;
+
+export async function putEventType(db: Db, entry: CatalogEntry, now: number): Promise<EventTypeRow> {
+  const before = await lockEventType(db, entry.type);
+  const changes = changesOf<CatalogEntry>(before, entry, FIELDS);
+  // An example is often a real event's data, so the log says only whether there was one and is one.
+  if ((before?.example ?? null) !== entry.example)
+    changes.example = { from: Boolean(before?.example), to: Boolean(entry.example) };
+  auditIfChanged(db, { action: "event_type.saved", account: null, target_id: entry.type, changes });
+  return saveEventType(db, entry, now);
+}
+
+export async function deleteEventType(db: Db, type: string): Promise<void> {
+  const before = await lockEventType(db, type);
+  if (!before) throw notFound("event type");
+  removeEventType(db, type);
+  audit(db, {
+    action: "event_type.deleted",
+    account: null,
+    target_id: type,
+    changes: changesOf(before, undefined, FIELDS),
+  });
+}

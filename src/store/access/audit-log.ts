@@ -1,0 +1,48 @@
+import { sql } from "kysely";
+import type { Db } from "../db.ts";
+import { alongIndex, type IdRange, idsWithin } from "../log/conditions.ts";
+import { type PageRequest, readFitting, type Sized } from "../page.ts";
+
+/** One of an entry's fields that has an index, and the value to look for. */
+export type Lead = [field: "target_id" | "actor" | "action", value: string];
+
+/** The newest entries in a range, without their changes. Within an account, only `target_id` can lead. */
+export function readEntryHeads(
+  db: Db,
+  account: string | null,
+  lead: Lead | undefined,
+  range: IdRange,
+  limit: number,
+) {
+  let entries = db.sql
+    .selectFrom("audit_log")
+    .select(["id", "action", "target_id", "member", "modules", "actor"])
+    .select(sql<number>`${db.bytesIn("changes")}`.as("size"))
+    .where(idsWithin(range));
+  if (lead) entries = alongIndex(entries, lead[0], lead[1], () => sql`true`);
+  if (account !== null)
+    entries = lead
+      ? entries.where("account", "=", account)
+      : alongIndex(entries, "account", account, () => sql`true`);
+  return entries.orderBy("id", "desc").limit(limit).execute();
+}
+
+export function readEntryPage(db: Db, found: Sized[], request: PageRequest) {
+  return readFitting(db, db.sql.selectFrom("audit_log").selectAll(), "id", found, request);
+}
+
+/** Adds to what an account's own people have put into the log on one day, and returns the sum. */
+export async function addAuditUse(db: Db, account: string, day: number, weight: number): Promise<number> {
+  const { used } = await db.sql
+    .insertInto("audit_use")
+    .values({ account, day, used: weight })
+    .onConflict((conflict) =>
+      conflict.column("account").doUpdateSet({
+        day,
+        used: sql`case when audit_use.day = ${day} then audit_use.used else 0 end + ${weight}`,
+      }),
+    )
+    .returning("used")
+    .executeTakeFirstOrThrow();
+  return used;
+}
