@@ -45,7 +45,7 @@ export async function once<Name extends Action, Kept>(
   if (key === undefined) {
     const { args, kept } = await plan();
     const act = engine[action] as (...args: unknown[]) => Promise<Done<Name, Kept>["result"]>;
-    return { result: await act(...args), kept };
+    return { result: await act.apply(engine, args), kept };
   }
 
   // All admin keys are one caller, so that a repeat may come with the next key.
