@@ -2,7 +2,6 @@
 
 import { event, UNUSED_URL } from "../api/helpers.ts";
 import { ACCOUNT, type RequestOptions } from "../support/api.ts";
-import { waitFor } from "../support/wait.ts";
 import { ACCOUNTS, type AccessRelay, CATALOG } from "./harness.ts";
 
 export type CallerName =
@@ -12,6 +11,7 @@ export type CallerName =
   | "adminKey"
   | "operatorLink"
   | "readOnlyOperatorLink"
+  | "supportLink"
   | "accountLink"
   | "memberLink"
   | "readOnlyLink"
@@ -34,7 +34,8 @@ export interface World {
   relay: AccessRelay;
   receiverUrl: string;
   member: string;
-  signedReport: RequestOptions;
+  /** A report of a leak, as GitHub would send it. */
+  reportOf(token: string): RequestOptions;
 }
 
 export interface Row {
@@ -53,7 +54,8 @@ const SIGNED_IN = {
 };
 const NO_KEYS = all(403, "rightKey", "readKey", "keyWithoutWebhooks", "keyWithoutModule", "strangerKey");
 const NO_LINKS = all(403, "accountLink", "memberLink", "readOnlyLink", "linkWithoutModule", "strangerLink");
-const NO_READ_ONLY = all(403, "readOnlyLink", "readOnlyOperatorLink");
+const NO_READ_ONLY = all(403, "readOnlyLink", "readOnlyOperatorLink", "supportLink");
+const SUPPORT_TOO = { supportLink: undefined };
 const NO_STRANGERS = all(404, "strangerKey", "strangerLink");
 
 const OPERATOR_READ = { ...SIGNED_IN, ...NO_KEYS, ...NO_LINKS };
@@ -69,9 +71,16 @@ const KEY_READ = { ...SIGNED_IN, ...NO_KEYS };
 const KEY_WRITE = { ...KEY_READ, ...NO_READ_ONLY, ...all(404, "strangerLink", "linkWithoutModule") };
 
 const REPLAYS = "/public/v1/replays";
-const NEW_ENDPOINT = { url: UNUSED_URL, event_types: ["invoice.unused"] };
+const NEW_ENDPOINT = {
+  url: UNUSED_URL,
+  event_types: ["invoice.unused"],
+  headers: { "X-Token": "hidden-value" },
+};
 
 type Prepare = NonNullable<Row["prepare"]>;
+
+/** Of the events whose deliveries stay pending, at an endpoint that is paused. */
+export const HELD = "invoice.held";
 
 const just =
   (ids: string[], body?: object): Prepare =>
@@ -104,13 +113,29 @@ const aDelivery =
     return { ids: fields.map((field) => delivery[field]) };
   };
 
-/** One that has ended, and so changes no more rows. */
+const aPendingDelivery =
+  (field: "id" | "event_id"): Prepare =>
+  async ({ relay }) => {
+    const { id } = await relay.publish({ type: HELD });
+    return { ids: [(await relay.waitForDelivery({ event_id: id }))[field]] };
+  };
+
+/** While the clock stands still, a recovery keeps running and changes no more rows. */
 const aReplay: Prepare = async ({ relay, member }) => {
   const { secret: key } = await relay.createKey(member, ["webhooks:write", "invoice:read"]);
-  const { id } = await relay.ok<{ id: string }>("POST", REPLAYS, { key, body: { dry_run: true } });
-  const isDone = async () => (await relay.ok<{ state: string }>("GET", `${REPLAYS}/${id}`)).state === "done";
-  await waitFor("the replay to end", isDone);
-  return { ids: [id] };
+  const { id: endpoint_id } = await relay.createEndpoint(NEW_ENDPOINT);
+  const body = { endpoint_id, status: "missed", since: "1h", enable: true };
+  return { ids: [(await relay.ok<{ id: string }>("POST", REPLAYS, { key, body })).id] };
+};
+
+const aLeak: Prepare = async ({ relay, reportOf }) => {
+  await relay.putMember("careless");
+  return reportOf((await relay.createKey("careless")).secret);
+};
+
+const aPausedService: Prepare = async ({ relay }) => {
+  await relay.ok("PUT", "/admin/v1/service", { body: { paused: true } });
+  return { body: { paused: false } };
 };
 
 /** Planted, because only PostgreSQL has `relay.publish()`. */
@@ -128,16 +153,16 @@ export const ROWS: Record<string, Row> = {
   "GET /healthz": { refuses: ANYONE },
   "GET /readyz": { refuses: ANYONE },
   "GET /metrics": { refuses: METRICS },
-  "POST /hooks/github/secret-scanning": { refuses: ANYONE, prepare: async (world) => world.signedReport },
+  "POST /hooks/github/secret-scanning": { refuses: ANYONE, prepare: aLeak },
 
   "POST /admin/v1/events": { refuses: PUBLISH, prepare: just([], event()) },
   "POST /admin/v1/events/batch": { refuses: PUBLISH, prepare: just([], { events: [event()] }) },
   "GET /admin/v1/rejected_events": { refuses: OPERATOR_READ },
   "GET /admin/v1/rejected_events/{id}": { refuses: OPERATOR_READ, prepare: aRejectedEvent },
-  "POST /admin/v1/events/{id}/cancel": { refuses: OPERATOR_WRITE, prepare: aDelivery("event_id") },
+  "POST /admin/v1/events/{id}/cancel": { refuses: OPERATOR_WRITE, prepare: aPendingDelivery("event_id") },
   "DELETE /admin/v1/events/{id}": { refuses: OPERATOR_WRITE, prepare: aDelivery("event_id") },
   "GET /admin/v1/service": { refuses: OPERATOR_READ },
-  "PUT /admin/v1/service": { refuses: OPERATOR_WRITE, prepare: just([], { paused: false }) },
+  "PUT /admin/v1/service": { refuses: OPERATOR_WRITE, prepare: aPausedService },
   "GET /admin/v1/profiles": { refuses: OPERATOR_READ },
   "GET /admin/v1/profiles/{name}": { refuses: OPERATOR_READ, prepare: just(["standard"]) },
   "PUT /admin/v1/profiles/{name}": { refuses: OPERATOR_WRITE, prepare: just(["quick"], { timeout: "1s" }) },
@@ -179,6 +204,11 @@ export const ROWS: Record<string, Row> = {
   "GET /public/v1/events/{id}": { refuses: LOG_READ, prepare: aDelivery("event_id") },
   "GET /public/v1/events/{id}/routing": { refuses: LOG_READ, prepare: aDelivery("event_id") },
   "GET /public/v1/search": { refuses: LIST, prepare: async () => ({ query: "?q=invoice.paid" }) },
+  "GET /public/v1/audit_log": { refuses: LIST },
+  "POST /public/v1/deliveries/{id}/cancel": {
+    refuses: { ...ENDPOINT_WRITE, ...LOG_READ },
+    prepare: aPendingDelivery("id"),
+  },
   "GET /public/v1/deliveries": { refuses: LIST },
   "GET /public/v1/deliveries/{id}": { refuses: LOG_READ, prepare: aDelivery("id") },
   "GET /public/v1/deliveries/{id}/attempts": { refuses: LOG_READ, prepare: aDelivery("id") },
@@ -193,22 +223,28 @@ export const ROWS: Record<string, Row> = {
   "DELETE /public/v1/webhook_endpoints/{id}": { refuses: ENDPOINT_WRITE, prepare: anEndpoint() },
   "GET /public/v1/webhook_endpoints/{id}/secret": { refuses: ENDPOINT_WRITE, prepare: anEndpoint() },
   "POST /public/v1/webhook_endpoints/{id}/secret/rotate": { refuses: ENDPOINT_WRITE, prepare: anEndpoint() },
-  "POST /public/v1/webhook_endpoints/{id}/test": { refuses: ENDPOINT_WRITE, prepare: anEndpoint() },
+  "POST /public/v1/webhook_endpoints/{id}/test": {
+    refuses: { ...ENDPOINT_WRITE, ...SUPPORT_TOO },
+    prepare: anEndpoint(),
+  },
   "GET /public/v1/webhook_endpoints/{id}/deliveries": {
     refuses: ENDPOINT_READ,
     prepare: aDelivery("endpoint_id"),
   },
   "POST /public/v1/webhook_endpoints/{id}/deliveries/{delivery_id}/retry": {
-    refuses: ENDPOINT_WRITE,
+    refuses: { ...ENDPOINT_WRITE, ...SUPPORT_TOO },
     prepare: aDelivery("endpoint_id", "id"),
   },
 
   "POST /public/v1/replays": {
-    refuses: ENDPOINT_WRITE,
+    refuses: { ...ENDPOINT_WRITE, ...SUPPORT_TOO },
     prepare: async ({ relay }) => ({ body: { endpoint_id: (await relay.createEndpoint(NEW_ENDPOINT)).id } }),
   },
   "GET /public/v1/replays/{id}": { refuses: LOG_READ, prepare: aReplay },
-  "POST /public/v1/replays/{id}/cancel": { refuses: { ...ENDPOINT_WRITE, ...LOG_READ }, prepare: aReplay },
+  "POST /public/v1/replays/{id}/cancel": {
+    refuses: { ...ENDPOINT_WRITE, ...LOG_READ, ...SUPPORT_TOO },
+    prepare: aReplay,
+  },
 
   "POST /public/v1/api_keys": {
     refuses: { ...KEY_WRITE, linkWithoutModule: 403 },

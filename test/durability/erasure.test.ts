@@ -73,6 +73,21 @@ test("SQLite's folder holds nothing of an erased account, not even of what was p
   expect(await relay.query("pragma integrity_check")).toEqual([{ integrity_check: "ok" }]);
 });
 
+test("nor anything of an erased event's data, or of a response that echoed it", async () => {
+  const relay = await startAccess({});
+  const { url } = await startReceiver(({ text }) => ({ status: 200, body: text }));
+  await relay.createEndpoint({ url, account: GONE });
+  const ids = [];
+  for (const length of [1, 30, 3000]) {
+    ids.push((await relay.publish({ account: GONE, data: "Zyxomma ".repeat(length) })).id);
+    await publish(relay, length, 300);
+  }
+  expect(hits(relay, "Zyxomma")).toBeGreaterThan(3000);
+  for (const id of ids) await relay.ok("DELETE", `/admin/v1/events/${id}`);
+  await emptied(relay, "meta where name = 'scrubs'");
+  expect(hits(relay, "Zyxomma")).toBe(0);
+});
+
 test("a backup that is reading delays that only until it ends, even across a restart", async () => {
   const relay = await startAccess({});
   await publish(relay, 0, 60);

@@ -27,7 +27,9 @@ test.each(["events", "deliveries"] as const)(
         clock: new TestClock(),
         clockCheck: { isRight: async () => true },
       };
-      const duty = purges(services, DAY).find(({ name }) => name === `purge ${table}`);
+      const duty = purges(services, { retentionMs: DAY, auditRetentionMs: DAY }).find(
+        ({ name }) => name === `purge ${table}`,
+      );
 
       for (let turn = 0; turn < 40; turn++) {
         expect(await duty?.step(() => {})).toBe(true);

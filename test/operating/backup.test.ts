@@ -16,7 +16,7 @@ const GENERATED = { RELAY_ADMIN_KEY: undefined, RELAY_ENCRYPTION_KEY: undefined 
 const folderOf = ({ env }: Storage) => ("RELAY_DATA_DIR" in env ? env.RELAY_DATA_DIR : "");
 const modeOf = (path: string) => fs.statSync(path).mode & 0o777;
 
-test("a backup taken under load holds what was acknowledged, and delivers it with its own keys", async () => {
+test("a backup taken under load holds what was acknowledged, starts paused, and delivers it with its own keys", async () => {
   const storage = await createStorage("sqlite");
   fs.writeFileSync(join(folderOf(storage), "admin-key"), ADMIN_KEY);
   const relay = await spawnRelay({ storage, env: GENERATED });
@@ -54,6 +54,12 @@ test("a backup taken under load holds what was acknowledged, and delivers it wit
   receiver.answer(200);
   await receiver.listen();
   const restored = await spawnRelay({ env: GENERATED, args: ["--data-dir", folder] });
+  expect(restored.logs).toContainEqual(
+    expect.objectContaining({ msg: expect.stringContaining("service is paused") }),
+  );
+  expect((await restored.deliveries({ status: "pending" })).length).toBeGreaterThan(0);
+  expect(receiver.requests).toEqual([]);
+  expect(await cli({})(["resume", "--data-dir", folder])).toMatchObject(said(/Resumed the whole service/));
   await expect.poll(() => restored.deliveries({ status: "pending" })).toEqual([]);
   const arrived = new Set(receiver.requests.map(({ headers }) => headers["webhook-id"]));
   expect(before.filter((id) => !arrived.has(id))).toEqual([]);

@@ -57,7 +57,7 @@ async function resendOne(call: Call<Values>): Promise<void> {
   if (id.startsWith("ep_")) throw new CliError(`${id} is an endpoint. Use --endpoint ${id}.`);
   const delivery = await relay.deliveries.get(id);
   const { endpoint_id, event_id } = delivery;
-  const [latest = delivery] = (await relay.deliveries.list({ endpoint_id, event_id, latest: true })).data;
+  const [latest = delivery] = (await relay.deliveries.list({ endpoint_id, event_id, limit: 1 })).data;
 
   if (latest.id !== id && latest.status !== "failed" && !values.force) {
     const state = latest.status === "pending" ? "is pending" : "succeeded; --force sends it again";
