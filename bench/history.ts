@@ -3,8 +3,10 @@
 import { join } from "node:path";
 import { sql } from "kysely";
 import pg from "pg";
+import { audited } from "../src/engine/audit.ts";
 import { createEndpoint } from "../src/engine/endpoints.ts";
 import { openEngine } from "../src/engine/engine.ts";
+import { RELAY } from "../src/rules/audit.ts";
 import { DAY, HOUR, SECOND } from "../src/rules/duration.ts";
 import { base62, firstIdAt, newId } from "../src/rules/ids.ts";
 import { Keyring } from "../src/runtime/keyring.ts";
@@ -110,9 +112,9 @@ export async function addAccount(
       header_names: [],
     };
     const fields = { account, event_types, credentials, profile: "standard", max_concurrency: 50 };
-    return (
-      await createEndpoint(db, { ...unset, ...options, ...fields, id: newId("ep", now), url: URL }, now)
-    ).id;
+    const create = () =>
+      createEndpoint(db, { ...unset, ...options, ...fields, id: newId("ep", now), url: URL }, now);
+    return (await audited(db, "createEndpoint", { actor: RELAY, at: now }, create)).id;
   };
   return { account, main: await add(["*"]), side: await add(["invoice.*"]) };
 }

@@ -6,6 +6,8 @@ export interface ScreenRequest {
   name: string;
   url: string;
   headers: Record<string, string>;
+  /** For a change: how to make it, and the body that undoes it, which is sent before each run and not timed. */
+  change?: { method: string; body: object; undo: object };
 }
 
 /** Each filter's values by name. An empty name leaves the filter out. */
@@ -80,6 +82,23 @@ export async function screenRequests(url: string, adminKey: string, big: Account
     add("its attempts", `deliveries/${failed.id}/attempts`);
     add("an event", `events/${failed.event_id}`);
     add("its deliveries", "deliveries", { "": { event_id: failed.event_id } });
+  }
+  const pausable = {
+    endpoint: ["PATCH", `public/v1/webhook_endpoints/${big.side}`],
+    account: ["PUT", `admin/v1/accounts/${BIG_ACCOUNT}`],
+    service: ["PUT", "admin/v1/service"],
+  } as const;
+  for (const [scope, [method, path]] of Object.entries(pausable)) {
+    // Resuming comes last, so that nothing is left paused.
+    for (const paused of [true, false]) {
+      const change = { method, body: { paused }, undo: { paused: !paused } };
+      requests.push({
+        name: `${paused ? "pause" : "resume"}; ${scope}`,
+        headers: operator,
+        url: `${url}/${path}`,
+        change,
+      });
+    }
   }
   return requests;
 }

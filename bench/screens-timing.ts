@@ -34,8 +34,11 @@ export async function compare(smaller: ScreenRequest[], larger: ScreenRequest[])
 }
 
 async function time(request: ScreenRequest): Promise<Measure> {
+  const { url, headers, change } = request;
+  const send = (body?: object) => fetch(url, { headers, method: change?.method, body: JSON.stringify(body) });
+  if (change) await (await send(change.undo)).text();
   const start = performance.now();
-  const response = await fetch(request.url, { headers: request.headers });
+  const response = await send(change?.body);
   const text = await response.text();
   const ms = performance.now() - start;
   // A member's key is held to 200 requests a second, and has a new burst a moment later.

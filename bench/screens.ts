@@ -16,11 +16,17 @@ process.env.TMPDIR ??= "/var/tmp";
 const SIZES: [number, number] = [100_000, 1_000_000];
 const DATABASES = ["sqlite", "postgres"];
 
-const { databases } = new Command("npm run bench:screens --")
+const { databases, only } = new Command("npm run bench:screens --")
   .description("Times the requests behind the dashboard's screens at two sizes of history.")
   .addOption(new Option("--databases <names...>", "what to measure on").choices(DATABASES).default(DATABASES))
+  .option(
+    "--only <pattern>",
+    "only the requests whose names match, such as 'tag|pause'",
+    (text) => new RegExp(text),
+    /./,
+  )
   .parse()
-  .opts<{ databases: string[] }>();
+  .opts<{ databases: string[]; only: RegExp }>();
 
 const cleanUps: (() => unknown)[] = [];
 
@@ -64,5 +70,5 @@ async function relayWith(deliveries: number, storage: Environment, now: number) 
   const big = await seedHistory(settings, deliveries, now);
   const server = await startServer(settings);
   cleanUps.push(server.stop);
-  return screenRequests(server.url, adminKey, big, now);
+  return (await screenRequests(server.url, adminKey, big, now)).filter(({ name }) => only.test(name));
 }

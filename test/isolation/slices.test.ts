@@ -2,6 +2,7 @@
 
 import { describe, expect, onTestFinished, test } from "vitest";
 import { openEngine } from "../../src/engine/engine.ts";
+import { RELAY } from "../../src/rules/audit.ts";
 import { HOUR } from "../../src/rules/duration.ts";
 import { LIMITS, MIB } from "../../src/rules/limits.ts";
 import { loadSettings } from "../../src/settings/settings.ts";
@@ -69,7 +70,7 @@ describe.each(databases)("on %s", (database) => {
     const { engine } = await engineInsteadOf(relay);
     const left = [];
     for (let more = true; more; ) {
-      more = await engine.eraseAccount(ACCOUNT);
+      more = await engine.by({ actor: RELAY, at: Date.now() }).eraseAccount(ACCOUNT, left.length === 0);
       left.push({ endpoints: await count(relay, "endpoints"), events: await count(relay, "events") });
     }
     expect([...new Set(left.map((step) => step.endpoints))]).toEqual([15, 5, 0]);
