@@ -122,9 +122,9 @@ export async function publish(
   });
 
   const { accepted, rejections, leftOutbox } = intake;
-  const moduleOf = ({ type }: NewEvent) => catalog.get(type)?.module ?? ownModule(type);
-  const stored = accepted.map(({ event: { tags: _, ...event }, lanes }) => ({
-    event: { module: moduleOf(event), ...event },
+  const stored = accepted.map(({ event: { tags, ...event }, lanes }) => ({
+    event: { module: catalog.get(event.type)?.module ?? ownModule(event.type), ...event },
+    tags,
     lanes,
   }));
   // An account with an endpoint exists already.
@@ -148,7 +148,7 @@ export async function publish(
   );
   deleteFromOutbox(db, [...leftOutbox]);
   await insertTags(db, [
-    ...accepted.flatMap(({ event }) => (event.tags?.length ? { ...event, module: moduleOf(event) } : [])),
+    ...stored.flatMap(({ event, tags }) => (tags?.length ? { tags, ...event } : [])),
     ...rejections.flatMap(({ event }) => (event.tags?.length ? { ...event, module: REJECTED } : [])),
   ]);
   const { handoffs } = await enqueue(db, deliveries, now, group);

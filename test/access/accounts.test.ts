@@ -76,7 +76,7 @@ describe.each(databases)("accounts on %s", (database) => {
     await relay.ok("DELETE", `${ENDPOINTS}/${endpoints[0]?.id}`);
 
     expect((await relay.request("DELETE", ACME)).status).toBe(204);
-    expect(await settledRows(relay)).toEqual(before);
+    expect((await settledRows(relay)).filter((row) => !row.includes("account.erased"))).toEqual(before);
     expect((await allRows(relay)).filter((row) => row.includes(`"${ACCOUNT}"`))).toEqual([]);
     expectRefusal(await relay.request("DELETE", ACME), "resource_not_found");
 

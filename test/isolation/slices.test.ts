@@ -27,7 +27,7 @@ async function engineInsteadOf(relay: TestRelay) {
     return closing;
   };
   onTestFinished(close);
-  return { engine, close };
+  return { engine: engine.by({ actor: RELAY, at: relay.clock.now() }), close };
 }
 
 describe.each(databases)("on %s", (database) => {
@@ -70,7 +70,7 @@ describe.each(databases)("on %s", (database) => {
     const { engine } = await engineInsteadOf(relay);
     const left = [];
     for (let more = true; more; ) {
-      more = await engine.by({ actor: RELAY, at: Date.now() }).eraseAccount(ACCOUNT, left.length === 0);
+      more = await engine.eraseAccount(ACCOUNT, left.length === 0);
       left.push({ endpoints: await count(relay, "endpoints"), events: await count(relay, "events") });
     }
     expect([...new Set(left.map((step) => step.endpoints))]).toEqual([15, 5, 0]);

@@ -4,8 +4,8 @@ import { type Health, judge } from "../../src/rules/health.ts";
 import { internalError } from "../../src/rules/outcome.ts";
 import { answered, NOW, relay, standard } from "./fixtures.ts";
 
-const healthy: Health = { failing_since: null, warned: false, disabled_reason: null };
-const failing: Health = { failing_since: NOW, warned: false, disabled_reason: null };
+const healthy: Health = { failing_since: null, paused_ms: 0, warned: false, disabled_reason: null };
+const failing: Health = { ...healthy, failing_since: NOW };
 const warned: Health = { ...failing, warned: true };
 
 test("the first failure starts the count, and a success ends it however late", () => {

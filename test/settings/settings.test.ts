@@ -45,6 +45,7 @@ test("the defaults are the safe ones", () => {
     metricsKeys: [],
     profile: "standard",
     retentionMs: 30 * 86_400_000,
+    auditRetentionMs: 365 * 86_400_000,
     policy: { allowHttp: false, allowedNetworks: [], allowedPorts: DEFAULT_PORTS },
     dnsServers: [],
     githubSecretScanning: false,
