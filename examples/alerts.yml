@@ -61,13 +61,20 @@ groups:
         annotations:
           summary: The whole service has been paused for 15 minutes, and sends nothing. `relay resume` ends that.
 
-      # A customer's pause of their own endpoint is their business.
+      # A customer's pause of their own endpoint is their business, until it outlasts retention.
       - alert: RelayPauseForgotten
         expr: max by (scope) (relay_pauses{scope!="service",paused_by="operator"}) > 0
         for: 4h
         labels: { severity: warning }
         annotations:
           summary: "The operator has kept an {{ $labels.scope }} paused for 4 hours. See `relay {{ $labels.scope }}s list --paused`."
+
+      # Set this to your retention. From then on a pause keeps events that would have been purged.
+      - alert: RelayPausedPastRetention
+        expr: max(relay_oldest_pause_age_seconds) > 30 * 86400
+        labels: { severity: warning }
+        annotations:
+          summary: A pause has lasted 30 days, and its backlog only grows. Resume it, or disable the endpoint.
 
       - alert: RelayBacklogGrowing
         expr: max(relay_backlog_deliveries) > 100000 and max(deriv(relay_backlog_deliveries[30m])) > 0

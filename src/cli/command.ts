@@ -18,6 +18,8 @@ export interface Call<Values = object> extends ClientOptions {
   /** The first argument, or "" if there is none. */
   id: string;
   args: string[];
+  /** The account came from RELAY_ACCOUNT, and was not typed. */
+  isAccountImplied: boolean;
   /** Only those that were given. */
   values: Values;
 }
@@ -53,8 +55,9 @@ export function verb<Values = object>({ usage, summary, examples, flags, run }: 
     const entries = [...options].map(([field, option]) => [field, given[option.attributeName()]]);
     const values = Object.fromEntries(entries.filter(([, value]) => value !== undefined));
     const relay = await connect({ account, dataDir });
+    const isAccountImplied = command.getOptionValueSource("account") === "env";
     try {
-      await run({ relay, id: args[0] ?? "", args, values, account, dataDir, json });
+      await run({ relay, id: args[0] ?? "", args, isAccountImplied, values, account, dataDir, json });
     } catch (error) {
       throw error instanceof RelayError ? inOwnTerms(error, options) : error;
     }

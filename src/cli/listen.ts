@@ -54,18 +54,18 @@ async function listen(options: Options): Promise<void> {
   if (!target) throw new CliError("Say where the events go, as in: relay listen --forward-to 3000");
   const { relay, server, account, secret } = await open(options);
   const report: Report = options.json ? printJson : printLine;
-  const pause = () => sleep(POLL_MS);
+  const rest = () => sleep(POLL_MS);
   const source: EventSource = {
     now: () => server.time,
-    list: (query) => listPatiently(relay, query, { report, pause }),
+    list: (query) => listPatiently(relay, query, { report, rest }),
   };
   const feed = since ? new Feed(source, since(server.time)) : await Feed.fromNow(source);
   report({ kind: "ready", account, url: target.href, format, secret });
 
-  for (; ; await pause()) {
+  for (; ; await rest()) {
     for await (const event of feed.poll()) {
       const isWanted = patternsMatching(event.type).some((pattern) => patterns.includes(pattern));
-      if (isWanted && !event.cancelled_at) await forward(event, { target, format, secret, report, pause });
+      if (isWanted && !event.cancelled_at) await forward(event, { target, format, secret, report, rest });
     }
   }
 }

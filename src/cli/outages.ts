@@ -1,4 +1,4 @@
-import { setTimeout as pause } from "node:timers/promises";
+import { setTimeout as sleep } from "node:timers/promises";
 import { RelayError } from "../client/index.ts";
 import { note } from "./output.ts";
 import { clearProgress } from "./progress.ts";
@@ -14,7 +14,7 @@ export async function outlastOutages<T>(read: () => Promise<T>): Promise<T> {
       if (!(error instanceof RelayError) || (error.status ?? 503) < 502) throw error;
       clearProgress();
       if (isFirst) note("Relay is not answering. Waiting for it to come back…");
-      await pause(RETRY_MS);
+      await sleep(RETRY_MS);
     }
   }
 }

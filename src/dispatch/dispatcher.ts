@@ -6,6 +6,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { getHeapStatistics } from "node:v8";
 import type { Claimant, Handoff } from "../engine/enqueue.ts";
 import { MINUTE, SECOND } from "../rules/duration.ts";
+import type { Pausable } from "../rules/pauses.ts";
 import { Duty } from "../runtime/duty.ts";
 import type { Wakeup } from "../store/db.ts";
 import type { OwnedLane } from "../store/queue/ownership.ts";
@@ -60,7 +61,7 @@ export class Dispatcher {
       node: () => this.#lease.node,
       servicePaused: () => services.sender.withdraw(),
       serviceResumed: () => this.#goOn(),
-      lanesPaused: () => this.#reviews.nudge(),
+      paused: (subject) => this.#heedPause(subject),
       cancelled: (cancellation) => this.#heedCancellation(cancellation),
     });
     this.#scheduler = new Scheduler(services, this.#lease, this.lookout);
@@ -163,6 +164,14 @@ export class Dispatcher {
     for (const wakeup of wakeups) {
       if (wakeup.owner === this.#lease.node) this.#lookAt(this.#lane(wakeup), wakeup.version);
       else if (wakeup.owner === null) this.#claims.nudge();
+    }
+  }
+
+  #heedPause({ account, endpoint_id }: Pausable): void {
+    for (const lane of endpoint_id ? [this.#lanes.get(endpoint_id)] : this.#lanes.values()) {
+      if (lane?.account !== account || lane.target?.paused !== false) continue;
+      lane.doubtTarget();
+      this.#scheduler.advance(lane);
     }
   }
 

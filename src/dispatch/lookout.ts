@@ -4,11 +4,16 @@
 
 import type { Logger } from "pino";
 import type { Engine } from "../engine/engine.ts";
+import { SECOND } from "../rules/duration.ts";
+import type { Pausable } from "../rules/pauses.ts";
 import type { Clock } from "../runtime/clock.ts";
 import { Duty } from "../runtime/duty.ts";
 import type { CancellationRow } from "../store/tables.ts";
 
 const LOOK_MS = 250;
+
+/** A pause is looked out for this long, which allows for a slow commit and for clocks that differ. */
+const NEW_MS = 5 * SECOND;
 
 interface LookoutServices {
   engine: Pick<Engine, "lookOut" | "answerCancellations">;
@@ -20,8 +25,8 @@ export interface LookoutListener {
   node(): string;
   servicePaused(): void;
   serviceResumed(): void;
-  /** Some account or endpoint has been paused. */
-  lanesPaused(): void;
+  /** It is told of each at every look for some seconds. */
+  paused(subject: Pausable): void;
   /** No attempt of the delivery begins after this. True if one is under way. */
   cancelled(cancellation: CancellationRow): boolean;
 }
@@ -31,7 +36,6 @@ export class Lookout {
   readonly #services: LookoutServices;
   readonly #listener: LookoutListener;
   readonly #duty: Duty;
-  #lastPausedAt: number | null = null;
   /** Looks can overlap, and an answer that is older than the last one heeded must not undo it. */
   readonly #looks = { begun: 0, heeded: 0 };
 
@@ -54,11 +58,15 @@ export class Lookout {
   /** Once this resolves, the node heeds all that was stored before the call. */
   async look(): Promise<void> {
     const look = ++this.#looks.begun;
-    const { engine } = this.#services;
-    const { isServicePaused, lastPausedAt, cancellations } = await engine.lookOut(this.#listener.node());
+    const { engine, clock } = this.#services;
+    const { isServicePaused, newPauses, cancellations } = await engine.lookOut(
+      this.#listener.node(),
+      clock.now() - NEW_MS,
+    );
     if (look < this.#looks.heeded) return;
     this.#looks.heeded = look;
-    this.#heedPauses(isServicePaused, lastPausedAt);
+    this.#heedService(isServicePaused);
+    for (const subject of newPauses) this.#listener.paused(subject);
 
     if (cancellations.length === 0) return;
     const underWay = cancellations.filter((each) => this.#listener.cancelled(each));
@@ -66,9 +74,7 @@ export class Lookout {
     await engine.answerCancellations(idsOf(cancellations), idsOf(underWay));
   }
 
-  #heedPauses(isServicePaused: boolean, lastPausedAt: number | null): void {
-    if (lastPausedAt !== this.#lastPausedAt) this.#listener.lanesPaused();
-    this.#lastPausedAt = lastPausedAt;
+  #heedService(isServicePaused: boolean): void {
     if (isServicePaused === this.isServicePaused) return;
     this.isServicePaused = isServicePaused;
     if (isServicePaused) {

@@ -256,9 +256,10 @@ export class Scheduler {
     if (closure) return { closure };
     try {
       const event = await (this.payloads.inMemory(delivery) ?? this.#readPayload(lane, delivery));
-      // Reading the event may have taken a while, in which it can even have been erased.
+      if (event?.data === ERASED) return { closure: "cancelled" };
+      // Reading the event may have taken a while.
       const { target } = lane;
-      if (target?.version !== delivery.version || event?.data === ERASED || !this.maySend) return undefined;
+      if (target?.version !== delivery.version || !this.maySend) return undefined;
       const elapsed = this.#services.clock.elapsed();
       if (elapsed < lane.pace.heldUntil) return undefined;
       lane.pace.send(delivery.id, target, elapsed);

@@ -38,12 +38,11 @@ const trails = new WeakMap<Db, Entry[] | undefined>();
 /** An entry counts once more toward the daily limit for this many characters of changes. */
 const CHARACTERS_PER_ENTRY = 500;
 
-/** Whoever has used up the day with a stolen key must not keep its owner from ending it. Times the daily limit. */
-const LEEWAY: Partial<Record<AuditAction, number>> = {
-  "api_key.rotated": 2,
-  "api_key.revoked": Infinity,
-  "sign_in.ended": Infinity,
-};
+/** A stolen or careless key can use up the day. Someone who signs in must still be able to put right what it did. */
+const SIGN_IN_LEEWAY = 2;
+
+/** There can be no more of these than there were keys and sign-ins. */
+const UNLIMITED: AuditAction[] = ["api_key.revoked", "sign_in.ended"];
 
 export async function audited<Result>(db: Db, name: string, author: Author, change: () => Promise<Result>) {
   trails.set(db, undefined);
@@ -51,7 +50,7 @@ export async function audited<Result>(db: Db, name: string, author: Author, chan
     const result = await change();
     const entries = trails.get(db);
     if (!entries) throw new Error(`${name} must call audit, or auditNothing if it changed nothing`);
-    if (isCustomer(author.actor)) await checkDailyLimit(db, entries, author.at);
+    if (isCustomer(author.actor)) await checkDailyLimit(db, entries, author);
     await write(db, entries, author);
     return result;
   } finally {
@@ -97,15 +96,13 @@ function write(db: Db, entries: Entry[], author: Author): Promise<void> {
 }
 
 /** Entries are kept for long, so without a limit one careless script could fill the disk. */
-async function checkDailyLimit(db: Db, entries: Entry[], now: number): Promise<void> {
+async function checkDailyLimit(db: Db, entries: Entry[], { actor, at }: Author): Promise<void> {
   const account = entries[0]?.account;
-  if (!account) return;
+  if (!account || entries.some(({ action }) => UNLIMITED.includes(action))) return;
   const characters = JSON.stringify(entries.map(({ changes, modules }) => [changes, modules])).length;
   const weight = entries.length + Math.floor(characters / CHARACTERS_PER_ENTRY);
-  const leeway = Math.max(...entries.map(({ action }) => LEEWAY[action] ?? 1));
-  if ((await addAuditUse(db, account, Math.floor(now / DAY), weight)) <= LIMITS.changesPerDay * leeway)
-    return;
-  const most = LIMITS.changesPerDay.toLocaleString("en");
-  const message = `An account can make ${most} changes a day, and this one has. Try again after midnight UTC, or ask the operator.`;
+  const most = LIMITS.changesPerDay * (actor.kind === "api_key" ? 1 : SIGN_IN_LEEWAY);
+  if ((await addAuditUse(db, account, Math.floor(at / DAY), weight)) <= most) return;
+  const message = `This account has made ${most.toLocaleString("en")} changes today. Try again after midnight UTC, or ask the operator.`;
   throw new Refusal("rate_limited", message);
 }

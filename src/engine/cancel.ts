@@ -83,8 +83,7 @@ export async function withdrawEvent(db: Db, event: EventRef, now: number): Promi
 /** `lanes` are locked, and include those of the deliveries. Returns the deliveries that were pending. */
 async function cancel(db: Db, lanes: LockedLane[], ids: string[], now: number): Promise<QueueRow[]> {
   const [rows, replayed] = await Promise.all([takeFromQueue(db, ids), readReplayed(db, ids)]);
-  // Marked as dealt with from the start, it is in no index that the Failed view or a replay reads.
-  const finished = rows.map((row) => ({ ...finishedRow(row, "failed", "cancelled", now), resent: true }));
+  const finished = rows.map((row) => finishedRow(row, "failed", "cancelled", now));
   await db.insertAll("deliveries", finished);
   await countReplayed(db, replayed, finished);
   // It may have been the head of an ordered line, whose next delivery is then due.

@@ -3,6 +3,7 @@
 import { changesOf } from "../rules/audit.ts";
 import type { DisabledReason } from "../rules/health.ts";
 import { modulesReached } from "../rules/modules.ts";
+import { showSubscriber } from "../rules/withholding.ts";
 import { catalogModules } from "../store/config/catalog.ts";
 import type { Endpoint } from "../store/config/endpoints.ts";
 import type { Db } from "../store/db.ts";
@@ -21,8 +22,7 @@ const FIELDS = [
   "rate_limit",
   "filter",
   "header_names",
-  "subscriber_member",
-  "subscriber_key",
+  "subscriber",
 ] as const;
 
 type Versions = [before: Endpoint, after: Endpoint | undefined] | [before: undefined, after: Endpoint];
@@ -30,7 +30,8 @@ type Versions = [before: Endpoint, after: Endpoint | undefined] | [before: undef
 /** For an endpoint that was created, edited or deleted. */
 export async function settingsEntry(db: Db, ...[before, after]: Versions) {
   const { id, account } = before ?? after;
-  const changes = changesOf(before, after, FIELDS);
+  const shown = (endpoint?: Endpoint) => endpoint && { ...endpoint, subscriber: showSubscriber(endpoint) };
+  const changes = changesOf(shown(before), shown(after), FIELDS);
   // Values are secret, so new values under the same names show only as a change of the names to themselves.
   if (before?.header_names.length && after && before.credentials !== after.credentials)
     changes.header_names = { from: before.header_names, to: after.header_names };

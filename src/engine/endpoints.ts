@@ -1,4 +1,4 @@
-import { HEALTHY } from "../rules/health.ts";
+import { NOT_FAILING } from "../rules/health.ts";
 import { LIMITS } from "../rules/limits.ts";
 import { notFound, Refusal } from "../rules/refusal.ts";
 import { hasSecret } from "../store/access/api-keys.ts";
@@ -17,7 +17,7 @@ import {
 import { noteFilterChange, noteTypeChanges, trimHistory } from "../store/config/history.ts";
 import { type Replacement, replaceCredentials } from "../store/config/secrets.ts";
 import type { Db } from "../store/db.ts";
-import { dueBy, type LockedLane, lockLane, reviseLanes } from "../store/queue/lanes.ts";
+import { dueBy, holdLane, type LockedLane, lockLane, reviseLanes } from "../store/queue/lanes.ts";
 import { subscribe } from "../store/queue/subscriptions.ts";
 import { markUnordered, mergeTurns, unmarkUnordered } from "../store/queue/turns.ts";
 import { audit, auditIfChanged, auditNothing } from "./audit.ts";
@@ -77,7 +77,7 @@ export async function createEndpoint(
   await holdProfile(db, fresh.profile);
   const created = await insertEndpoint(db, {
     ...fresh,
-    ...HEALTHY,
+    ...NOT_FAILING,
     ...subscriberColumns(subscriber),
     created_at: now,
     updated_at: now,
@@ -136,7 +136,7 @@ async function setStatus(db: Db, endpoint: Endpoint, status: "enabled" | "disabl
 
 /** A secret is shown only once this has been committed. */
 export async function noteSecretRevealed(db: Db, id: string): Promise<void> {
-  const lane = await lockLane(db, id);
+  const lane = await holdLane(db, id);
   if (!lane) throw notFound("endpoint");
   audit(db, { action: "endpoint.secret_revealed", account: lane.account, target_id: id });
 }

@@ -50,10 +50,10 @@ export async function enqueue(
 
   const rows: QueueRow[] = [];
   const handoffs: Handoff[] = [];
-  const pause = pacer();
+  const giveWay = pacer();
   for (const { lane, own } of byLane) {
     // This lets other transactions run on PostgreSQL, where they share the thread.
-    await pause();
+    await giveWay();
     const { endpoint_id, account, version, ordered } = lane;
     const { owner, turn } = opened?.get(endpoint_id) ?? lane;
     const queued = own.map((each, index) => rowOf(each, ordered ? turn - own.length + index + 1 : turn, now));

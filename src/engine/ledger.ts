@@ -28,7 +28,7 @@ export class Ledger {
   /** Access may have come back since the node decided to close. The delivery then stays in the queue. */
   close(row: QueueRow, reported: Closure, now: number): void {
     const target = this.#target(row);
-    const closure = target ? closureFor(target, row) : reported;
+    const closure = target && reported !== "cancelled" ? closureFor(target, row) : reported;
     if (!closure) {
       this.pending.set(row.id, row);
       return;
@@ -138,7 +138,8 @@ export function finishedRow(
   now: number,
 ): DeliveryRow {
   const { epoch: _epoch, turn: _turn, due_at: _due, ...delivery } = row;
-  return { status, closure, resent: false, ...delivery, updated_at: now };
+  // Marked as dealt with from the start, a cancelled one is in no index that the Failed view or a replay reads.
+  return { status, closure, resent: closure === "cancelled", ...delivery, updated_at: now };
 }
 
 /** The endpoint has not been disabled since the delivery was queued. */

@@ -7,7 +7,7 @@ import { ERASED } from "../rules/erased.ts";
 import { parseExact } from "../rules/exact-json.ts";
 import { compileStoredFilter, type Filter } from "../rules/filters.ts";
 import { fitting, idsOf, indexBy, slicesOf } from "../runtime/collections.ts";
-import { type Pause, pacer } from "../runtime/pacer.ts";
+import { type GiveWay, pacer } from "../runtime/pacer.ts";
 import type { Db } from "../store/db.ts";
 import { readEvents } from "../store/log/events.ts";
 import { endpointIds } from "../store/queue/lanes.ts";
@@ -27,21 +27,21 @@ const filters = new LRUCache<string, { version: number; length: number; passes: 
 });
 
 /** For each of the events, the places of the lanes that have no filter, or one that its data passes. */
-export async function match(db: Db, lanes: SubscribedLane[], events: { data: string }[], pause: Pause) {
+export async function match(db: Db, lanes: SubscribedLane[], events: { data: string }[], giveWay: GiveWay) {
   const sized = events.map(({ data }) => ({ data, size: data.length }));
   const passing: Uint16Array[] = [];
   while (passing.length < events.length) {
     const parsed = [];
     for (const { data } of fitting(sized.slice(passing.length), PARSED_CHARACTERS)) {
       parsed.push({ data: parseExact(data), places: [] as number[] });
-      await pause();
+      await giveWay();
     }
     // Lane by lane, so that a filter is compiled once for these events even when they do not all fit in memory.
     let place = 0;
     for await (const passes of filtersOf(db, lanes)) {
       for (const event of parsed) {
         if (passes(event.data)) event.places.push(place);
-        const turn = pause();
+        const turn = giveWay();
         if (turn) await turn;
       }
       place++;

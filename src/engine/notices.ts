@@ -61,16 +61,20 @@ export async function raiseLeak(db: Db, key: ApiKey, now: number): Promise<void>
   ]);
 }
 
-export function tellOperator(db: Db, events: { type: string; data: object }[], now: number): Promise<void> {
-  return db.insertAll(
+export async function tellOperator(
+  db: Db,
+  notices: { type: string; data: object; tags?: string[] }[],
+  now: number,
+): Promise<void> {
+  const account = OPERATOR_ACCOUNT;
+  const events = notices.map((notice) => ({ id: newId("evt", now), ...notice }));
+  await db.insertAll(
     "outbox",
-    events.map(({ type, data }) => ({
-      id: newId("evt", now),
-      account: OPERATOR_ACCOUNT,
-      type,
-      data: JSON.stringify(data),
-      created_at: now,
-    })),
+    events.map(({ id, type, data }) => ({ id, account, type, data: JSON.stringify(data), created_at: now })),
+  );
+  await db.insertAll(
+    "event_tags",
+    events.flatMap(({ id, tags }) => (tags ? { id, account, module: null, tags: db.json(tags) } : [])),
   );
 }
 

@@ -11,7 +11,14 @@ import {
   SERVICE,
   scopeOf,
 } from "../rules/pauses.ts";
-import { deletePause, failingWithin, readPauses, savePause } from "../store/config/pauses.ts";
+import {
+  addPausedTime,
+  deletePause,
+  failingWithin,
+  holdServicePause,
+  readPauses,
+  savePause,
+} from "../store/config/pauses.ts";
 import type { Db } from "../store/db.ts";
 import { dueBy, reviseAccountLanes, reviseLanes } from "../store/queue/lanes.ts";
 import { audit, auditNothing } from "./audit.ts";
@@ -53,13 +60,13 @@ async function revise(db: Db, { account, endpoint_id }: Pausable, now: number): 
 
 /** An endpoint had no chance to recover while it was paused, so that time does not count toward disabling it. */
 async function excuseFailures(db: Db, ended: Pause, now: number): Promise<void> {
+  // Otherwise two resumes at once could each leave the time that they shared to the other.
+  await holdServicePause(db);
   const failing = await failingWithin(db, ended);
   const remaining = pausesOver(await readPauses(db, failing));
-  await db.updateAll(
-    "endpoints",
-    failing.map((endpoint) => ({
-      id: endpoint.endpoint_id,
-      paused_ms: endpoint.paused_ms + excusedMs(ended, remaining(endpoint), endpoint.failing_since, now),
-    })),
-  );
+  const spells = failing.map(({ account, endpoint_id, failing_since }) => {
+    const paused_ms = excusedMs(ended, remaining({ account, endpoint_id }), failing_since, now);
+    return { endpoint_id, failing_since, paused_ms };
+  });
+  await addPausedTime(db, spells);
 }

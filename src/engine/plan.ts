@@ -58,11 +58,11 @@ export function followsCatalog({ account }: Plannable): boolean {
   return account !== OPERATOR_ACCOUNT;
 }
 
-/** Parsing and compiling cannot pause. Up to these sizes they take some milliseconds. */
+/** Parsing and compiling cannot give way. Up to these sizes they take some milliseconds. */
 const QUICK_DATA_LENGTH = 32 * 1024;
 const QUICK_SCHEMA_LENGTH = 8 * 1024;
 
-/** A schema's pattern cannot pause either, and how long it takes shows only when it runs. */
+/** A schema's pattern cannot give way either, and how long it takes shows only when it runs. */
 const BRIEF_PATIENCE_MS = 10;
 const QUICK_CHECKING_MS = 30;
 
@@ -95,7 +95,7 @@ function schemasFor(db: Db, events: Plannable[]) {
 
 /** Holds each event in turn to its type's schema. Once one has timed out, the rest get little patience. */
 async function* check(events: Plannable[], schemas: Map<string, string | null>, patienceMs?: number) {
-  const pause = pacer();
+  const giveWay = pacer();
   for (const event of events) {
     const schema = followsCatalog(event) && schemas.get(event.type);
     if (!schema) {
@@ -109,7 +109,7 @@ async function* check(events: Plannable[], schemas: Map<string, string | null>, 
     const violation = violationOf(schema, event.data, { patienceMs }) ?? null;
     if (violation?.timedOut) patienceMs = BRIEF_PATIENCE_MS;
     yield { violation, tookMs: performance.now() - start };
-    await pause();
+    await giveWay();
   }
 }
 
@@ -118,7 +118,7 @@ async function planWith(
   events: Plannable[],
   violations: EventPlan["violation"][],
 ): Promise<EventPlan[]> {
-  const pause = pacer();
+  const giveWay = pacer();
   const lists = new Map<string, { endpoints: string[]; placeOf: Map<string, number> }>();
   const recipients = new Map<Plannable, Recipients>();
   for (const slice of slicesOf([...groupBy(events, subjectKey).values()], SUBJECTS_PER_READ)) {
@@ -134,12 +134,12 @@ async function planWith(
         getOrAdd(placeOf, id, () => endpoints.push(id) - 1),
       );
       const isFiltered = lanes.some((lane) => lane.has_filter);
-      const passing = isFiltered ? await match(db, lanes, alike, pause) : [];
+      const passing = isFiltered ? await match(db, lanes, alike, giveWay) : [];
       for (const [index, event] of alike.entries()) {
         const places = passing[index]?.map((lane) => subscribed[lane] as number) ?? subscribed;
         recipients.set(event, { endpoints, places, isFiltered });
       }
-      await pause();
+      await giveWay();
     }
   }
   return events.map((event, index) => ({

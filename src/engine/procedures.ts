@@ -7,7 +7,7 @@ import type { Call, CallKind, Perform } from "../store/backend.ts";
 import { findAccount, listAccounts } from "../store/config/accounts.ts";
 import { catalogModules, listEventTypes } from "../store/config/catalog.ts";
 import { findEndpoint } from "../store/config/endpoints.ts";
-import { countPauses, readPauses } from "../store/config/pauses.ts";
+import { countPauses, readPausedMs, readPauses } from "../store/config/pauses.ts";
 import { readProfiles } from "../store/config/profiles.ts";
 import {
   keyCheck,
@@ -135,6 +135,7 @@ export const PROCEDURES = {
     lookOut,
     readCancellations,
     readPauses,
+    readPausedMs,
     ownedLanes,
     nodeLoads,
     readLanes,

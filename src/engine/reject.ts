@@ -2,6 +2,7 @@
 // refuse. So one that cannot be published is kept aside, and the operator is told.
 
 import { givenKey } from "../rules/idempotency-keys.ts";
+import { rejectionTag } from "../rules/notices.ts";
 import type { Reason } from "../rules/refusal.ts";
 import { ensureAccounts } from "../store/config/accounts.ts";
 import type { Db } from "../store/db.ts";
@@ -36,6 +37,7 @@ export async function rejectEvents(db: Db, rejections: Rejection[], now: number)
   await db.insertAll("rejected_events", rows);
   const notices = rows.map(({ id, account, type, reason, detail }) => ({
     type: "event.rejected",
+    tags: [rejectionTag(id)],
     data: {
       account,
       event_id: id,

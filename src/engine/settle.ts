@@ -111,10 +111,9 @@ async function recordHealth(db: Db, targets: Target[], now: number): Promise<voi
   );
   await db.updateAll(
     "endpoints",
-    targets.map(({ id, failing_since, paused_ms, warned, lost_module }) => ({
+    targets.map(({ id, failing_since, warned, lost_module }) => ({
       id,
       failing_since,
-      paused_ms,
       warned,
       lost_module,
       updated_at: now,

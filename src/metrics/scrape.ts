@@ -70,6 +70,11 @@ export function scraper({ activity, engine, clock, clockCheck, settings }: Sourc
       "How far this node's clock is ahead of the database's.",
       writability && clockCheck.skewMs / SECOND,
     );
+    gauge(
+      "relay_oldest_pause_age_seconds",
+      "How long the oldest pause has lasted, whoever made it.",
+      pauses && (now - Math.min(now, ...pauses.map(({ since }) => since))) / SECOND,
+    );
     if (pauses) storage.registerMetric(pauseGauge(pauses));
     return Registry.merge([activity.registry, storage, processMetrics]).metrics();
   };
@@ -80,7 +85,7 @@ function pauseGauge(counts: PauseCount[]): Gauge {
   const gauge = new Gauge({ name: "relay_pauses", help: "Pauses in force.", labelNames, registers: [] });
   for (const scope of PAUSE_SCOPES) gauge.set({ scope, paused_by: "operator" }, 0);
   gauge.set({ scope: "endpoint", paused_by: "customer" }, 0);
-  for (const { count, ...labels } of counts) gauge.set(labels, count);
+  for (const { scope, paused_by, count } of counts) gauge.set({ scope, paused_by }, count);
   return gauge;
 }
 

@@ -6,17 +6,12 @@ import { ERASED } from "../rules/erased.ts";
 import { givenKey, storedKey } from "../rules/idempotency-keys.ts";
 import { newId } from "../rules/ids.ts";
 import { notFound, Refusal } from "../rules/refusal.ts";
-import { fitting, idsOf } from "../runtime/collections.ts";
+import { idsOf } from "../runtime/collections.ts";
 import type { LoggedEvent } from "../store/log/events.ts";
+import { eraseEvent } from "./erase-event.ts";
 import type { Context, Handlers } from "./handler.ts";
 import { whichAreOnTheWire } from "./on-the-wire.ts";
 import { idempotencyKeyOf, once } from "./once.ts";
-
-/** Each read sorts all of an event's deliveries, and resends can make any number of those. */
-const DELIVERIES_PER_READ = 10_000;
-
-/** A publish that waits behind one step waits only a few milliseconds. */
-const ATTEMPTS_PER_STEP = 250;
 
 export const eventHandlers: Handlers<typeof EVENT_ROUTES> = {
   async "POST /admin/v1/events"(context, { body, header }) {
@@ -73,14 +68,7 @@ export const eventHandlers: Handlers<typeof EVENT_ROUTES> = {
   },
 
   async "DELETE /admin/v1/events/{id}"(context, { params: { id } }) {
-    const { engine, view, duties } = context;
-    const event = await engine.findEvent(view, id);
-    const rejected = event ? undefined : await engine.findRejectedEvent(view, id);
-    if (event) await erase(context, event);
-    else if (rejected)
-      await engine.as(rejected.account).eraseRejectedEvent({ id, account: rejected.account });
-    else throw notFound("event");
-    duties.scrub.nudge();
+    await eraseEvent(context, id);
   },
 
   "GET /admin/v1/rejected_events": ({ engine, view }, { query }) =>
@@ -105,24 +93,6 @@ async function publish({ publisher, now }: Context, events: z.output<typeof NewE
       created_at: now,
     })),
   );
-}
-
-async function erase(context: Context, { id, account, module }: LoggedEvent): Promise<void> {
-  const engine = context.engine.as(account);
-  const cancelled = await engine.eraseEvent({ id, account, module }, context.now);
-  context.activity.countCancelled(cancelled.length);
-  for (let after: string | undefined = ""; after !== undefined; ) {
-    const deliveries: { id: string; size: number }[] = await engine.attemptedDeliveries(
-      id,
-      after,
-      DELIVERIES_PER_READ,
-    );
-    after = deliveries[DELIVERIES_PER_READ - 1]?.id;
-    while (deliveries.length > 0) {
-      const slice = deliveries.splice(0, fitting(deliveries, ATTEMPTS_PER_STEP).length);
-      await engine.eraseResponses(idsOf(slice));
-    }
-  }
 }
 
 /** The application made its keys from whatever it liked, so a customer can look one up, but is not shown any. */

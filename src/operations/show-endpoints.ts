@@ -1,12 +1,12 @@
 import { roomIn } from "../rules/credentials.ts";
 import { disablesAt } from "../rules/health.ts";
 import { resolveProfile } from "../rules/profiles.ts";
+import { showSubscriber } from "../rules/withholding.ts";
 import { idsOf } from "../runtime/collections.ts";
 import type { Endpoint } from "../store/config/endpoints.ts";
 import { sightOf } from "./gate.ts";
 import type { Context } from "./handler.ts";
 import { showPauses } from "./pauses.ts";
-import { showSubscriber } from "./subscribers.ts";
 
 /** Endpoints as this caller sees them, with what follows from their profiles and subscribers. */
 export async function showEndpoints(context: Context, endpoints: Endpoint[]) {
@@ -20,12 +20,14 @@ export async function showEndpoint(context: Context, endpoint: Endpoint) {
 async function presenter(context: Context, endpoints: Endpoint[]) {
   const { engine } = context;
   const ids = idsOf(endpoints);
+  const failing = idsOf(endpoints.filter((endpoint) => endpoint.failing_since !== null));
   const pausable = ({ account, id }: Endpoint) => ({ account, endpoint_id: id });
-  const [sight, withheld, profiles, pausesOf] = await Promise.all([
+  const [sight, withheld, profiles, pausesOf, pausedMs] = await Promise.all([
     sightOf(context, ids),
     engine.readWithheld(ids),
     engine.readProfiles(),
     showPauses(context, endpoints.map(pausable)),
+    failing.length > 0 ? engine.readPausedMs(failing) : undefined,
   ]);
   return (endpoint: Endpoint) => {
     const restricted = sight.isRestricted(endpoint.id);
@@ -43,7 +45,10 @@ async function presenter(context: Context, endpoints: Endpoint[]) {
       subscriber: showSubscriber(endpoint),
       status: endpoint.disabled_reason ? ("disabled" as const) : ("enabled" as const),
       withheld: withheld.get(endpoint.id) ?? null,
-      disables_at: profile && isSending ? disablesAt(endpoint, profile) : null,
+      disables_at:
+        profile && isSending
+          ? disablesAt({ ...endpoint, paused_ms: pausedMs?.get(endpoint.id) ?? 0 }, profile)
+          : null,
       signatures: roomIn(profile?.format ?? "standard"),
     };
   };

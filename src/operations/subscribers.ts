@@ -37,11 +37,6 @@ export async function subscriberAfter(
   return target && firstUnread(target.modules, needed) !== undefined ? subscriberOf(caller) : undefined;
 }
 
-export function showSubscriber({ subscriber_key: key, subscriber_member: member }: Endpoint) {
-  if (key !== null) return { type: "api_key" as const, id: key };
-  return member === null ? null : { type: "member" as const, id: member };
-}
-
 function sameSet(a: string[], b: string[]): boolean {
   return a.every((item) => b.includes(item)) && b.every((item) => a.includes(item));
 }

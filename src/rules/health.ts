@@ -15,7 +15,10 @@ export interface Health {
   disabled_reason: DisabledReason | null;
 }
 
-export const HEALTHY: Health = { failing_since: null, paused_ms: 0, warned: false, disabled_reason: null };
+/** As an endpoint's own row has it. */
+export const NOT_FAILING = { failing_since: null, warned: false, disabled_reason: null };
+
+export const HEALTHY: Health = { ...NOT_FAILING, paused_ms: 0 };
 
 /**
  * An endpoint's health after an attempt. It is judged here and never by a timer, so that silence

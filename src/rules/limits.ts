@@ -24,6 +24,6 @@ export const LIMITS = {
   responseBytes: 2048,
   searchLength: 255,
   requestsPerSecond: 200,
-  /** Entries in the audit log that one account's own keys and sign-ins can cause. */
+  /** Entries in the audit log that one account can cause before its API keys are refused. */
   changesPerDay: 100_000,
 } as const;

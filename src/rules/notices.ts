@@ -14,6 +14,9 @@ export type Notice =
 export const REJECTION_REASONS = ["schema_violation", "idempotency_conflict"] as const;
 export type RejectionReason = (typeof REJECTION_REASONS)[number];
 
+/** The notice of a rejection can quote a key of the event's data, so an erasure must be able to find it. */
+export const rejectionTag = (eventId: string) => `rejected:${eventId}`;
+
 /** A notice as a mail tells it. */
 export type MailedNotice = EndpointMail | LeakMail;
 

@@ -52,3 +52,12 @@ export function withheldFrom(
   const getsSome = reached.includes("*") ? read.size > 0 : modules.length < reached.length;
   return { reason: "modules_missing", events: getsSome ? "some" : "all", modules };
 }
+
+/** As the API shows it, where a key's member is not for everyone to know. */
+export function showSubscriber({
+  subscriber_key: key,
+  subscriber_member: member,
+}: Pick<SubscriberRow, "subscriber_key" | "subscriber_member">) {
+  if (key !== null) return { type: "api_key" as const, id: key };
+  return member === null ? null : { type: "member" as const, id: member };
+}

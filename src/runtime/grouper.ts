@@ -23,7 +23,7 @@ export interface GroupWork<In, Out> {
   /** How many groups of each sort may run at once. One, unless given. */
   atOnce?: { shared: number; apart: number };
   isCostly?(input: In): boolean;
-  /** A pause after a shared group that was not full, for work that nobody is waiting on. */
+  /** A rest after a shared group that was not full, for work that nobody is waiting on. */
   restMs?: number;
   /** An account that runs into a lock even apart lines up again, with its calls in their order, instead of failing. */
   outwaitsLocks?: boolean;

@@ -245,7 +245,10 @@ function supportTools({ id, clustered }: SchemaWords): string {
     insert into meta (name, value) select 'history_after', id from events order by id desc limit 1`;
 }
 
-/** Format 8 adds pauses, cancellations and the audit log. */
+/**
+ * Format 8 adds pauses, cancellations and the audit log. It does not alter `endpoints`: a running node's settle holds
+ * that table while it waits for those that the earlier formats lock, so under load the upgrade would never get it.
+ */
 function incidentTools({ id, clustered }: SchemaWords): string {
   return `
     create table pauses (
@@ -254,6 +257,9 @@ function incidentTools({ id, clustered }: SchemaWords): string {
     ) ${clustered};
     create index pauses_by_endpoint on pauses (endpoint_id) where endpoint_id > '';
     create index pauses_by_time on pauses (paused_at);
+    create table paused_time (
+      endpoint_id ${id} primary key, failing_since bigint not null, paused_ms bigint not null
+    ) ${clustered};
 
     create table cancellations (
       delivery_id ${id} primary key, endpoint_id ${id} not null, node ${id} not null, version integer not null,
@@ -275,8 +281,7 @@ function incidentTools({ id, clustered }: SchemaWords): string {
     create table audit_use (account ${id} primary key, day integer not null, used bigint not null) ${clustered};
 
     alter table sign_ins add column staff text;
-    alter table sign_ins add column staff_role text;
-    alter table endpoints add column paused_ms bigint not null default 0`;
+    alter table sign_ins add column staff_role text`;
 }
 
 /** Brings the schema up to date. The caller holds a transaction, and a lock against other nodes. */

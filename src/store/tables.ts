@@ -48,6 +48,8 @@ export interface Tables {
   endpoint_history: { endpoint_id: string; fact: string; at: number; last_event: string; was: boolean };
   /** Those of accounts and endpoints; see config/pauses.ts for the service's. */
   pauses: Pause;
+  /** How much of an endpoint's spell of failures was paused. It counts only for the spell that it names. */
+  paused_time: { endpoint_id: string; failing_since: number; paused_ms: number };
   /** Endpoints whose deliveries are still being erased. */
   deleted_endpoints: { id: string; account: string };
   nodes: { id: string; stopping: boolean; expires_at: number };
@@ -167,7 +169,7 @@ export interface MailRow {
   due_at: number;
 }
 
-interface EndpointRow extends Health {
+interface EndpointRow extends Omit<Health, "paused_ms"> {
   id: string;
   account: string;
   external_id: string | null;

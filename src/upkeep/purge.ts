@@ -5,9 +5,9 @@ import type { Engine } from "../engine/engine.ts";
 import { MINUTE, SECOND } from "../rules/duration.ts";
 import type { Clock } from "../runtime/clock.ts";
 import type { DutyWork } from "../runtime/duty.ts";
-import type { PurgePlace } from "../store/log/purge.ts";
 import { SLICE_ROWS } from "../store/log/slices.ts";
 import type { ClockCheck } from "./clock-check.ts";
+import { Passes } from "./passes.ts";
 
 /** The purge trails the API by this much, so that a resend at the last moment still finds its event. */
 export const PURGE_LAG_MS = 5 * SECOND;
@@ -43,7 +43,7 @@ export function purges(
     table: "events" | "deliveries",
     purgeSlice: PurgeServices["engine"]["purgeEvents"],
   ): DutyWork {
-    let place: PurgePlace;
+    const passes = new Passes(table === "events" ? "evt" : "dlv");
     let paidFor = 0;
     return {
       name: `purge ${table}`,
@@ -51,10 +51,11 @@ export function purges(
       async step() {
         const time = await times();
         if (!time) return false;
-        const owed = place === undefined ? 0 : activity.rowsWritten[table] - paidFor;
+        const owed = passes.isUnderWay ? activity.rowsWritten[table] - paidFor : 0;
         paidFor = activity.rowsWritten[table];
-        place = await purgeSlice(time.cutoff, place ?? "", Math.min(SLICE_ROWS + owed, MOST_ROWS));
-        return place !== undefined;
+        const rows = Math.min(SLICE_ROWS + owed, MOST_ROWS);
+        passes.reach(await purgeSlice(time.cutoff, passes.place(time.now), rows), time);
+        return passes.isUnderWay;
       },
     };
   }

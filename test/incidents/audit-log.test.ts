@@ -46,8 +46,7 @@ describe.each(databases)("on %s", (database) => {
         target_id: endpoint.id,
         changes: {
           url: { from: receiver.url, to: wrong.url },
-          subscriber_member: { from: null, to: "ana" },
-          subscriber_key: { from: null, to: key.id },
+          subscriber: { from: null, to: { type: "api_key", id: key.id } },
         },
       },
     ]);
@@ -208,7 +207,7 @@ describe.each(databases)("on %s", (database) => {
     expect(await logOf(client, { target_id: "dlv_1", limit: 250 })).toHaveLength(5100);
   });
 
-  test("an account's own changes stop at the daily limit, but for ending a key", async () => {
+  test("a key's changes stop at the daily limit, and its owner can still undo them", async () => {
     const relay = await startAccess({ database });
     await relay.putMember("ana");
     const key = await relay.createKey("ana");
@@ -229,6 +228,8 @@ describe.each(databases)("on %s", (database) => {
       description: "Last",
     });
     await owner.apiKeys.rotate(key.id, { mode: "stop_now" });
+    await relay.query(`update audit_use set used = ${2 * LIMITS.changesPerDay}`);
+    await expect(owner.endpoints.rotateSecret(id)).rejects.toMatchObject({ status: 429 });
     await owner.apiKeys.revoke(key.id);
 
     relay.clock.advance(DAY);

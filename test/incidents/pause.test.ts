@@ -167,6 +167,9 @@ describe.each(databases)("on %s", (database) => {
     expect(await run("pause --account acne")).toMatchObject(refused("No such account"));
     for (const flag of ["--account", "--endpoint"])
       expect(await run(["pause", flag, ""])).toMatchObject(refused(flag));
+    expect(await cli({ ...remote(relay), RELAY_ACCOUNT: ACCOUNT })("pause")).toMatchObject(
+      refused("RELAY_ACCOUNT is set"),
+    );
     expect(await operator.service.get()).toEqual({ paused: false, pauses: [] });
   });
 

@@ -183,6 +183,19 @@ describe.each(databases)("on %s", (database) => {
     ]);
   });
 
+  test("a delivery of an erased event that is queued all the same is closed, and holds up no line", async () => {
+    const { relay, endpoint, receiver } = await setUp(database, [], { ordered: true, paused: true });
+    const { id } = await relay.publish();
+    await relay.publish({ data: "next" });
+    await relay.stop();
+    await relay.query(`update events set data = '' where id = '${id}'`);
+    const restarted = await startRelay({ storage: relay.storage });
+    await connect(restarted).endpoints.update(endpoint.id, { paused: false });
+    await restarted.waitForDelivery({ event_id: id, error: "cancelled" });
+    await receiver.received();
+    expect(dataAt(receiver)).toEqual(["next"]);
+  });
+
   test("an erasure reaches more responses than one step takes", async () => {
     const { relay, endpoint } = await setUp(database, [{ status: 200, body: "Zyxomma" }]);
     const { id, event_id } = await firstAttempt(relay);
@@ -234,15 +247,24 @@ describe.runIf(databases.includes("postgres"))("with PostgreSQL", () => {
   test("relay.publish() takes an erased event's key as a repeat, and a tag finds rejected events to erase", async () => {
     const { relay, app, receiver } = await setUpTransaction();
     const event = { ...EVENT, idempotency_key: "k", tags: ["user:7"] };
-    await connect(relay).eventTypes.put("strict", { enforce_schema: true, schema: { type: "string" } });
+    await connect(relay).eventTypes.put("strict", {
+      enforce_schema: true,
+      schema: { additionalProperties: false },
+    });
     const id = await publishInTransaction(app, event);
-    await publishInTransaction(app, { ...event, type: "strict", idempotency_key: "other" });
+    await publishInTransaction(app, {
+      ...event,
+      type: "strict",
+      data: { Zyxomma: 1 },
+      idempotency_key: "other",
+    });
     await drained(relay);
     expect(await cli(remote(relay))("events erase --tag user:7 --yes")).toMatchObject(
       said(/^Erased 2 events/),
     );
     expect(await publishInTransaction(app, event)).toBe(id);
-    for (const table of ["outbox", "rejected_events"]) await emptied(relay, table);
+    await emptied(relay, "outbox");
+    expect((await allRows(relay)).filter((row) => row.includes("Zyxomma"))).toEqual([]);
     expect(receiver.requests).toHaveLength(1);
   });
 });

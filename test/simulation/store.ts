@@ -143,7 +143,7 @@ export class Store {
   }
 
   lookOut() {
-    return { isServicePaused: false, lastPausedAt: null, cancellations: [] };
+    return { isServicePaused: false, newPauses: [], cancellations: [] };
   }
 
   // Ownership

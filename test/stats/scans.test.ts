@@ -3,6 +3,7 @@
 import { join } from "node:path";
 import { sql } from "kysely";
 import { expect, onTestFinished, test, vi } from "vitest";
+import { listAuditLog } from "../../src/engine/list-audit-log.ts";
 import { stepsOf, UTC } from "../../src/rules/chart-steps.ts";
 import { HOUR } from "../../src/rules/duration.ts";
 import { firstIdAt } from "../../src/rules/ids.ts";
@@ -33,6 +34,34 @@ const MOST_ROWS = 1000;
 const limit = 5;
 
 type Meter = (read: (db: Db) => Promise<unknown>) => Promise<number>;
+
+test.each(databases)(
+  "on %s, a page of the audit log reads little, also of a target that accounts share",
+  async (database) => {
+    const log = await unevenLog(database, 10);
+    const rarely = (rare: string, common: string) => `case when n <= 3 then '${rare}' else '${common}' end`;
+    await sql
+      .raw(`${numbersUpTo(SIZE)} insert into audit_log
+    select '${firstIdAt("aud", NOW)}' || (10000000000000 + n), ${rarely("quiet", "busy")}, ${rarely("member.created", "member.updated")},
+      'admin', 'operator', null, ${rarely("dana", "eli")}, null, '[]', 0, '{}' from numbers`)
+      .execute(log.db.sql);
+    const rowsRead = database === "sqlite" ? sqliteMeter(log) : await postgresMeter(log);
+    const caller = { ...OPERATOR, kind: "operator", webhooks: "write", readOnly: false } as const;
+    const searches = [
+      ...[{}, { target_id: "admin" }, { actor: "dana" }].map((filter) => ["quiet", filter] as const),
+      ...[{}, { target_id: "admin" }, { actor: "dana" }, { action: "member.created" }].map(
+        (filter) => [null, filter] as const,
+      ),
+    ];
+    for (const [account, filter] of searches) {
+      for (const cursor of [undefined, firstIdAt("aud", NOW + 1)]) {
+        const read = (db: Db) =>
+          listAuditLog(db, { ...OPERATOR, account }, caller, { ...filter, cursor, limit });
+        expect.soft(await rowsRead(read), JSON.stringify([account, filter, cursor])).toBeLessThan(MOST_ROWS);
+      }
+    }
+  },
+);
 
 test.each(databases)(
   "on %s, no search reads more than a small part of a long history",

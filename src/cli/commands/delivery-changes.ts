@@ -1,4 +1,4 @@
-import { setTimeout as pause } from "node:timers/promises";
+import { setTimeout as sleep } from "node:timers/promises";
 import type { Delivery, Relay } from "../../client/index.ts";
 import { LARGEST_PAGE } from "../../client/listing.ts";
 import type { Query } from "../../client/types.ts";
@@ -42,7 +42,7 @@ export async function watchDeliveries(
 
   return (async function* () {
     for (;;) {
-      await pause(POLL_MS);
+      await sleep(POLL_MS);
       yield* await outlastOutages(poll);
     }
   })();

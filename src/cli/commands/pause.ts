@@ -33,7 +33,7 @@ export const resume = verb<Values>({
 });
 
 async function setPaused(
-  { relay, account, values: { endpoint } }: Call<Values>,
+  { relay, account, isAccountImplied, values: { endpoint } }: Call<Values>,
   paused: boolean,
 ): Promise<{ name: string; answer: Service }> {
   if (endpoint !== undefined) {
@@ -42,6 +42,10 @@ async function setPaused(
   }
   if (account === undefined)
     return { name: "the whole service", answer: await relay.service.put({ paused }) };
+  if (isAccountImplied)
+    throw new CliError(
+      `RELAY_ACCOUNT is set. Add --account ${account} for that account, or unset it for the whole service.`,
+    );
   // A mistyped id would otherwise create an account, and pause that.
   await relay.accounts.get(account);
   return { name: `the account ${account}`, answer: await relay.accounts.put(account, { paused }) };

@@ -52,7 +52,7 @@ export const eraseVerb = verb<Values>({
     const events = id ? [{ id }] : tagged;
     if (events.length > 0) await confirm(call, `erase the data of ${id || described(tagged)}`);
     await forEach(events, "Erasing", relay.events.erase);
-    report(call, { erased: events.map((event) => event.id) }, `Erased ${counted(events.length, "event")}.`);
+    report(call, { erased: events.map((event) => event.id) }, `Erased ${id || described(tagged)}.`);
   },
 });
 
@@ -74,6 +74,7 @@ async function namesIn(listing: Listing<Named>): Promise<Named[]> {
 
 /** One tag can mean different things in different accounts, so whoever confirms is told of those. */
 function described(events: Named[]): string {
+  if (events.length === 0) return "no events: none has this tag";
   const accounts = new Set(events.map((event) => event.account));
   const where = accounts.size === 1 ? `the account ${[...accounts]}` : counted(accounts.size, "account");
   return `${counted(events.length, "event")} in ${where}`;

@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { json } from "node:stream/consumers";
-import { setTimeout as pause } from "node:timers/promises";
+import { setTimeout as sleep } from "node:timers/promises";
 import { SECOND } from "../../rules/duration.ts";
 
 export type Temper = "healthy" | "flaky" | "slow" | "gone";
@@ -39,7 +39,7 @@ export async function startSampleReceiver() {
       const temper = tempers.get(request.url?.slice(1) ?? "");
       const webhook = (await json(request)) as Webhook;
       const { status, body, afterMs } = temper?.(webhook) ?? { status: 404, body: "Not found", afterMs: 0 };
-      await pause(afterMs, undefined, { ref: false });
+      await sleep(afterMs, undefined, { ref: false });
       response.writeHead(status).end(body);
     } catch {
       response.writeHead(400).end("Not a webhook");

@@ -10,7 +10,7 @@ export interface Forwarding {
   secret: string;
   report: Report;
   /** Between tries. */
-  pause: () => Promise<void>;
+  rest: () => Promise<void>;
 }
 
 /** Twice the standard profile's, for a development server that compiles on its first request. */
@@ -21,7 +21,7 @@ const SUSPICIOUS_DROPS = 3;
 /** Sends one event, and waits for the local server for as long as it is down. */
 export async function forward(
   event: Event,
-  { target, format, secret, report, pause }: Forwarding,
+  { target, format, secret, report, rest }: Forwarding,
 ): Promise<void> {
   const { id, type, account } = event;
   const content = { id, type, created_at: Date.parse(event.created_at), data: event.data.text };
@@ -42,7 +42,7 @@ export async function forward(
       return report({ kind: "reply", id, ok: isAccepted(reply), status, detail });
     }
     if (!isDown) report({ kind: "target_down", url: target.href, reason: detail });
-    await pause();
+    await rest();
   }
 }
 

@@ -9,14 +9,14 @@ const SILENCE_MS = 1500;
 export async function listPatiently(
   relay: Relay,
   query: EventQuery,
-  { report, pause }: { report: Report; pause: () => Promise<void> },
+  { report, rest }: { report: Report; rest: () => Promise<void> },
 ): Promise<Page<Event>> {
   let isDown = false;
   const markDown = (reason: string) => {
     if (!isDown) report({ kind: "relay_down", reason });
     isDown = true;
   };
-  for (; ; await pause()) {
+  for (; ; await rest()) {
     const silence = setTimeout(markDown, SILENCE_MS, "Relay is not answering.");
     try {
       const page = await relay.events.list(query);

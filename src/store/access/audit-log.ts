@@ -15,15 +15,17 @@ export function readEntryHeads(
   limit: number,
 ) {
   let entries = db.sql
-    .selectFrom("audit_log")
+    .selectFrom(
+      lead && account !== null ? db.indexedBy("audit_log", "audit_by_target_in_account") : "audit_log",
+    )
     .select(["id", "action", "target_id", "member", "modules", "actor"])
     .select(sql<number>`${db.bytesIn("changes")}`.as("size"))
     .where(idsWithin(range));
-  if (lead) entries = alongIndex(entries, lead[0], lead[1], () => sql`true`);
-  if (account !== null)
-    entries = lead
-      ? entries.where("account", "=", account)
-      : alongIndex(entries, "account", account, () => sql`true`);
+  for (const [column, value] of [
+    ...(lead ? [lead] : []),
+    ...(account === null ? [] : [["account", account] as const]),
+  ])
+    entries = alongIndex(entries, column, value, () => sql`true`);
   return entries.orderBy("id", "desc").limit(limit).execute();
 }
 

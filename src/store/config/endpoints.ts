@@ -1,5 +1,5 @@
 import { type Insertable, type Selectable, sql } from "kysely";
-import { type DisabledReason, HEALTHY } from "../../rules/health.ts";
+import { type DisabledReason, NOT_FAILING } from "../../rules/health.ts";
 import { idsOf } from "../../runtime/collections.ts";
 import type { Db } from "../db.ts";
 import { dueBy, reviseLanes } from "../queue/lanes.ts";
@@ -58,14 +58,14 @@ export async function disableEndpoints(db: Db, ids: string[], reason: DisabledRe
 /** The lane must be locked. */
 export async function enableEndpoint(db: Db, id: string, now: number): Promise<void> {
   noteStatusChange(db, [id], now);
-  await setEndpoint(db, id, { ...HEALTHY, disabled_at: null });
+  await setEndpoint(db, id, { ...NOT_FAILING, disabled_at: null });
   await reviseLanes(db, [id], { enabled: true });
 }
 
 /** The lanes must be locked. The endpoints and their secrets go at once, and their deliveries are hidden. */
 export async function removeEndpoints(db: Db, account: string, ids: string[]): Promise<void> {
   await reviseLanes(db, ids);
-  for (const table of ["subscriptions", "lanes", "unordered_lanes"] as const) {
+  for (const table of ["subscriptions", "lanes", "unordered_lanes", "paused_time"] as const) {
     db.send(db.sql.deleteFrom(table).where(db.oneOf("endpoint_id", ids)));
   }
   db.send(db.sql.deleteFrom("pauses").where("account", "=", account).where(db.oneOf("endpoint_id", ids)));

@@ -9,6 +9,7 @@ import {
 } from "../../rules/pauses.ts";
 import { distinct } from "../../runtime/collections.ts";
 import type { Db } from "../db.ts";
+import type { Tables } from "../tables.ts";
 
 /** The service's pause is a row of `meta`, which every format has. So a backup of any format can be given one. */
 export const SERVICE_PAUSE = "paused_at";
@@ -27,7 +28,7 @@ export function isLanePaused(db: Db) {
   return sql<SqlBool>`exists ${pauses}`;
 }
 
-async function readServicePause(db: Db): Promise<Pause | undefined> {
+export async function readServicePause(db: Db): Promise<Pause | undefined> {
   const row = await servicePause(db).executeTakeFirst();
   return row && { ...SERVICE, paused_by: "operator", paused_at: Number(row.value) };
 }
@@ -82,7 +83,7 @@ export async function deletePause(db: Db, { account, endpoint_id }: Pausable): P
 export function failingWithin(db: Db, { account, endpoint_id }: Pausable) {
   return db.sql
     .selectFrom("endpoints")
-    .select(["id as endpoint_id", "account", "failing_since", "paused_ms"])
+    .select(["id as endpoint_id", "account", "failing_since"])
     .where("failing_since", "is not", null)
     .where("disabled_reason", "is", null)
     .$if(account !== "", (endpoints) => endpoints.where("account", "=", account))
@@ -91,15 +92,52 @@ export function failingWithin(db: Db, { account, endpoint_id }: Pausable) {
     .execute();
 }
 
-/** When the newest pause of an account or an endpoint began. */
-export function lastPausedAt(db: Db) {
-  return sql<number | null>`${db.sql.selectFrom("pauses").select(sql`max(paused_at)`.as("at"))}`;
+/** Keeps the service from being resumed until the transaction ends, or waits for a resume that is under way. */
+export async function holdServicePause(db: Db): Promise<void> {
+  await db.lock(servicePause(db), "meta", "key share").execute();
+}
+
+export function addPausedTime(db: Db, rows: Tables["paused_time"][]): Promise<void> {
+  const earlier =
+    "case when paused_time.failing_since = excluded.failing_since then paused_time.paused_ms else 0 end";
+  const sums = `failing_since = excluded.failing_since, paused_ms = ${earlier} + excluded.paused_ms`;
+  return db.insertAll("paused_time", rows, `on conflict (endpoint_id) do update set ${sums}`);
+}
+
+/** For a query of `endpoints`: how much of a row's present spell of failures was paused. */
+export function pausedMs(db: Db) {
+  const spell = db.sql
+    .selectFrom("paused_time")
+    .select("paused_ms")
+    .where("paused_time.endpoint_id", "=", sql.ref<string>("endpoints.id"))
+    .where("paused_time.failing_since", "=", sql.ref<number>("endpoints.failing_since"));
+  return sql<number>`coalesce(${spell}, 0)`.as("paused_ms");
+}
+
+/** By endpoint. */
+export async function readPausedMs(db: Db, endpointIds: string[]): Promise<Map<string, number>> {
+  const endpoints = db.sql
+    .selectFrom("endpoints")
+    .select(["id", pausedMs(db)])
+    .where(db.oneOf("id", endpointIds));
+  return new Map((await endpoints.execute()).map(({ id, paused_ms }) => [id, paused_ms]));
+}
+
+/** The accounts and endpoints whose pauses began after a time. */
+export function pausedSince(db: Db, time: number): Promise<Pausable[]> {
+  return db.sql
+    .selectFrom("pauses")
+    .select(["account", "endpoint_id"])
+    .where("paused_at", ">", time)
+    .execute();
 }
 
 export interface PauseCount {
   scope: PauseScope;
   paused_by: Pauser;
   count: number;
+  /** When the oldest of them began. */
+  since: number;
 }
 
 /** It leaves out those that would be zero. */
@@ -110,10 +148,12 @@ export async function countPauses(db: Db): Promise<PauseCount[]> {
       sql<PauseScope>`case endpoint_id when '' then 'account' else 'endpoint' end`.as("scope"),
       "paused_by",
       sql<number>`count(*)`.as("count"),
+      sql<number>`min(paused_at)`.as("since"),
     ])
     .groupBy(["scope", "paused_by"])
     .execute();
-  return (await readServicePause(db))
-    ? [{ scope: "service", paused_by: "operator", count: 1 }, ...counts]
+  const service = await readServicePause(db);
+  return service
+    ? [{ scope: "service", paused_by: "operator", count: 1, since: service.paused_at }, ...counts]
     : counts;
 }

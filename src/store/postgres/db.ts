@@ -38,9 +38,9 @@ export function postgresDb(connection: Pick<Connection, "query" | "send"> & { br
     async insertAll(table, rows, onConflict = "") {
       if (!rows[0]) return;
       const columns = Object.keys(rows[0]);
-      const pause = pacer();
+      const giveWay = pacer();
       for (const slice of slicesOf(rows, ROWS_PER_INSERT)) {
-        await pause();
+        await giveWay();
         connection.send(
           `insert into relay.${table} (${columns})
            select ${columns} from json_populate_recordset(null::relay.${table}, $1) ${onConflict}`,

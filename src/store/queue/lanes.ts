@@ -43,6 +43,12 @@ export async function lockLane(db: Db, endpointId: string): Promise<LockedLane |
   return lane;
 }
 
+/** Keeps a lane from being deleted, and holds up no publish or settle. */
+export function holdLane(db: Db, endpointId: string): Promise<LockedLane | undefined> {
+  const lane = db.sql.selectFrom("lanes").select(LANE_COLUMNS).where("endpoint_id", "=", endpointId);
+  return db.lock(lane, "lanes", "key share").executeTakeFirst();
+}
+
 /** For a settle: those of the lanes that the node owns, and whether each one's endpoint is failing. */
 export async function lockOwnedLanes(db: Db, node: string, ids: string[]) {
   const owned = db.sql

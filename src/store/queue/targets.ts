@@ -1,5 +1,5 @@
 import { idsOf } from "../../runtime/collections.ts";
-import { isLanePaused } from "../config/pauses.ts";
+import { isLanePaused, pausedMs } from "../config/pauses.ts";
 import type { Db } from "../db.ts";
 
 /** Each endpoint with its account's plan, and what its subscriber's member and key allow. */
@@ -19,7 +19,7 @@ export function readTargetRows(db: Db, endpointIds: string[]) {
   return withAccess(db, endpointIds)
     .innerJoin("lanes", "lanes.endpoint_id", "endpoints.id")
     .select(["endpoints.account", "version", "epoch", "url", "credentials", "signing"])
-    .select(["profile", "failing_since", "paused_ms", "warned", "disabled_reason", "lost_module"])
+    .select(["profile", "failing_since", pausedMs(db), "warned", "disabled_reason", "lost_module"])
     .select(["max_concurrency", "lanes.ordered", "turn", "rate_limit", isLanePaused(db).as("paused")])
     .execute();
 }

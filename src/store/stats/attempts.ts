@@ -3,6 +3,7 @@
 import { type Expression, type SqlBool, sql } from "kysely";
 import { floorTo, type Steps } from "../../rules/chart-steps.ts";
 import { groupBy, indexBy } from "../../runtime/collections.ts";
+import { pausedMs } from "../config/pauses.ts";
 import type { Db } from "../db.ts";
 import { visibleDeliveries } from "../log/conditions.ts";
 import type { RollupSums } from "../tables.ts";
@@ -43,7 +44,7 @@ export async function readEndpointSums(db: Db, view: View, request: AttemptsRequ
     .selectFrom(sums.as("sums"))
     .innerJoin("endpoints", "endpoints.id", "sums.endpoint_id")
     .selectAll("sums")
-    .select(["account", "url", "profile", "failing_since", "paused_ms", "disabled_reason"])
+    .select(["account", "url", "profile", "failing_since", pausedMs(db), "disabled_reason"])
     .orderBy("failed", "desc")
     .orderBy("endpoint_id")
     .limit(most)

@@ -1,0 +1,55 @@
+// Takes the steps of engine/erase-event.ts, each in the turn of the event's account.
+
+import { OPERATOR_ACCOUNT, rejectionTag } from "../rules/notices.ts";
+import { notFound } from "../rules/refusal.ts";
+import { fitting, idsOf } from "../runtime/collections.ts";
+import type { LoggedEvent } from "../store/log/events.ts";
+import type { Context } from "./handler.ts";
+
+/** Each read sorts all of an event's deliveries, and resends can make any number of those. */
+const DELIVERIES_PER_READ = 10_000;
+
+/** A publish that waits behind one step waits only a few milliseconds. */
+const ATTEMPTS_PER_STEP = 250;
+
+export async function eraseEvent(context: Context, id: string): Promise<void> {
+  const { engine, view, duties } = context;
+  const event = await engine.findEvent(view, id);
+  const rejected = event ? undefined : await engine.findRejectedEvent(view, id);
+  if (event) await erase(context, event);
+  else if (rejected) await eraseRejected(context, rejected);
+  else throw notFound("event");
+  duties.scrub.nudge();
+}
+
+async function erase(context: Context, { id, account, module }: LoggedEvent): Promise<void> {
+  const engine = context.engine.as(account);
+  const cancelled = await engine.eraseEvent({ id, account, module }, context.now);
+  context.activity.countCancelled(cancelled.length);
+  for (let after: string | undefined = ""; after !== undefined; ) {
+    const deliveries: { id: string; size: number }[] = await engine.attemptedDeliveries(
+      id,
+      after,
+      DELIVERIES_PER_READ,
+    );
+    after = deliveries[DELIVERIES_PER_READ - 1]?.id;
+    while (deliveries.length > 0) {
+      const slice = deliveries.splice(0, fitting(deliveries, ATTEMPTS_PER_STEP).length);
+      await engine.eraseResponses(idsOf(slice));
+    }
+  }
+}
+
+/** Its notice goes first, since a repeat would no longer find the event. */
+async function eraseRejected(
+  context: Context,
+  { id, account }: { id: string; account: string },
+): Promise<void> {
+  const { engine, view } = context;
+  const notices = await engine.listEvents(
+    { ...view, account: OPERATOR_ACCOUNT },
+    { tag: rejectionTag(id), limit: 1 },
+  );
+  for (const notice of notices.data) await erase(context, notice);
+  await engine.as(account).eraseRejectedEvent({ id, account });
+}
