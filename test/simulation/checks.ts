@@ -3,12 +3,24 @@
 import type { Target } from "../../src/engine/read-lanes.ts";
 import { SECOND } from "../../src/rules/duration.ts";
 import { type Outcome, succeeded } from "../../src/rules/outcome.ts";
+import type { QueueRow } from "../../src/store/tables.ts";
 import type { Node } from "./node.ts";
 import type { Store } from "./store.ts";
 import { trueTimeOfDay } from "./time.ts";
+import { SLOWEST_MS } from "./troubles.ts";
 
 export type Check =
-  "owner" | "order" | "concurrency" | "rate" | "disabled" | "duplicate" | "ending" | "spinning";
+  | "owner"
+  | "order"
+  | "concurrency"
+  | "rate"
+  | "disabled"
+  | "paused"
+  | "cancelled"
+  | "duplicate"
+  | "ending"
+  | "resting"
+  | "spinning";
 
 export interface Violation {
   check: Check;
@@ -32,6 +44,9 @@ export interface Send {
 
 /** A node must know of an edit once it has had this long without trouble, even if the wake-up was lost. */
 const LEARNING_MS = 3 * SECOND;
+
+/** A node that has had no trouble lately must know of a pause this soon. */
+const PAUSING_MS = SECOND;
 
 /** A start that was late may shorten the next wait by this much. */
 const CATCH_UP_MS = 5;
@@ -68,7 +83,7 @@ export class Checks {
       at: performance.now(),
       node,
       nodeId: node.connection.nodeId,
-      attempts: this.#store.queue.get(id)?.attempts,
+      attempts: this.#rowOf(id)?.attempts,
       spacingMs: SECOND / Math.max(...settings.map((each) => each.rate_limit ?? Infinity)),
     };
     const earlier = this.sends.filter((each) => each.endpoint === endpoint);
@@ -77,6 +92,8 @@ export class Checks {
     this.#checkConcurrency(send, earlier, settings);
     this.#checkRate(send, earlier);
     this.#checkEnabled(send, settings);
+    this.#checkUnpaused(send);
+    this.#checkUncancelled(send);
     this.#checkDuplicate(send, earlier);
     this.sends.push(send);
     this.#loadOf(node).deliveries.add(id);
@@ -89,6 +106,21 @@ export class Checks {
     for (const id of deliveries) load.deliveries.add(id);
     if (++load.calls <= CALLS.idle + CALLS.perDelivery * load.deliveries.size) return;
     this.fail("spinning", `${node.name} made ${load.calls} calls within a second, the last to ${name}`);
+  }
+
+  /** The cancelled deliveries that lack an attempt which was made, and which no fault can have lost. */
+  lackingAttempts(): string[] {
+    return [...this.#store.cancelled]
+      .filter(([id, { row, attempts }]) => attempts === row.attempts && this.#lateSend(id))
+      .map(([id]) => id);
+  }
+
+  /** The run is over, so it is known which attempts a fault may have lost. */
+  ended(): void {
+    for (const id of this.#store.cancelled.keys()) {
+      const send = this.#isOffTheWire(id) && this.#lateSend(id);
+      if (send) this.fail("cancelled", `${describe(send)} at ${send.at} ms, yet it was not on the wire`);
+    }
   }
 
   /** Limits are counted in one node's memory, and so hold only if no other node sends. */
@@ -134,11 +166,45 @@ export class Checks {
     this.fail("disabled", `${describe(send)} long after it was disabled`);
   }
 
+  #checkUnpaused(send: Send): void {
+    const { troubles } = send.node.connection;
+    const wasTroubled = troubles.hadAnySince(send.at - LEARNING_MS - SLOWEST_MS);
+    const since = wasTroubled ? troubles.lastCalm(LEARNING_MS) : send.at - PAUSING_MS;
+    if (inForceSince(this.#store.service, since).every((each) => each.paused))
+      this.fail("paused", `${describe(send)} while the service was paused`);
+    if (inForceSince(this.#store.lane(send.endpoint).revisions, since).every((each) => each.target.paused))
+      this.fail("paused", `${describe(send)} while it was paused`);
+  }
+
+  #checkUncancelled(send: Send): void {
+    if (this.#isOffTheWire(send.id))
+      this.fail("cancelled", `${describe(send)} after the answer that it was not on the wire`);
+  }
+
+  /** Whether it is cancelled, and whoever did that has been told that it is not on the wire. */
+  #isOffTheWire(id: string): boolean {
+    const question = this.#store.cancellations.get(id);
+    return question ? question.on_the_wire === false : this.#store.cancelled.has(id);
+  }
+
+  /** An attempt that was not in the log when its delivery was cancelled, although no fault had lost it. */
+  #lateSend(id: string): Send | undefined {
+    const attempts = this.#rowOf(id)?.attempts;
+    return this.sends.find(
+      (send) => send.id === id && send.attempts === attempts && !this.#mayBeUnrecorded(send),
+    );
+  }
+
+  /** A node may make the attempt that was due when the delivery was cancelled, until it hears of that. */
+  #rowOf(id: string): QueueRow | undefined {
+    return this.#store.queue.get(id) ?? this.#store.cancelled.get(id)?.row;
+  }
+
   /** A delivery may go again as a retry that is due, or if a fault kept its last attempt from being recorded. */
   #checkDuplicate(send: Send, earlier: Send[]): void {
     const last = earlier.findLast((each) => each.id === send.id);
     if (!last || this.#mayBeUnrecorded(last)) return;
-    const row = this.#store.queue.get(send.id);
+    const row = this.#rowOf(send.id);
     if (!row) this.fail("duplicate", `${describe(send)} after it had ended`);
     else if (row.attempts === last.attempts)
       this.fail("duplicate", `${describe(send)}, as ${last.node.name} had`);
@@ -156,8 +222,7 @@ export class Checks {
   #settingsKnownTo(node: Node, endpoint: string): Target[] {
     const { revisions } = this.#store.lane(endpoint);
     const since = node.connection.troubles.lastCalm(LEARNING_MS);
-    const oldest = revisions.findLastIndex((revision) => revision.at < since);
-    return revisions.slice(Math.max(0, oldest)).map((revision) => revision.target);
+    return inForceSince(revisions, since).map((revision) => revision.target);
   }
 
   #loadOf(node: Node) {
@@ -167,6 +232,11 @@ export class Checks {
     this.#loads.set(node, load);
     return load;
   }
+}
+
+function inForceSince<Revision extends { at: number }>(revisions: Revision[], since: number): Revision[] {
+  const oldest = revisions.findLastIndex((revision) => revision.at < since);
+  return revisions.slice(Math.max(0, oldest));
 }
 
 export function describe({ node, id, endpoint }: Send): string {

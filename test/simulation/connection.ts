@@ -25,6 +25,9 @@ export interface Network {
 /** Is told of each call, with the deliveries that it names. */
 type OnCall = (name: string, deliveries: string[]) => void;
 
+/** On PostgreSQL each statement of a read sees what has been committed by the time that it starts. */
+const BETWEEN_STATEMENTS_MS = 15;
+
 const NEVER = () => new Promise<never>(() => {});
 
 export class Connection {
@@ -61,16 +64,20 @@ export class Connection {
       reapNodes: () => this.#call("reapNodes", () => store.reapNodes()),
       freeOrphanedLanes: () => this.#call("freeOrphanedLanes", () => store.freeOrphanedLanes()),
       nodeLoads: (ms) => this.#call("nodeLoads", () => store.nodeLoads(ms)),
-      lookOut: () => this.#call("lookOut", () => store.lookOut()),
+      lookOut: (node) => this.#call("lookOut", () => store.lookOut(node)),
+      answerCancellations: (ids, underWay) =>
+        this.#call("answerCancellations", () => store.answerCancellations(ids, underWay), ids),
       claimLanes: (node, horizon) => this.#call("claimLanes", () => store.claimLanes(node, horizon)),
       ownedLanes: (node) => this.#call("ownedLanes", () => store.ownedLanes(node)),
       releaseLanes: (node, ids, horizon) =>
         this.#call("releaseLanes", () => store.releaseLanes(node, ids, horizon)),
       passLanes: (node, ids, to) => this.#call("passLanes", () => store.passLanes(node, ids, to)),
       readLanes: (node, requests) =>
-        this.#call("readLanes", () => {
+        this.#call("readLanes", async () => {
           if (this.#anyHas("poisoned readLanes", requests)) throw new Error("A lane is poisoned");
-          return store.readLanes(node, requests);
+          const windows = store.readWindows(requests);
+          await sleep(this.#network.random.between(1, BETWEEN_STATEMENTS_MS));
+          return store.readLanes(node, requests, windows);
         }),
       readEvents: (ids) =>
         this.#call(
@@ -118,14 +125,14 @@ export class Connection {
     );
   }
 
-  async #call<T>(name: string, transaction: () => T, deliveries: string[] = []): Promise<T> {
+  async #call<T>(name: string, transaction: () => T | Promise<T>, deliveries: string[] = []): Promise<T> {
     if (this.#isClosed) return NEVER();
     this.#onCall(name, deliveries);
     await sleep(this.#delay());
     let wakeups: Wakeup[] = [];
     try {
       this.#failIfTroubled();
-      const result = transaction();
+      const result = await transaction();
       wakeups = this.#network.store.wakeups.splice(0);
       if (wakeups.length > 0) this.#network.broadcast(wakeups, this);
       return result;

@@ -36,6 +36,68 @@ const disable: Incident = (cluster, id) => {
   setTimeout(enable, random.between(1, random.pick([100, 8 * SECOND])));
 };
 
+export function setPause(cluster: Cluster, id: string, paused: boolean): void {
+  change(cluster, `${id} is ${paused ? "paused" : "resumed"}`, () => cluster.store.setPause(id, paused));
+}
+
+/** Some pauses outlast the storm. */
+const pause: Incident = (cluster, id) => {
+  const { random } = cluster;
+  setPause(cluster, id, true);
+  if (random.chance(0.7)) setTimeout(() => setPause(cluster, id, false), pauseLength(cluster));
+};
+
+/** A pause finds the lane with a backlog in memory. */
+const pauseBusyLane: Incident = async (cluster, id) => {
+  await publishBurst(cluster, id);
+  pause(cluster, id);
+};
+
+const pauseService: Incident = async (cluster) => {
+  const put = (paused: boolean) => {
+    change(cluster, `the service is ${paused ? "paused" : "resumed"}`, () =>
+      cluster.store.putService(paused),
+    );
+    lookOnSomeNode(cluster);
+  };
+  put(true);
+  await sleep(pauseLength(cluster));
+  put(false);
+};
+
+function pauseLength({ random }: Cluster): number {
+  return random.between(1, random.pick([100, 3 * SECOND, 8 * SECOND]));
+}
+
+/** Each cancel makes the owner read the lane, so the next of a quick series can commit in the middle of that read. */
+const cancel: Incident = async (cluster, id) => {
+  const { random, store } = cluster;
+  for (let left = random.between(1, 4); left > 0; left--) {
+    const rows = store.rowsOf(id);
+    const row = random.chance(0.4) ? rows[0] : random.pick(rows);
+    if (!row) return;
+    change(cluster, `${row.id} to ${id} is cancelled`, () => store.cancelDelivery(row));
+    lookOnSomeNode(cluster);
+    await sleep(random.between(1, 10));
+  }
+};
+
+const cancelInBusyLane: Incident = async (cluster, id) => {
+  await publishBurst(cluster, id);
+  cancel(cluster, id);
+};
+
+/** Ends while the publish is under way, or soon after. */
+async function publishBurst(cluster: Cluster, id: string): Promise<void> {
+  const { random, running } = cluster;
+  if (running.length > 0) cluster.publish(random.pick(running), Array(8).fill(id));
+  await sleep(random.between(1, random.pick([10, 300])));
+}
+
+function lookOnSomeNode({ random, running }: Cluster): void {
+  if (running.length > 0) void random.pick(running).look();
+}
+
 const changeTemper: Incident = ({ random, tempers }, id) => {
   tempers.set(id, random.pick(TEMPERS));
 };
@@ -102,7 +164,7 @@ const failOver: Incident = async (cluster, id) => {
     store.setVersion(id, version);
   }
   await sleep(ms + random.between(1, SECOND));
-  if (random.chance(0.7)) random.pick([edit, disable])(cluster, id);
+  if (random.chance(0.7)) random.pick([edit, disable, pause, cancel])(cluster, id);
 };
 
 const stepBack: Incident = (cluster) => {
@@ -115,6 +177,11 @@ export const INCIDENTS: Incident[] = [
   edit,
   edit,
   disable,
+  pause,
+  pauseBusyLane,
+  pauseService,
+  cancel,
+  cancelInBusyLane,
   changeTemper,
   replaceNode("stop"),
   replaceNode("kill"),

@@ -61,6 +61,15 @@ export class Node {
     }
   }
 
+  /** The node that took a pause or a cancel looks at once, beside its regular looks. */
+  async look(): Promise<void> {
+    try {
+      await this.#dispatcher.lookout.look();
+    } catch (error) {
+      if (!isOutage(error)) throw error;
+    }
+  }
+
   async stop(): Promise<void> {
     this.state = "stopping";
     this.stopAskedAt = performance.now();

@@ -3,6 +3,7 @@
 import { vi } from "vitest";
 import { Lane } from "../../src/dispatch/lane.ts";
 import { Lease } from "../../src/dispatch/lease.ts";
+import { Lookout } from "../../src/dispatch/lookout.ts";
 import { Pace } from "../../src/dispatch/pace.ts";
 import { Recorder } from "../../src/dispatch/recorder.ts";
 import { systemClock } from "../../src/runtime/clock.ts";
@@ -18,7 +19,18 @@ export interface PlantedFault {
 }
 
 const { allows } = Pace.prototype;
-const { endAttempt, endRead } = Lane.prototype;
+const { endAttempt, endRead, review } = Lane.prototype;
+const { look, start } = Lookout.prototype;
+const { record } = Recorder.prototype;
+
+type Reading = NonNullable<Parameters<Lane["endRead"]>[1]>;
+
+/** Has every lane take in something other than what it read. */
+function misread(change: (reading: Reading) => Reading): void {
+  vi.spyOn(Lane.prototype, "endRead").mockImplementation(function (this: Lane, request, reading, ...rest) {
+    endRead.call(this, request, reading && change(reading), ...rest);
+  });
+}
 
 export const PLANTED_FAULTS: PlantedFault[] = [
   {
@@ -63,23 +75,98 @@ export const PLANTED_FAULTS: PlantedFault[] = [
     fault: "a lane overlooks that its endpoint was disabled",
     check: "disabled",
     seed: 1,
+    plant: () => misread(({ window, target }) => ({ window, target: target && { ...target, epoch: 0 } })),
+  },
+  {
+    fault: "a lane overlooks that its endpoint is paused",
+    check: "paused",
+    seed: 1,
     plant: () =>
-      vi.spyOn(Lane.prototype, "endRead").mockImplementation(function (
-        this: Lane,
-        request,
-        reading,
-        ...rest
-      ) {
-        const target = reading?.target && { ...reading.target, epoch: 0 };
-        endRead.call(this, request, reading && { ...reading, target }, ...rest);
+      misread(({ window, target }) => ({ window, target: target && { ...target, paused: false } })),
+  },
+  {
+    fault: "a node overlooks that the service is paused",
+    check: "paused",
+    seed: 1,
+    plant() {
+      vi.spyOn(Lookout.prototype, "start").mockImplementation(function (this: Lookout) {
+        Object.defineProperty(this, "isServicePaused", { get: () => false, set() {} });
+        return start.call(this);
+      });
+    },
+  },
+  {
+    fault: "a paused lane keeps asking for its queue",
+    check: "spinning",
+    seed: 1,
+    plant: () =>
+      vi.spyOn(Lane.prototype, "endRead").mockImplementation(function (this: Lane, ...read) {
+        endRead.apply(this, read);
+        if (this.target?.paused) this.dueAt = 0;
       }),
+  },
+  {
+    fault: "a paused lane is never released",
+    check: "resting",
+    seed: 1,
+    plant: () =>
+      vi.spyOn(Lane.prototype, "review").mockImplementation(function (this: Lane) {
+        review.call(this);
+        if (this.target?.paused) this.hadWork = true;
+      }),
+  },
+  {
+    fault: "a node overlooks that the service was resumed",
+    check: "ending",
+    seed: 1,
+    plant: () =>
+      vi.spyOn(Lookout.prototype, "look").mockImplementation(async function (this: Lookout) {
+        if (!this.isServicePaused) await look.call(this);
+      }),
+  },
+  {
+    fault: "a lane takes its window to be as new as its target",
+    check: "cancelled",
+    seed: 1,
+    plant: () =>
+      misread(({ window, target }) => ({
+        window: window.map((delivery) => ({ ...delivery, version: target?.version ?? delivery.version })),
+        target,
+      })),
+  },
+  {
+    fault: "a node denies that an attempt has begun",
+    check: "cancelled",
+    seed: 1,
+    plant: () => vi.spyOn(Lane.prototype, "hasBegun").mockReturnValue(false),
+  },
+  {
+    fault: "a node never answers for what was cancelled",
+    check: "ending",
+    seed: 1,
+    plant: () => vi.spyOn(Lookout.prototype, "look").mockResolvedValue(),
+  },
+  {
+    fault: "a node drops the outcome of a cancelled delivery",
+    check: "ending",
+    seed: 1,
+    plant() {
+      const asked = vi.spyOn(Lane.prototype, "hasBegun");
+      vi.spyOn(Recorder.prototype, "record").mockImplementation(async function (
+        this: Recorder,
+        account,
+        report,
+      ) {
+        const isCancelled = asked.mock.calls.some(([id]) => id === report.id);
+        return isCancelled ? { version: 0, due_at: undefined } : record.call(this, account, report);
+      });
+    },
   },
   {
     fault: "the recorder does not wait out an outage",
     check: "duplicate",
     seed: 1,
     plant() {
-      const { record } = Recorder.prototype;
       vi.spyOn(Recorder.prototype, "record").mockImplementation(function (this: Recorder, ...report) {
         this.giveUpAfter(0);
         return record.apply(this, report);

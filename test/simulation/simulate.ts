@@ -3,7 +3,7 @@
 import { MINUTE, SECOND } from "../../src/rules/duration.ts";
 import type { Violation } from "./checks.ts";
 import { Cluster } from "./cluster.ts";
-import { INCIDENTS, LONGEST_TROUBLE_MS } from "./incidents.ts";
+import { INCIDENTS, LONGEST_TROUBLE_MS, setPause } from "./incidents.ts";
 import { Random } from "./random.ts";
 import { MILD_TEMPERS } from "./receivers.ts";
 import type { Limits, StoredLane } from "./store.ts";
@@ -13,6 +13,9 @@ const STORM_MS = 25 * SECOND;
 
 /** Time for the last trouble to end, for a lease to run out after that, and for a retry. */
 const PATIENCE_MS = LONGEST_TROUBLE_MS + 36 * SECOND;
+
+/** Longer than it takes to claim a lane and release it again. */
+const REST_MS = 5 * SECOND;
 
 export interface Run {
   violations: Violation[];
@@ -73,6 +76,7 @@ async function calm(cluster: Cluster): Promise<void> {
   const { store } = cluster;
   cluster.note("the storm is over");
   cluster.tempers.clear();
+  await rest(cluster);
 
   // What was dated before the time of day stepped back waits for that time to come again. Nothing else may.
   const isDatedAhead = (lane: StoredLane) =>
@@ -80,9 +84,27 @@ async function calm(cluster: Cluster): Promise<void> {
   await drain(cluster, (lane) => !isDatedAhead(lane));
   stepTimeOfDay(trueTimeOfDay() - Date.now());
   await drain(cluster, () => true);
+  cluster.checks.ended();
 }
 
-/** Waits until the chosen lanes are empty and no node is still stopping, for as long as there is progress. */
+/** Waits until the paused lanes have been released and are left alone, and then resumes them. */
+async function rest(cluster: Cluster): Promise<void> {
+  const { store, checks } = cluster;
+  const paused = () => [...store.lanes.values()].filter((lane) => lane.target.paused);
+  const began = performance.now();
+  for (let ownedAt = began; performance.now() - ownedAt < REST_MS && checks.violations.length === 0; ) {
+    if (cluster.running.length === 0) cluster.addNode();
+    await pass(SECOND);
+    const owned = paused().find((lane) => lane.owner);
+    if (!owned) continue;
+    ownedAt = performance.now();
+    if (ownedAt - began > PATIENCE_MS)
+      checks.fail("resting", `${owned.target.id} is paused, and still has an owner`);
+  }
+  for (const { target } of paused()) setPause(cluster, target.id, false);
+}
+
+/** Waits until the chosen lanes are empty and nothing else is unfinished, for as long as there is progress. */
 async function drain(cluster: Cluster, isChosen: (lane: StoredLane) => boolean): Promise<void> {
   const { store, checks, nodes } = cluster;
   let fewest = Infinity;
@@ -95,6 +117,10 @@ async function drain(cluster: Cluster, isChosen: (lane: StoredLane) => boolean):
         .filter((row) => isChosen(store.lane(row.endpoint_id)))
         .map((row) => `${row.id} to ${row.endpoint_id}`),
       ...nodes.filter((node) => node.state === "stopping").map((node) => `the stop of ${node.name}`),
+      ...cluster.running
+        .flatMap((node) => store.unansweredCancellations(node.connection.nodeId))
+        .map((each) => `the wait to hear whether ${each.delivery_id} is on the wire`),
+      ...checks.lackingAttempts().map((id) => `the late attempt of ${id}`),
     ];
     if (left.length === 0) return;
     if (store.queue.size < fewest) [fewest, progressAt] = [store.queue.size, performance.now()];

@@ -7,8 +7,8 @@ import type { LaneReading, LaneRequest, Target } from "../../src/engine/read-lan
 import type { Report, Settlement } from "../../src/engine/settle.ts";
 import { HEALTHY } from "../../src/rules/health.ts";
 import { groupBy } from "../../src/runtime/collections.ts";
-import type { Wakeup } from "../../src/store/db.ts";
-import type { EventRow, QueueRow } from "../../src/store/tables.ts";
+import type { Queued, Wakeup } from "../../src/store/db.ts";
+import type { CancellationRow, EventRow, QueueRow } from "../../src/store/tables.ts";
 
 export type Limits = Pick<Target, "max_concurrency" | "ordered" | "rate_limit">;
 
@@ -24,17 +24,38 @@ export interface StoredLane {
   revisions: { at: number; target: Target }[];
 }
 
+export interface Cancelled {
+  /** As it was taken from the queue. */
+  row: QueueRow;
+  /** With those that were recorded later. */
+  attempts: number;
+}
+
+/** The due time of a paused lane. */
+const NEVER = Number.MAX_SAFE_INTEGER;
+
 export class Store {
   readonly lanes = new Map<string, StoredLane>();
   readonly queue = new Map<string, QueueRow>();
   /** In the order of their commits, each with the number of revisions that its lane had by then. */
   readonly published = new Map<string, { event: Event; revisions: number }>();
+  readonly cancelled = new Map<string, Cancelled>();
+  /** By delivery. One whose lane had no owner has none. */
+  readonly cancellations = new Map<string, CancellationRow>();
+  /** Whether the service is paused, from each of these elapsed times on. */
+  readonly service = [{ at: 0, paused: false }];
   /** The nodes that were given up for dead. */
   readonly reaped = new Set<string>();
   /** Whoever runs a transaction takes these, and sends them. */
   readonly wakeups: Wakeup[] = [];
   /** Leases run on the database's own time, which does not step with the nodes' time of day. */
   readonly #nodes = new Map<string, { expiresAt: number; stopping: boolean }>();
+  /** By paused endpoint, the time of day at which it was paused. */
+  readonly #pausedAt = new Map<string, number>();
+
+  get isServicePaused(): boolean {
+    return this.service.at(-1)?.paused === true;
+  }
 
   lane(id: string): StoredLane {
     const lane = this.lanes.get(id);
@@ -79,6 +100,21 @@ export class Store {
     lane.target = { ...lane.target, version };
   }
 
+  // Pauses
+
+  setPause(id: string, paused: boolean): void {
+    const lane = this.lane(id);
+    if (lane.target.paused === paused) return;
+    if (paused) this.#pausedAt.set(id, Date.now());
+    else this.#pausedAt.delete(id);
+    this.#bringForward(lane);
+    this.#revise(lane, { paused });
+  }
+
+  putService(paused: boolean): void {
+    this.service.push({ at: performance.now(), paused });
+  }
+
   // Deliveries
 
   publish(events: Event[], claimant: Claimant): { handoffs: Handoff[] } {
@@ -104,13 +140,20 @@ export class Store {
     return { handoffs };
   }
 
-  readLanes(node: string, requests: LaneRequest[]): (LaneReading | undefined)[] {
-    return requests.map(({ endpoint_id, limit, version }) => {
+  /** The first statement of `readLanes`. Others can commit before the rest of it. */
+  readWindows(requests: LaneRequest[]): Queued[] {
+    return requests.flatMap(({ endpoint_id, limit }) =>
+      this.rowsOf(endpoint_id)
+        .slice(0, limit)
+        .map((row) => ({ ...row, version: this.lane(endpoint_id).target.version })),
+    );
+  }
+
+  readLanes(node: string, requests: LaneRequest[], windows: Queued[]): (LaneReading | undefined)[] {
+    return requests.map(({ endpoint_id, version }) => {
       const { owner, target } = this.lane(endpoint_id);
       if (owner !== node) return undefined;
-      const window = this.rowsOf(endpoint_id)
-        .slice(0, limit)
-        .map((row) => ({ ...row, version: target.version }));
+      const window = windows.filter((row) => row.endpoint_id === endpoint_id);
       return { window, target: version === target.version ? undefined : target };
     });
   }
@@ -123,8 +166,11 @@ export class Store {
     const targets = new Map(this.#ownedBy(node).map(({ target }) => [target.id, target]));
     const ledger = new Ledger(targets);
     for (const report of reports) {
+      if (!targets.has(report.endpoint_id)) continue;
+      const cancelled = this.cancelled.get(report.id);
+      if (cancelled?.attempts === report.attempts && "attempt" in report) cancelled.attempts++;
       const row = this.queue.get(report.id);
-      if (!row || !targets.has(row.endpoint_id)) continue;
+      if (!row) continue;
       this.queue.delete(row.id);
       if (row.attempts !== report.attempts) ledger.pending.set(row.id, row);
       else if ("closure" in report) ledger.close(row, report.closure, now);
@@ -142,8 +188,45 @@ export class Store {
     });
   }
 
-  lookOut() {
-    return { isServicePaused: false, newPauses: [], cancellations: [] };
+  cancelDelivery(row: QueueRow): void {
+    const { id, endpoint_id, attempts } = row;
+    const lane = this.lane(endpoint_id);
+    this.queue.delete(id);
+    this.cancelled.set(id, { row, attempts });
+    this.#bringForward(lane);
+    this.#revise(lane, {});
+    if (!lane.owner) return;
+    const question = {
+      delivery_id: id,
+      endpoint_id,
+      attempts,
+      node: lane.owner,
+      version: lane.target.version,
+    };
+    this.cancellations.set(id, { ...question, on_the_wire: null });
+  }
+
+  // The lookout
+
+  lookOut(node: string) {
+    return {
+      isServicePaused: this.isServicePaused,
+      lastPausedAt: this.#pausedAt.size > 0 ? Math.max(...this.#pausedAt.values()) : null,
+      cancellations: this.unansweredCancellations(node),
+    };
+  }
+
+  unansweredCancellations(node: string): CancellationRow[] {
+    return [...this.cancellations.values()].filter((each) => each.node === node && each.on_the_wire === null);
+  }
+
+  answerCancellations(ids: string[], underWay: string[]): void {
+    for (const id of ids) {
+      const question = this.cancellations.get(id);
+      if (question?.on_the_wire !== null) continue;
+      const wasRecorded = this.cancelled.get(id)?.attempts !== question.attempts;
+      this.cancellations.set(id, { ...question, on_the_wire: underWay.includes(id) || wasRecorded });
+    }
   }
 
   // Ownership
@@ -176,7 +259,9 @@ export class Store {
   nextDue({ target }: StoredLane): number | null {
     const [head] = this.rowsOf(target.id);
     if (!head) return null;
-    return head.epoch < target.epoch || head.attempts === 0 ? 0 : head.due_at;
+    if (head.epoch < target.epoch) return 0;
+    if (target.paused) return NEVER;
+    return head.attempts === 0 ? 0 : head.due_at;
   }
 
   // Leases
