@@ -1,11 +1,13 @@
+import { checkCancels } from "./cancels.ts";
 import { excuser } from "./duplicates.ts";
 import { checkEndings } from "./endings.ts";
-import { type Evidence, endpointOf } from "./evidence.ts";
-import { exercised } from "./exercise.ts";
+import { type CancelRoute, type Evidence, endpointOf, type Scope } from "./evidence.ts";
+import { cancelled, exercised, heldBack } from "./exercise.ts";
 import { checkGone } from "./gone.ts";
 import { checkHealth } from "./health.ts";
 import { match } from "./match.ts";
 import { checkOrder } from "./order.ts";
+import { checkPauses } from "./pauses.ts";
 import type { Finding, Rule } from "./rules.ts";
 
 export interface Verdict {
@@ -14,6 +16,10 @@ export interface Verdict {
   excused: number;
   /** Recorded failures, by the kind of receiver that caused them. */
   caused: Map<string, number>;
+  /** Deliveries that waited for the end of a pause. */
+  held: Map<Scope, number>;
+  /** Cancels that met a pending delivery. */
+  cancelled: Map<CancelRoute, number>;
 }
 
 const EXAMPLES = 5;
@@ -22,7 +28,13 @@ const EXAMPLES = 5;
 export function check(evidence: Evidence): Verdict {
   const { publishes, arrivals, log } = evidence;
   const matched = match(evidence);
-  const verdict: Verdict = { violations: new Map(), excused: 0, caused: exercised(evidence, matched) };
+  const verdict: Verdict = {
+    violations: new Map(),
+    excused: 0,
+    caused: exercised(evidence, matched),
+    held: heldBack(evidence),
+    cancelled: cancelled(evidence),
+  };
   function violate(...[rule, example, count = 1]: Finding): void {
     const found = verdict.violations.get(rule) ?? { count: 0, examples: [] };
     found.count += count;
@@ -50,6 +62,8 @@ export function check(evidence: Evidence): Verdict {
     checkEndings(evidence, matched, arrived),
     checkHealth(evidence, matched),
     checkGone(evidence, matched),
+    checkPauses(evidence),
+    checkCancels(evidence, matched),
     checkOrder(evidence, matched),
   ]) {
     for (const finding of findings) violate(...finding);
@@ -58,6 +72,9 @@ export function check(evidence: Evidence): Verdict {
   for (const id of log.strays) violate("miscounted", `${id} is one event too many`);
   if (log.pending > 0) violate("pending", "in the queue", log.pending);
   for (const [kind, count] of verdict.caused) if (count === 0) violate("unexercised", kind);
+  for (const [scope, count] of verdict.held) if (count === 0) violate("unexercised", `${scope} pauses`);
+  for (const [route, count] of verdict.cancelled)
+    if (count === 0) violate("unexercised", `cancels by ${route}`);
   for (const incident of evidence.incidents) violate("incident", incident);
   return verdict;
 }

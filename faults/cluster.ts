@@ -18,6 +18,8 @@ export const topicOf = (endpoint: number) => ({
 export class Cluster {
   readonly storage: Storage;
   readonly nodes: Node[];
+  /** By endpoint. */
+  readonly endpointIds: string[] = [];
   readonly lapses: Moment[] = [];
   readonly stops: Moment[] = [];
   readonly incidents: string[] = [];
@@ -63,13 +65,14 @@ export class Cluster {
     }
     for (const [endpoint, { kind, ordered }] of roles.entries()) {
       const { account, type } = topicOf(endpoint);
-      await api.createEndpoint({
+      const { id } = await api.createEndpoint({
         account,
         url: this.#receivers.urlOf(endpoint),
         event_types: [type],
         profile: kind,
         ordered,
       });
+      this.endpointIds.push(id);
     }
   }
 }

@@ -13,7 +13,7 @@ export const LAG_MS = 5 * SECOND;
 export const TRANSIT_MS = 1.5 * SECOND;
 
 /** A node reconnects and renews its lease within this; after a silence, each dead connection must first time out. */
-const recoveryMs = ({ kind }: Window) => (kind === "half-open" ? 20 : 5) * SECOND;
+export const recoveryMs = ({ kind }: Window) => (kind === "half-open" ? 20 : 5) * SECOND;
 
 /** A lease can run out this soon into a fault, since its last renewal came before. */
 const LAPSE_MS = 0.8 * LEASE_MS;

@@ -1,7 +1,14 @@
-// Accounts for every acknowledged event: it arrived and succeeded, or its receiver is why it did not.
+// Accounts for every acknowledged event: it arrived and succeeded, or its receiver or a cancel is why it did not.
 
 import { FEW_ATTEMPTS } from "./cast.ts";
-import { ANSWERS, byEvent, type Evidence, endpointOf, type FailedDelivery } from "./evidence.ts";
+import {
+  ANSWERS,
+  byEvent,
+  cancelsInTime,
+  type Evidence,
+  endpointOf,
+  type FailedDelivery,
+} from "./evidence.ts";
 import type { Match } from "./match.ts";
 import type { Finding } from "./rules.ts";
 
@@ -9,6 +16,7 @@ import type { Finding } from "./rules.ts";
 export function* checkEndings(evidence: Evidence, match: Match, arrived: Uint8Array): Generator<Finding> {
   const { publishes, arrivals, log, roles } = evidence;
   const failures = byEvent(log.failures);
+  const cancels = cancelsInTime(evidence);
   const wasGone = (event: number, time: number) =>
     time >= (match.firstGone.get(endpointOf(event))?.at ?? Infinity);
 
@@ -18,6 +26,7 @@ export function* checkEndings(evidence: Evidence, match: Match, arrived: Uint8Ar
   }
 
   function judgeFailed(event: number, { closure, endedAt }: FailedDelivery): Finding | undefined {
+    if (closure === "cancelled" && cancels.has(event)) return judgeCancelled(event);
     if (closure !== null) {
       if (closure === "endpoint_disabled" && wasGone(event, endedAt)) return undefined;
       return ["lost", `event ${event} was closed as ${closure} for no reason`];
@@ -26,6 +35,14 @@ export function* checkEndings(evidence: Evidence, match: Match, arrived: Uint8Ar
     const attempts = failures.get(event)?.length ?? 0;
     if (hasFewAttempts(event) && attempts === FEW_ATTEMPTS) return undefined;
     return ["misrecorded", `event ${event} was given up after ${attempts} attempts`];
+  }
+
+  /** The attempt that was on the wire may have succeeded. */
+  function judgeCancelled(event: number): Finding | undefined {
+    if (log.receipts[event] !== -1) return judgeSucceeded(event);
+    if (hasFewAttempts(event) && (failures.get(event)?.length ?? 0) > FEW_ATTEMPTS)
+      return ["misrecorded", `event ${event} had more attempts than its schedule allows`];
+    return undefined;
   }
 
   function judgeSucceeded(event: number): Finding | undefined {

@@ -123,7 +123,7 @@ export interface FailedDelivery {
 export interface Log {
   fingerprints: Uint32Array;
   deliveries: Uint8Array;
-  /** What the receiver answered to the attempt that succeeded, or -1. */
+  /** What the receiver answered to the attempt that succeeded, or -1. A cancelled delivery can have one too. */
   receipts: Int32Array;
   /** Stored events beyond one for each that was published. */
   strays: string[];
@@ -135,6 +135,42 @@ export interface Log {
   unhealthy: { endpoint: number; disabledReason: string | null }[];
   /** How many events of each type Relay raised for the operator. */
   notices: Map<string, number>;
+}
+
+export const isCancelled = ({ failed }: Log, event: number) => failed.get(event)?.closure === "cancelled";
+
+export const SCOPES = ["endpoint", "account", "service"] as const;
+
+export type Scope = (typeof SCOPES)[number];
+
+export interface Pause {
+  scope: Scope;
+  /** Those that it is over. */
+  endpoints: number[];
+  /** When it was acknowledged. */
+  from: number;
+  /** When the first try to end it began. */
+  to: number;
+}
+
+export const CANCEL_ROUTES = ["delivery", "event"] as const;
+
+export type CancelRoute = (typeof CANCEL_ROUTES)[number];
+
+/** An event has one at most. */
+export interface Cancel {
+  route: CancelRoute;
+  event: number;
+  /** When the first try began. */
+  askedAt: number;
+  answeredAt: number;
+  /** It is too late for a delivery that has ended. */
+  answer: "on the wire" | "not on the wire" | "too late";
+}
+
+/** By event, the cancels that met a pending delivery. */
+export function cancelsInTime({ cancels }: Evidence): Map<number, Cancel> {
+  return new Map(cancels.filter(({ answer }) => answer !== "too late").map((each) => [each.event, each]));
 }
 
 /** A fault as it happened, in Unix milliseconds. */
@@ -158,6 +194,8 @@ export interface Evidence {
   arrivals: Arrivals;
   overlaps: Overlap[];
   log: Log;
+  pauses: Pause[];
+  cancels: Cancel[];
   windows: Window[];
   /** When nodes said that their lease had run out. */
   lapses: Moment[];

@@ -1,11 +1,13 @@
 // What Relay concludes about an endpoint, and tells the operator, must follow from what its receiver did.
 
+import { isLate } from "./cancels.ts";
 import { TRANSIT_MS } from "./duplicates.ts";
-import { ANSWERS, type Evidence } from "./evidence.ts";
+import { ANSWERS, cancelsInTime, type Evidence, isCancelled } from "./evidence.ts";
 import type { Match } from "./match.ts";
 import type { Finding } from "./rules.ts";
 
-export function* checkHealth({ arrivals, log }: Evidence, match: Match): Generator<Finding> {
+export function* checkHealth(evidence: Evidence, match: Match): Generator<Finding> {
+  const { arrivals, log } = evidence;
   for (const { event, cause, startedAt, durationMs } of match.uncaused) {
     yield [
       "blamed",
@@ -13,19 +15,25 @@ export function* checkHealth({ arrivals, log }: Evidence, match: Match): Generat
     ];
   }
 
-  // Any other failure was followed by the success of its retry, which ends the spell.
   const exhausted = [...log.failed].flatMap(([event, { closure }]) => {
     const last = match.caused.get(event)?.at(-1);
     return closure === null && last && last.answer !== ANSWERS.gone ? last : [];
   });
+  // An attempt that is recorded after its delivery was cancelled neither begins a spell nor ends one.
+  const beforeCancels = [...cancelsInTime(evidence).values()].flatMap(
+    (cancel) => match.caused.get(cancel.event)?.filter((arrival) => !isLate(arrival, cancel)) ?? [],
+  );
+  // Any other failure was followed by the success of its retry, which ends the spell.
+  const unrecovered = [...exhausted, ...beforeCancels];
   const lastSuccessAt: number[] = [];
-  for (const [receipt, { endpoint, answer, at }] of arrivals.entries()) {
-    if (answer === ANSWERS.healthy && match.recorded[receipt]) lastSuccessAt[endpoint] = at;
+  for (const [receipt, { event, endpoint, answer, at }] of arrivals.entries()) {
+    if (answer === ANSWERS.healthy && match.recorded[receipt] && !isCancelled(log, event))
+      lastSuccessAt[endpoint] = at;
   }
 
   for (const { endpoint, disabledReason } of log.unhealthy) {
     if (match.firstGone.has(endpoint)) continue;
-    const endedFailing = exhausted.some(
+    const endedFailing = unrecovered.some(
       (last) => last.endpoint === endpoint && last.at + TRANSIT_MS >= (lastSuccessAt[endpoint] ?? 0),
     );
     if (disabledReason !== null) yield ["blamed", `endpoint ${endpoint} is disabled as ${disabledReason}`];

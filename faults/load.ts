@@ -8,11 +8,11 @@ import { seeded } from "./schedule.ts";
 
 const MOST_REQUESTS = 48;
 
-/** Then a publish is tried elsewhere, although the first node may yet commit it. */
-const ANSWER_MS = 5 * SECOND;
+/** Then a request is tried elsewhere, although the first node may yet commit it. */
+export const ANSWER_MS = 5 * SECOND;
 
-/** No run of faults keeps every node from publishing for this long. */
-const GIVE_UP_MS = 120 * SECOND;
+/** No run of faults keeps every node from answering for this long. */
+export const GIVE_UP_MS = 120 * SECOND;
 
 /** Publishes numbered events, singly and in batches, each request until it is acknowledged. */
 export class Load {
@@ -36,9 +36,18 @@ export class Load {
     };
   }
 
+  get events(): number {
+    return this.publishes.sentAt.length;
+  }
+
+  /** The share of the events that is out. */
+  get share(): number {
+    return this.#next / this.events;
+  }
+
   /** Sends events until `share` of all are out: evenly over `ms`, or as fast as they are taken if that is slower. */
   async release(share: number, ms: number): Promise<void> {
-    const [first, end, began] = [this.#next, Math.round(share * this.publishes.sentAt.length), Date.now()];
+    const [first, end, began] = [this.#next, Math.round(share * this.events), Date.now()];
     while (this.#next < end) {
       const size = this.#random() < 0.9 ? 1 : Math.ceil(this.#random() * 100);
       const events = Array.from({ length: Math.min(size, end - this.#next) }, () => this.#next++);

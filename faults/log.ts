@@ -102,7 +102,8 @@ export async function readLog(storage: Reader, events: number): Promise<Log> {
          (select count(*) from deliveries where event_id = events.id)
            + (select count(*) from queue where event_id = events.id) as deliveries,
          (select response_body from deliveries join attempts on delivery_id = deliveries.id
-          where event_id = events.id and status = 'succeeded' and response_status_code = 200 limit 1) as receipt
+          where event_id = events.id and (status = 'succeeded' or closure = 'cancelled')
+            and response_status_code = 200 limit 1) as receipt
        from events where id > '${after}' and account <> '${OPERATOR}' order by id limit ${EVENTS_PER_READ}`,
       );
     for (const { id, data, deliveries, receipt } of rows) {

@@ -3,6 +3,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { Command, InvalidArgumentError, Option } from "commander";
 import { SECOND } from "../src/rules/duration.ts";
+import { planActions } from "./actions.ts";
 import { cast } from "./cast.ts";
 import { check } from "./check.ts";
 import { Cluster } from "./cluster.ts";
@@ -10,6 +11,7 @@ import { createDisk } from "./disk.ts";
 import { Injector } from "./inject.ts";
 import { Load } from "./load.ts";
 import { drained, readLog } from "./log.ts";
+import { Operator } from "./operator.ts";
 import { startReceivers } from "./receivers.ts";
 import { figure, summary } from "./report.ts";
 import { type Plan, schedule } from "./schedule.ts";
@@ -28,7 +30,12 @@ const command = new Command("npm run faults --")
   .option("--events <count>", "events to publish", atLeast(1), 50_000)
   .option("--faults <count>", "faults to inject", atLeast(0), 16)
   .option("--gap <ms>", "average time from one fault to the next", atLeast(0), 2500)
-  .option("--seed <number>", "decides the faults, the batches and what receivers do", atLeast(0), 1)
+  .option(
+    "--seed <number>",
+    "decides the faults, pauses, cancels and batches, and what receivers do",
+    atLeast(0),
+    1,
+  )
   .option("--no-mount", "fill the disk with a file-size limit even where a tmpfs could be mounted")
   .option("--plant-loss", "make the database drop one delivery, to show that the checker notices")
   .parse();
@@ -56,6 +63,7 @@ if (options.plantLoss) await storage.plantLoss();
 const faults = schedule({ ...options, nodes });
 const load = new Load(cluster, events, seed);
 const injector = new Injector(cluster);
+const operator = new Operator(cluster, load);
 const began = Date.now();
 const elapsed = () => `${Math.round((Date.now() - began) / SECOND)} s`;
 const progress = setInterval(() => {
@@ -65,13 +73,15 @@ const progress = setInterval(() => {
   );
 }, 10 * SECOND);
 
-await injector.run(faults, load);
+await operator.open();
+await Promise.all([injector.run(faults, load), operator.run(planActions(options, roles))]);
 await load.finished();
 await drained(storage);
 await Promise.all(cluster.nodes.map((node) => node.stop()));
 clearInterval(progress);
 
 const { windows } = injector;
+const { pauses, cancels } = operator;
 const { lapses, stops, incidents } = cluster;
 const log = await readLog(storage, events);
 const evidence = {
@@ -80,6 +90,8 @@ const evidence = {
   arrivals: receivers.arrivals,
   overlaps: receivers.overlaps,
   log,
+  pauses,
+  cancels,
   windows,
   lapses,
   stops,
@@ -99,5 +111,6 @@ if (passed) {
       `${new Date(from).toISOString()} ${to - from} ms ${kind} ${node ?? "all"}\n`,
   );
   writeFileSync(join(traces, "faults.log"), lines.sort().join(""));
+  writeFileSync(join(traces, "actions.json"), JSON.stringify({ pauses, cancels }));
 }
 process.exit(passed ? 0 : 1);

@@ -1,7 +1,7 @@
 // Matches the attempts in Relay's log with the requests that receivers got.
 
 import { HANG_TIMEOUT_MS } from "./cast.ts";
-import { ANSWERS, type Arrival, byEvent, type Evidence, type Failure } from "./evidence.ts";
+import { ANSWERS, type Arrival, byEvent, type Evidence, type Failure, isCancelled } from "./evidence.ts";
 
 /** Relay's timer and its stopwatch are different clocks, and each rounds. */
 const ROUNDING_MS = 20;
@@ -13,7 +13,7 @@ export interface Match {
   caused: Map<number, Received[]>;
   /** Failed attempts that neither a receiver caused nor Relay took upon itself. */
   uncaused: Failure[];
-  /** By endpoint, the first recorded arrival that was answered with 410. */
+  /** By endpoint, the first recorded arrival that was answered with 410, unless its delivery was cancelled. */
   firstGone: Map<number, Arrival>;
 }
 
@@ -42,7 +42,11 @@ export function match({ arrivals, log }: Evidence): Match {
   const caused = misbehaved.filter(({ receipt }) => recorded[receipt]);
   const firstGone = new Map<number, Arrival>();
   for (const arrival of caused) {
-    if (arrival.answer === ANSWERS.gone && !firstGone.has(arrival.endpoint))
+    if (
+      arrival.answer === ANSWERS.gone &&
+      !firstGone.has(arrival.endpoint) &&
+      !isCancelled(log, arrival.event)
+    )
       firstGone.set(arrival.endpoint, arrival);
   }
   return { recorded, caused: byEvent(caused), uncaused, firstGone };

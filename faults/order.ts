@@ -1,9 +1,9 @@
 // An ordered endpoint has one attempt in flight at a time. If A was acknowledged before B was published,
-// B is not sent until A has succeeded or has finally failed. A repeat of A may still come after B, since
-// delivery is at least once, and like any other repeat it needs a fault to explain it.
+// B is not sent until A has succeeded, has finally failed or is being cancelled. A repeat of A may still come
+// after B, since delivery is at least once, and like any other repeat it needs a fault to explain it.
 
 import { TRANSIT_MS } from "./duplicates.ts";
-import { ANSWERS, type Evidence, eventsOf } from "./evidence.ts";
+import { ANSWERS, cancelsInTime, type Evidence, endpointOf, eventsOf } from "./evidence.ts";
 import type { Match } from "./match.ts";
 import type { Finding } from "./rules.ts";
 
@@ -29,12 +29,16 @@ function* crowdings({ overlaps, arrivals, windows }: Evidence): Generator<Findin
   }
 }
 
-function* overtakings({ publishes, arrivals, log, roles }: Evidence, { caused }: Match): Generator<Finding> {
+function* overtakings(evidence: Evidence, { caused }: Match): Generator<Finding> {
+  const { publishes, arrivals, log, roles } = evidence;
+  const cancels = cancelsInTime(evidence);
   // Receipts stand for time here, since they are in the order of arrival and never tie.
   const firstArrival = new Map<number, number>();
   const firstSuccess = new Map<number, number>();
-  for (const [receipt, { event, endpoint, answer }] of arrivals.entries()) {
+  const lines = roles.map((): { receipt: number; at: number }[] => []);
+  for (const [receipt, { event, endpoint, answer, at }] of arrivals.entries()) {
     if (!roles[endpoint]?.ordered) continue;
+    lines[endpoint]?.push({ receipt, at });
     if (!firstArrival.has(event)) firstArrival.set(event, receipt);
     if (answer === ANSWERS.healthy && !firstSuccess.has(event)) firstSuccess.set(event, receipt);
   }
@@ -43,7 +47,10 @@ function* overtakings({ publishes, arrivals, log, roles }: Evidence, { caused }:
   function releaseOf(event: number): number {
     const last = caused.get(event)?.at(-1);
     const isExhausted = last && last.answer !== ANSWERS.gone && log.failed.get(event)?.closure === null;
-    return firstSuccess.get(event) ?? (isExhausted ? last.receipt : Infinity);
+    const cancel = cancels.get(event);
+    const afterCancel = cancel && lines[endpointOf(event)]?.find(({ at }) => at >= cancel.askedAt);
+    const ending = firstSuccess.get(event) ?? (isExhausted ? last.receipt : Infinity);
+    return Math.min(ending, afterCancel?.receipt ?? Infinity);
   }
 
   const sentAt = (event: number) => publishes.sentAt[event] ?? 0;

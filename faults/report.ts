@@ -1,5 +1,5 @@
 import type { Verdict } from "./check.ts";
-import type { Evidence } from "./evidence.ts";
+import type { Cancel, Evidence } from "./evidence.ts";
 import type { Load } from "./load.ts";
 import type { Receivers } from "./receivers.ts";
 import { RULES, type Rule } from "./rules.ts";
@@ -20,6 +20,9 @@ export function summary(
   const failed = [...evidence.log.failed.values()];
   const closed = failed.filter(({ closure }) => closure !== null).length;
   const unqueued = evidence.publishes.deliveries.filter((count) => count === 0).length;
+  const { pauses, cancels } = evidence;
+  const answered = (answer: Cancel["answer"]) =>
+    figure(cancels.filter((each) => each.answer === answer).length);
   const row = (count: number, what: string) => `${figure(count).padStart(10)}  ${what}`;
   return [
     row(faults.length, `faults${tally.length > 0 ? `: ${tally.join(", ")}` : ""}`),
@@ -31,6 +34,17 @@ export function summary(
       counts.refused + counts.unanswered,
       `publishes tried again: ${figure(counts.refused)} refused, ${figure(counts.unanswered)} unanswered`,
     ),
+    ...[...verdict.held].map(([scope, count]) =>
+      row(
+        pauses.filter((pause) => pause.scope === scope).length,
+        `${scope} pauses, which held back ${figure(count)} deliveries`,
+      ),
+    ),
+    row(
+      cancels.length,
+      `cancels: ${answered("not on the wire")} not on the wire, ${answered("on the wire")} on it, ${answered("too late")} too late`,
+    ),
+    ...[...verdict.cancelled].map(([route, count]) => row(count, `deliveries cancelled by ${route}`)),
     row(evidence.arrivals.length, "arrivals"),
     row(
       hangUps.idle,
@@ -38,7 +52,7 @@ export function summary(
     ),
     row(verdict.excused, "duplicates of attempts that were unrecorded at a fault"),
     ...[...verdict.caused].map(([kind, count]) => row(count, `failed attempts caused by receivers: ${kind}`)),
-    row(failed.length, `deliveries failed, ${figure(closed)} of them closed unsent`),
+    row(failed.length, `deliveries failed, ${figure(closed)} of them cancelled or closed unsent`),
     row(unqueued, "events that made no delivery"),
     row(internal, "attempts logged as internal_error"),
     row(evidence.lapses.length, "leases lost"),

@@ -8,8 +8,10 @@ export const RULES = {
   blamed: "blamed on an endpoint that did not cause it",
   duplicated: "duplicates that no fault explains",
   unheeded: "signs that a 410 was not heeded",
+  unpaused: "sent under a pause",
+  uncancelled: "cancels that did not hold as answered",
   disordered: "out of turn at an ordered endpoint",
-  unexercised: "kinds of receiver that never got to misbehave",
+  unexercised: "kinds of receiver, pause or cancel that never had an effect",
   incident: "unexpected answers or exits",
 };
 

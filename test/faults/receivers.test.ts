@@ -1,105 +1,10 @@
 // The checker's rules for each kind of receiver.
 
-import { describe, expect, test } from "vitest";
+import { describe } from "vitest";
 import { FEW_ATTEMPTS, HANG_TIMEOUT_MS } from "../../faults/cast.ts";
-import { ANSWERS, type Failure, type Kind, type Window } from "../../faults/evidence.ts";
-import type { Rule } from "../../faults/rules.ts";
-import { arrive, broken, EVENTS, failure, fault, run } from "./evidence.ts";
-
-/** The events of endpoint 7, in the order of publishing. */
-const [A, B, C] = [7, 107, 207];
-
-/** What happens at endpoint 7, told step by step from 100 s on. Each step is logged as Relay should log it. */
-class Story {
-  readonly evidence = run(A, B, C);
-  readonly log = this.evidence.log;
-  now = 100_000;
-
-  constructor(kind: Kind, ordered = false) {
-    this.evidence.roles[7] = { kind, ordered };
-  }
-
-  /** A request that is not in the log. Returns its receipt. */
-  arrive(event: number, kind: Kind, node = 1): number {
-    return arrive(this.evidence, event, { answer: ANSWERS[kind], at: this.now++, node });
-  }
-
-  succeed(...events: number[]): this {
-    for (const event of events) this.log.receipts[event] = this.arrive(event, "healthy");
-    return this;
-  }
-
-  fail(event: number, times = 1, logged: Partial<Failure> = {}): this {
-    for (let time = 0; time < times; time++) {
-      this.log.failures.push(failure(event, "500", { receipt: this.arrive(event, "failing"), ...logged }));
-    }
-    return this;
-  }
-
-  hang(event: number, logged: Partial<Failure> = {}): this {
-    this.log.failures.push(failure(event, "timeout", { startedAt: this.now, ...logged }));
-    this.arrive(event, "hanging");
-    return this.wait(HANG_TIMEOUT_MS);
-  }
-
-  giveUp(event: number): this {
-    this.log.notices.set("delivery.failed", 1);
-    return this.close(event, null);
-  }
-
-  refuse(event: number): this {
-    this.log.failures.push(failure(event, "410", { receipt: this.arrive(event, "gone") }));
-    this.log.notices.set("endpoint.disabled", 1);
-    return this.close(event, null).mark("gone");
-  }
-
-  close(event: number, closure: string | null = "endpoint_disabled"): this {
-    this.log.failed.set(event, { closure, endedAt: this.now });
-    return this;
-  }
-
-  /** Leaves the endpoint failing, or disabled for this reason. */
-  mark(disabledReason: string | null): this {
-    this.log.unhealthy = [{ endpoint: 7, disabledReason }];
-    return this;
-  }
-
-  /** Moves the event's publish to now. */
-  publish(event: number, deliveries: number): this {
-    const { publishes } = this.evidence;
-    publishes.sentAt[event] = this.now++;
-    publishes.acknowledgedAt[event] = this.now++;
-    publishes.deliveries[event] = this.log.deliveries[event] = deliveries;
-    return this;
-  }
-
-  wait(ms: number): this {
-    this.now += ms;
-    return this;
-  }
-
-  kill(): this {
-    return this.suffer(fault("kill", 1, this.now / 1000, this.now / 1000 + 1)).wait(1000);
-  }
-
-  suffer(window: Window): this {
-    this.evidence.windows.push(window);
-    return this;
-  }
-
-  with(change: (story: this) => unknown): this {
-    change(this);
-    return this;
-  }
-}
-
-type Case = [name: string, broken: Rule[], tell: (story: Story) => Story];
-
-function stories(kind: Kind, ordered: boolean, cases: Case[]): void {
-  test.each(cases)("%s breaks %j", (_, rules, tell) => {
-    expect(broken(tell(new Story(kind, ordered)).evidence)).toEqual(rules);
-  });
-}
+import type { Failure, Window } from "../../faults/evidence.ts";
+import { failure, fault } from "./evidence.ts";
+import { A, B, C, type Story, stories } from "./story.ts";
 
 describe("at a receiver that fails", () => {
   const exhausted = (story: Story) => story.fail(A, FEW_ATTEMPTS).giveUp(A);
@@ -369,7 +274,10 @@ describe("at an ordered endpoint", () => {
     [
       "two requests in flight",
       ["disordered"],
-      (s) => s.succeed(A, B, C).with(() => s.evidence.overlaps.push([EVENTS - 3, EVENTS - 2])),
+      (s) =>
+        s
+          .succeed(A, B, C)
+          .with(() => s.evidence.overlaps.push([s.log.receipts[A] ?? -1, s.log.receipts[B] ?? -1])),
     ],
     ["a request left open by a frozen node", [], leftOpen(0, fault("freeze", 0, 100, 118))],
     ["a request left open long after a thaw", ["disordered"], leftOpen(0, fault("freeze", 0, 84, 101))],
