@@ -50,7 +50,7 @@ export const PLANTED_FAULTS: PlantedFault[] = [
   {
     fault: "a lane allows one attempt too many",
     check: "concurrency",
-    seed: 1,
+    seed: 2,
     plant: () =>
       vi.spyOn(Pace.prototype, "allows").mockImplementation(function (this: Pace, limits, elapsed) {
         return allows.call(this, { ...limits, max_concurrency: limits.max_concurrency + 1 }, elapsed);
@@ -59,7 +59,7 @@ export const PLANTED_FAULTS: PlantedFault[] = [
   {
     fault: "a node sends after its lease has run out",
     check: "owner",
-    seed: 35,
+    seed: 57,
     plant: () => vi.spyOn(Lease.prototype, "isValid", "get").mockReturnValue(true),
   },
   {
@@ -74,7 +74,7 @@ export const PLANTED_FAULTS: PlantedFault[] = [
   {
     fault: "a lane overlooks that its endpoint was disabled",
     check: "disabled",
-    seed: 1,
+    seed: 2,
     plant: () => misread(({ window, target }) => ({ window, target: target && { ...target, epoch: 0 } })),
   },
   {
@@ -87,7 +87,7 @@ export const PLANTED_FAULTS: PlantedFault[] = [
   {
     fault: "a node overlooks that the service is paused",
     check: "paused",
-    seed: 1,
+    seed: 7,
     plant() {
       vi.spyOn(Lookout.prototype, "start").mockImplementation(function (this: Lookout) {
         Object.defineProperty(this, "isServicePaused", { get: () => false, set() {} });
@@ -118,7 +118,7 @@ export const PLANTED_FAULTS: PlantedFault[] = [
   {
     fault: "a node overlooks that the service was resumed",
     check: "ending",
-    seed: 1,
+    seed: 5,
     plant: () =>
       vi.spyOn(Lookout.prototype, "look").mockImplementation(async function (this: Lookout) {
         if (!this.isServicePaused) await look.call(this);
@@ -127,7 +127,7 @@ export const PLANTED_FAULTS: PlantedFault[] = [
   {
     fault: "a lane takes its window to be as new as its target",
     check: "cancelled",
-    seed: 1,
+    seed: 81,
     plant: () =>
       misread(({ window, target }) => ({
         window: window.map((delivery) => ({ ...delivery, version: target?.version ?? delivery.version })),
@@ -137,19 +137,19 @@ export const PLANTED_FAULTS: PlantedFault[] = [
   {
     fault: "a node denies that an attempt has begun",
     check: "cancelled",
-    seed: 1,
+    seed: 12,
     plant: () => vi.spyOn(Lane.prototype, "hasBegun").mockReturnValue(false),
   },
   {
     fault: "a node never answers for what was cancelled",
     check: "ending",
-    seed: 1,
+    seed: 5,
     plant: () => vi.spyOn(Lookout.prototype, "look").mockResolvedValue(),
   },
   {
     fault: "a node drops the outcome of a cancelled delivery",
     check: "ending",
-    seed: 1,
+    seed: 55,
     plant() {
       const asked = vi.spyOn(Lane.prototype, "hasBegun");
       vi.spyOn(Recorder.prototype, "record").mockImplementation(async function (
@@ -182,7 +182,7 @@ export const PLANTED_FAULTS: PlantedFault[] = [
   {
     fault: "waiting is measured by the time of day",
     check: "ending",
-    seed: 2,
+    seed: 9,
     plant: () => vi.spyOn(systemClock, "elapsed").mockImplementation(() => Date.now()),
   },
   {
@@ -194,7 +194,7 @@ export const PLANTED_FAULTS: PlantedFault[] = [
   {
     fault: "a lane keeps believing in a version that storage has lost",
     check: "spinning",
-    seed: 14,
+    seed: 19,
     plant() {
       const newest = new WeakMap<Lane, number>();
       vi.spyOn(Lane.prototype, "endRead").mockImplementation(function (this: Lane, ...read) {
