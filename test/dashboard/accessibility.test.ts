@@ -6,7 +6,7 @@ import { button, heading, onEachDatabase, startService } from "./harness.ts";
 
 const openTab = shareBrowser();
 
-/** Two dozen audits, each in both themes, can outlast the usual limit on a busy machine. */
+/** Three dozen audits, each in both themes, can outlast the usual limit on a busy machine. */
 const TIMEOUT_MS = 180_000;
 
 onEachDatabase((database) => {
@@ -34,6 +34,16 @@ onEachDatabase((database) => {
     await account.replays.create({ endpoint_id: failing.id });
     const replay = await account.replays.create({ dry_run: true });
 
+    const held = await addEndpoint(200, { account: "held", ordered: true, paused: true });
+    const [wrong, right] = [
+      await relay.publish({ account: "held" }),
+      await relay.publish({ account: "held" }),
+    ];
+    const cancelled = await relay.waitForDelivery({ event_id: wrong.id });
+    await admin.events.erase(wrong.id);
+    await admin.endpoints.update(held.id, { description: "Held" });
+    await admin.accounts.put("held", { paused: true });
+
     const { page } = await openTab();
     await page.goto(relay.url);
     await page.getByLabel("Admin key").fill("wrong");
@@ -46,10 +56,12 @@ onEachDatabase((database) => {
 
     // A path, some text that shows it has loaded, and the buttons that open its dialogs.
     const screens: [string, string, ...(string | RegExp)[]][] = [
-      ["", "Needs attention", /^Switch account/],
+      ["", "Needs attention", /^Switch account/, "Pause service"],
+      ["?account=held", "This account is paused", "Resume account"],
       ["?account=new", "Receive your first webhook"],
       [`endpoints?account=${ACCOUNT}`, "Healthy", "Add endpoint"],
-      [`endpoints/${failing.id}`, "Will be disabled", "Send test", "Rotate secret", "Delete"],
+      [`endpoints/${failing.id}`, "Will be disabled", "Send test", "Rotate secret", "Delete", "Pause"],
+      [`endpoints/${held.id}`, "holds the line", "Cancel the first in line"],
       [`endpoints/${gone.id}`, "Disabled because", "Re-enable and recover"],
       [`endpoints/${orphan.id}`, "No events are sent", "Repair"],
       ["deliveries", "This list updates", /^Endpoint:/],
@@ -59,6 +71,9 @@ onEachDatabase((database) => {
       [`replays/${replay.id}`, "Dry run finished"],
       ["events", "Everything that was published"],
       [`events/${failed.event_id}`, "Module"],
+      [`events/${right.id}`, "Module", "Cancel event", "Erase event"],
+      [`deliveries/${cancelled.id}`, "Erased on"],
+      ["audit", "Endpoint edited"],
       ["events/evt_unknown", "Not found"],
       ["catalog", "Paid in full"],
       [`keys?account=${ACCOUNT}`, "Backend", "Create key", "Rotate"],

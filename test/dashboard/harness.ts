@@ -1,6 +1,7 @@
 import type { FrameLocator, Locator, Page } from "playwright-core";
 import { describe, expect } from "vitest";
 import { type Body, Relay } from "../../src/client/index.ts";
+import { MINUTE } from "../../src/rules/duration.ts";
 import { systemClock } from "../../src/runtime/clock.ts";
 import type { Environment } from "../../src/settings/settings.ts";
 import { hasBrowser } from "../support/browser.ts";
@@ -32,6 +33,15 @@ export async function visit(scope: Scope, name: string): Promise<void> {
   await link(scope.getByRole("navigation"), new RegExp(`^${name}`)).click();
   await heading(scope, name).waitFor();
 }
+
+/** Presses the open dialog's button, and waits for the dialog to close. */
+export async function confirm(page: Page, name: string): Promise<void> {
+  await button(page.getByRole("dialog"), name).click();
+  await expectCount(page.getByRole("dialog"), 0);
+}
+
+/** Moves a page that has `clock.install()` past the slowest of its refreshes. */
+export const refresh = (page: Page) => page.clock.fastForward(MINUTE);
 
 /** Waits until nothing on the page is still loading. */
 export const loaded = (page: Page) => expectCount(page.getByRole("status", { name: "Loading" }), 0);

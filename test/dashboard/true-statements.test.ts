@@ -159,7 +159,7 @@ onEachDatabase((database) => {
 
     await button(page, "Reveal secret").click();
     await page.getByText(standard.secret).waitFor();
-    const checked = page.waitForResponse(/\/secret$/);
+    const checked = page.waitForResponse(/endpoint\.secret_rotated/);
     await admin.endpoints.update(standard.id, { description: "Only an edit" });
     await checked;
     expect(await page.getByText(standard.secret).count()).toBe(1);

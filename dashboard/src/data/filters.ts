@@ -3,6 +3,7 @@ import { useEffect, useState } from "react";
 import { floorTo } from "../../../src/rules/chart-steps.ts";
 import { MINUTE, parseDuration } from "../../../src/rules/duration.ts";
 import { parseTime } from "../../../src/rules/time.ts";
+import { ACTIONS } from "../audit/actions.ts";
 
 export const RANGES = {
   "1h": "Last hour",
@@ -14,7 +15,12 @@ export type Range = keyof typeof RANGES;
 
 export const STATUSES = { succeeded: "Succeeded", pending: "Pending", failed: "Failed" };
 
-export const ENDPOINT_STATES = { enabled: "Enabled", disabled: "Disabled", troubled: "Needs attention" };
+export const ENDPOINT_STATES = {
+  enabled: "Enabled",
+  disabled: "Disabled",
+  paused: "Paused individually",
+  troubled: "Needs attention",
+};
 
 /** Everything that the URL's query holds. */
 export interface Filters {
@@ -33,10 +39,25 @@ export interface Filters {
   /** The same. An ISO time stands for the whole of its minute. */
   until?: string;
   q?: string;
+  /** These three narrow the audit log. */
+  target?: string;
+  actor?: string;
+  action?: keyof typeof ACTIONS;
 }
 
-/** The filters of the log's lists. */
-export const NARROWING = ["status", "type", "tag", "key", "endpoint", "since", "until"] as const;
+/** The filters of the logs' lists. */
+export const NARROWING = [
+  "status",
+  "type",
+  "tag",
+  "key",
+  "endpoint",
+  "since",
+  "until",
+  "target",
+  "actor",
+  "action",
+] as const;
 
 export const isNarrowed = (filters: Filters) => NARROWING.some((name) => filters[name] !== undefined);
 
@@ -56,6 +77,9 @@ export function filtersIn(query: Record<string, unknown>): Filters {
     since: text("since"),
     until: text("until"),
     q: text("q"),
+    target: text("target"),
+    actor: text("actor"),
+    action: oneOf("action", ACTIONS),
   };
 }
 
@@ -90,14 +114,14 @@ function adjusted(moment: string | undefined, adjust: (time: number) => number):
   return time === undefined ? moment : new Date(adjust(time)).toISOString();
 }
 
-/** How long typing has to pause before the server is asked. */
-const PAUSE_MS = 200;
+/** How long typing has to stop before the server is asked. */
+const SETTLE_MS = 200;
 
 /** The text of a search box, once it has stopped changing. */
 export function useSearchText(typed = ""): string | undefined {
   const [settled, setSettled] = useState(typed);
   useEffect(() => {
-    const timer = setTimeout(() => setSettled(typed), PAUSE_MS);
+    const timer = setTimeout(() => setSettled(typed), SETTLE_MS);
     return () => clearTimeout(timer);
   }, [typed]);
   return settled.trim() || undefined;

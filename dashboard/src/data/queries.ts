@@ -65,14 +65,17 @@ export function useStats(range: Range = "24h", endpointId?: string) {
 }
 
 /** All of an account's endpoints. Across accounts there is no bound to them, and this has none. */
-export function useAccountEndpoints() {
-  const { relay, account } = useSession();
+export function useEndpointsOf(account: string | undefined) {
+  const { relay, isOperator } = useSession();
   return useQuery({
     queryKey: ["endpoints", account],
-    queryFn: async () => (account ? relay.endpoints.list(FULL_PAGE).all() : []),
+    queryFn: async () =>
+      account ? (isOperator ? relay.forAccount(account) : relay).endpoints.list(FULL_PAGE).all() : [],
     refetchInterval: CALM_MS,
   });
 }
+
+export const useAccountEndpoints = () => useEndpointsOf(useSession().account);
 
 /** An endpoint that another record names. It is fetched alone only if the account's list lacks it. */
 export function useKnownEndpoint(id: string): Endpoint | undefined {
@@ -95,6 +98,8 @@ export function useChosenAccount() {
   return useQuery({
     queryKey: ["account", account],
     queryFn: () => (isOperator && account ? relay.accounts.get(account) : null),
+    // Someone else may pause it.
+    refetchInterval: ({ state }) => Boolean(state.data) && CALM_MS,
   });
 }
 
@@ -103,7 +108,8 @@ export function useEvent(id: string) {
   return useQuery({
     queryKey: ["event", account, id],
     queryFn: () => relay.events.get(id),
-    staleTime: Infinity,
+    // Someone else may erase it, but it can be a mebibyte.
+    refetchInterval: ({ state }) => state.data?.erased_at === null && 6 * CALM_MS,
   });
 }
 
@@ -117,10 +123,17 @@ export function useCatalog() {
   });
 }
 
-/** Whether the caller may subscribe to these patterns, and so manage an endpoint that has them. */
-export function useMayReach(): (patterns: string[]) => boolean {
-  const { me, canWrite } = useSession();
+/** Whether the caller may test, resend and replay to an endpoint that has these patterns. */
+export function useMaySend(): (patterns: string[]) => boolean {
+  const { me, canSend } = useSession();
   const modules = new Map(useCatalog().data?.map(({ type, module }) => [type, module]));
   return (patterns) =>
-    canWrite && (me.modules.includes("*") || !firstUnread(me.modules, modulesReached(patterns, modules)));
+    canSend && (me.modules.includes("*") || !firstUnread(me.modules, modulesReached(patterns, modules)));
+}
+
+/** Whether the caller may subscribe to these patterns, and so manage an endpoint that has them. */
+export function useMayManage(): (patterns: string[]) => boolean {
+  const { canWrite } = useSession();
+  const maySend = useMaySend();
+  return (patterns) => canWrite && maySend(patterns);
 }

@@ -2,11 +2,18 @@ import type { Attempt } from "../../../src/client/index.ts";
 import { duration } from "../data/format.ts";
 import { Code } from "../events/Payload.tsx";
 
-export function AttemptDetail({ attempt }: { attempt: Attempt }) {
-  const body = attempt.response_body;
+export function AttemptDetail({ attempt, isErased }: { attempt: Attempt; isErased?: boolean }) {
+  // The attempt may have been fetched before its event was erased.
+  const body = isErased ? null : attempt.response_body;
   return (
     <>
       <code className="muted">POST {attempt.url}</code>
+      {isErased && attempt.response_status_code !== null && (
+        <div className="field">
+          <h3>Response body</h3>
+          <p className="muted">Erased with the event.</p>
+        </div>
+      )}
       {body !== null && (
         <div className="field">
           <h3>Response body</h3>

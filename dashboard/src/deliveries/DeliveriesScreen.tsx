@@ -58,12 +58,12 @@ export function FailedScreen() {
       action={
         pending > 0 && (
           <Link to="/deliveries" search={{ status: "pending" }}>
-            See what is still being retried
+            See what is still pending
           </Link>
         )
       }
     >
-      Every failed delivery has been replayed, or none has failed.
+      Every failed delivery has been replayed or cancelled, or none has failed.
     </Empty>
   );
 

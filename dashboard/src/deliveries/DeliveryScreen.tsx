@@ -2,14 +2,19 @@ import { useQuery } from "@tanstack/react-query";
 import { Link, useNavigate, useParams } from "@tanstack/react-router";
 import type { Delivery } from "../../../src/client/index.ts";
 import { dateTime } from "../data/format.ts";
-import { LIVE_MS, useEvent, useKnownEndpoint } from "../data/queries.ts";
-import { Payload } from "../events/Payload.tsx";
+import { LIVE_MS, useEvent, useKnownEndpoint, useMayManage } from "../data/queries.ts";
+import { EventPayload } from "../events/EventPayload.tsx";
+import { TakenBackNotice } from "../events/TakenBackNotice.tsx";
+import { PauseNotices } from "../pauses/PauseNotices.tsx";
 import { useSession } from "../session/session.ts";
 import { Id } from "../ui/Copy.tsx";
 import { Notice } from "../ui/Notice.tsx";
 import { Card, Facts, Page } from "../ui/Page.tsx";
 import { existing, Loaded } from "../ui/States.tsx";
 import { Time } from "../ui/Time.tsx";
+import { isCancelled } from "./advice.ts";
+import { CancelButton } from "./CancelButton.tsx";
+import { CancelledNotice } from "./CancelledNotice.tsx";
 import { DeliveryBadge } from "./DeliveryBadge.tsx";
 import { EndpointName } from "./DeliveryTable.tsx";
 import { Diagnosis } from "./Diagnosis.tsx";
@@ -20,15 +25,17 @@ import { Timeline } from "./Timeline.tsx";
 export function DeliveryScreen() {
   const { id } = useParams({ from: "/deliveries/$id" });
   const { relay, account } = useSession();
-  const navigate = useNavigate();
   const query = useQuery({
     queryKey: ["delivery", account, id],
     queryFn: () => relay.deliveries.get(id),
-    // Someone who has just pressed Replay is watching for the result.
-    refetchInterval: ({ state }) => state.data?.status === "pending" && LIVE_MS / 2,
+    refetchInterval({ state: { data } }) {
+      // Someone who has just pressed Replay is watching for the result.
+      if (data?.status === "pending") return LIVE_MS / 2;
+      // An attempt that was on the wire is added afterwards.
+      return data !== undefined && isCancelled(data) && LIVE_MS;
+    },
   });
   const delivery = existing(query);
-  const follow = (sent: Delivery) => void navigate({ to: "/deliveries/$id", params: { id: sent.id } });
 
   return (
     <Page
@@ -45,25 +52,35 @@ export function DeliveryScreen() {
           </>
         )
       }
-      actions={
-        delivery && (
-          <ResendButton
-            delivery={delivery}
-            className={delivery.status === "failed" ? "button primary" : "button"}
-            onSent={follow}
-          />
-        )
-      }
+      actions={delivery && <Actions delivery={delivery} />}
     >
       <Loaded query={query}>{(loaded) => <Details delivery={loaded} />}</Loaded>
     </Page>
   );
 }
 
+function Actions({ delivery }: { delivery: Delivery }) {
+  const navigate = useNavigate();
+  const event = useEvent(delivery.event_id).data;
+  if (delivery.status === "pending")
+    return <CancelButton id={delivery.id} endpointId={delivery.endpoint_id} label="Cancel delivery" />;
+  if (event?.erased_at) return null;
+  const isWanted = delivery.status === "failed" && !isCancelled(delivery) && !event?.cancelled_at;
+  return (
+    <ResendButton
+      delivery={delivery}
+      className={isWanted ? "button primary" : "button"}
+      onSent={(sent) => void navigate({ to: "/deliveries/$id", params: { id: sent.id } })}
+    />
+  );
+}
+
 function Details({ delivery }: { delivery: Delivery }) {
   const { isOperator } = useSession();
   const event = useEvent(delivery.event_id);
-  const isInLine = useKnownEndpoint(delivery.endpoint_id)?.ordered && delivery.status === "pending";
+  const endpoint = useKnownEndpoint(delivery.endpoint_id);
+  const mayManage = useMayManage();
+  const isPending = delivery.status === "pending";
   const toEndpoint = delivery.status !== "succeeded" && (
     <Link to="/endpoints/$id" params={{ id: delivery.endpoint_id }} className="button">
       Open endpoint
@@ -72,19 +89,22 @@ function Details({ delivery }: { delivery: Delivery }) {
   return (
     <>
       <LaterDelivery delivery={delivery} />
-      {isInLine && <LineNotice endpointId={delivery.endpoint_id} viewed={delivery.id} />}
-      <Diagnosis
-        result={delivery}
-        tone={delivery.status === "pending" ? "warn" : "bad"}
-        actions={toEndpoint}
-      />
+      {event.data && <TakenBackNotice event={event.data} />}
+      {isCancelled(delivery) && <CancelledNotice delivery={delivery} event={event.data} />}
+      {isPending && endpoint && (
+        <PauseNotices endpoint={endpoint} canManage={mayManage(endpoint.event_types)} />
+      )}
+      {isPending && endpoint?.ordered && (
+        <LineNotice endpointId={delivery.endpoint_id} viewed={delivery.id} />
+      )}
+      <Diagnosis result={delivery} tone={isPending ? "warn" : "bad"} actions={toEndpoint} />
       <div className="split even">
         <Card title="Attempts">
-          <Timeline delivery={delivery} />
+          <Timeline delivery={delivery} isErased={Boolean(event.data?.erased_at)} />
         </Card>
         <div className="stack">
           <Card title="Payload">
-            <Loaded query={event}>{({ data }) => <Payload json={data.text} label="Payload" />}</Loaded>
+            <Loaded query={event}>{(loaded) => <EventPayload event={loaded} />}</Loaded>
           </Card>
           <Card title="Details">
             <Facts
@@ -112,7 +132,7 @@ function LaterDelivery({ delivery: { id, event_id, endpoint_id } }: { delivery: 
   const { relay } = useSession();
   const latest = useQuery({
     queryKey: ["latest", event_id, endpoint_id],
-    queryFn: async () => relay.deliveries.list({ event_id, endpoint_id, latest: true }),
+    queryFn: async () => relay.deliveries.list({ event_id, endpoint_id }),
     refetchInterval: LIVE_MS,
   }).data?.data[0];
   // Ids sort by creation.

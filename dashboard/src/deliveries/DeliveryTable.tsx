@@ -4,11 +4,13 @@ import type { Delivery, Query } from "../../../src/client/index.ts";
 import { type Filters, updatedWithin } from "../data/filters.ts";
 import { duration, shortUrl } from "../data/format.ts";
 import { useKnownEndpoint, usePages } from "../data/queries.ts";
+import { useIsPaused } from "../pauses/pauses.ts";
 import { useSession } from "../session/session.ts";
 import { ACCOUNT_COLUMN, PagedTable } from "../ui/Table.tsx";
-import { Due, Time } from "../ui/Time.tsx";
+import { Time } from "../ui/Time.tsx";
 import { summary } from "./advice.ts";
 import { DeliveryBadge } from "./DeliveryBadge.tsx";
+import { NextAttempt } from "./NextAttempt.tsx";
 import { ResendButton } from "./ResendButton.tsx";
 
 interface Props {
@@ -19,7 +21,7 @@ interface Props {
 }
 
 export function DeliveryTable({ filters, fixed = {}, empty }: Props) {
-  const { relay, account, canWrite } = useSession();
+  const { relay, account, canSend } = useSession();
   const query = {
     status: filters.status,
     event_type: filters.type,
@@ -59,7 +61,7 @@ export function DeliveryTable({ filters, fixed = {}, empty }: Props) {
         !fixed.latest &&
           !hasAccounts && { name: "Took", kind: "minor", cell: (delivery) => duration(delivery.duration_ms) },
         { name: "Updated", cell: (delivery) => <Time at={delivery.updated_at} /> },
-        canWrite &&
+        canSend &&
           fixed.latest === true && {
             name: "Actions",
             kind: "action",
@@ -83,12 +85,13 @@ function EventCell({ delivery: { id, event_type, retry_number } }: { delivery: D
 
 function ResponseCell({ delivery }: { delivery: Delivery }) {
   const next = delivery.attempts > 0 && delivery.next_attempt_at;
+  const isPaused = useIsPaused(delivery.endpoint_id);
   return (
     <>
       {summary(delivery)}
       {next && (
         <span className="hint sub">
-          Next attempt <Due at={next} />
+          <NextAttempt at={next} isPaused={isPaused} />
         </span>
       )}
     </>

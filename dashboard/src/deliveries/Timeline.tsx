@@ -2,14 +2,16 @@ import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import type { Attempt, Delivery } from "../../../src/client/index.ts";
 import { CLOSURES } from "../../../src/rules/closures.ts";
 import { dateTime } from "../data/format.ts";
+import { useIsPaused } from "../pauses/pauses.ts";
 import { useSession } from "../session/session.ts";
 import { Icon } from "../ui/Icon.tsx";
 import { Loaded } from "../ui/States.tsx";
-import { Due } from "../ui/Time.tsx";
 import { AttemptDetail } from "./AttemptDetail.tsx";
-import { diagnose, isSuccess, summary } from "./advice.ts";
+import { diagnose, isCancelled, isSuccess, summary } from "./advice.ts";
+import { NextAttempt } from "./NextAttempt.tsx";
 
-export function Timeline({ delivery }: { delivery: Delivery }) {
+/** `isErased`: the delivery's event is. */
+export function Timeline({ delivery, isErased }: { delivery: Delivery; isErased: boolean }) {
   const { relay } = useSession();
   const attempts = useQuery({
     queryKey: ["attempts", delivery.id, delivery.attempts],
@@ -18,6 +20,7 @@ export function Timeline({ delivery }: { delivery: Delivery }) {
     placeholderData: keepPreviousData,
   });
   const next = delivery.next_attempt_at;
+  const isPaused = useIsPaused(delivery.endpoint_id);
 
   return (
     <Loaded query={attempts}>
@@ -25,20 +28,24 @@ export function Timeline({ delivery }: { delivery: Delivery }) {
         <ol className="timeline">
           {next && (
             <li className="neutral">
-              <Icon name="clock" />
+              <Icon name={isPaused ? "pause" : "clock"} />
               <div className="step">
                 <strong>
-                  Next attempt <Due at={next} />
+                  <NextAttempt at={next} isPaused={isPaused} />
                 </strong>{" "}
-                <span className="hint">{dateTime(next)}</span>
+                <span className="hint">
+                  {isPaused && "Not before "}
+                  {dateTime(next)}
+                </span>
               </div>
             </li>
           )}
           {delivery.error && delivery.error in CLOSURES && (
-            <li className="bad">
-              <Icon name="pause" />
+            <li className={isCancelled(delivery) ? "neutral" : "bad"}>
+              <Icon name="stop" />
               <div className="step">
-                <strong>Closed unsent</strong> <span className="hint">{dateTime(delivery.updated_at)}</span>
+                <strong>{isCancelled(delivery) ? "Cancelled" : "Closed unsent"}</strong>{" "}
+                <span className="hint">{dateTime(delivery.updated_at)}</span>
               </div>
             </li>
           )}
@@ -47,6 +54,7 @@ export function Timeline({ delivery }: { delivery: Delivery }) {
               key={attempt.number}
               attempt={attempt}
               isLast={index === 0}
+              isErased={isErased}
               isExplained={summary(attempt) === summary(delivery)}
             />
           ))}
@@ -56,8 +64,15 @@ export function Timeline({ delivery }: { delivery: Delivery }) {
   );
 }
 
-/** `isExplained`: the top of the page already gives this cause and fix. */
-function Step({ attempt, isLast, isExplained }: { attempt: Attempt; isLast: boolean; isExplained: boolean }) {
+interface StepProps {
+  attempt: Attempt;
+  isLast: boolean;
+  isErased: boolean;
+  /** The top of the page already gives this cause and fix. */
+  isExplained: boolean;
+}
+
+function Step({ attempt, isLast, isErased, isExplained }: StepProps) {
   const found = isExplained ? undefined : diagnose(attempt);
   return (
     <li className={isSuccess(attempt) ? "good" : "bad"}>
@@ -77,7 +92,7 @@ function Step({ attempt, isLast, isExplained }: { attempt: Attempt; isLast: bool
             </p>
           )}
           {attempt.error_detail && <p className="muted">{attempt.error_detail}</p>}
-          <AttemptDetail attempt={attempt} />
+          <AttemptDetail attempt={attempt} isErased={isErased} />
         </div>
       </details>
     </li>

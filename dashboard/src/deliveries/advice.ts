@@ -5,7 +5,7 @@ export type Result = Pick<Attempt, "response_status_code" | "error" | "error_det
 /** A few words for a list, then what went wrong and what to do about it. */
 type Advice = [label: string, cause: string, fix: string];
 
-const ERRORS: Record<NonNullable<Result["error"]>, Advice> = {
+const ERRORS: Record<Exclude<Result["error"], null | "cancelled">, Advice> = {
   timeout: [
     "Timed out",
     "Your server did not answer in time",
@@ -138,10 +138,13 @@ const REJECTED: Advice = [
 export const isSuccess = ({ response_status_code: status }: Result) =>
   status !== null && status >= 200 && status < 300;
 
-/** Undefined for a success, and before the first attempt. The fix for a closure or a TLS error is in its `error_detail`. */
+/** The API gives it the status `failed`, but nothing went wrong at the receiver. */
+export const isCancelled = ({ error }: Result) => error === "cancelled";
+
+/** Undefined unless something went wrong. The fix for a closure or a TLS error is in its `error_detail`. */
 export function diagnose(result: Result) {
   const { error, response_status_code: status } = result;
-  if (isSuccess(result) || (!error && status === null)) return undefined;
+  if (isSuccess(result) || error === "cancelled" || (!error && status === null)) return undefined;
   const byStatus = (code: number) => STATUSES[code] ?? (code >= 500 ? SERVER_ERROR : REJECTED);
   const [label, cause, fix] = error ? ERRORS[error] : byStatus(Number(status));
   return { label, cause, fix };
@@ -149,6 +152,7 @@ export function diagnose(result: Result) {
 
 /** Such as "200 OK", "503 Unavailable" or "Timed out". */
 export function summary(result: Result): string {
+  if (isCancelled(result) && !isSuccess(result)) return "–";
   const label = isSuccess(result) ? "OK" : diagnose(result)?.label;
   return [result.response_status_code, label].filter(Boolean).join(" ") || "No answer yet";
 }

@@ -2,12 +2,12 @@ import { useNavigate } from "@tanstack/react-router";
 import type { Endpoint } from "../../../src/client/index.ts";
 import { useAction } from "../data/action.ts";
 import { unlessMissing } from "../data/errors.ts";
+import { PauseButton } from "../pauses/PauseButtons.tsx";
 import { useSession } from "../session/session.ts";
 import { Dialog } from "../ui/Dialog.tsx";
 import { closeDialog, DialogButton } from "../ui/DialogHost.tsx";
 import { toast, toastError } from "../ui/Toast.tsx";
 import { EndpointForm } from "./EndpointForm.tsx";
-import { TestButton } from "./TestButton.tsx";
 
 interface Props {
   endpoint: Endpoint;
@@ -16,10 +16,12 @@ interface Props {
 export function EndpointActions({ endpoint }: Props) {
   return (
     <>
-      <TestButton id={endpoint.id} />
       <DialogButton label="Edit">
         <EndpointForm endpoint={endpoint} />
       </DialogButton>
+      {endpoint.status === "enabled" && !endpoint.paused && (
+        <PauseButton subject={{ scope: "endpoint", id: endpoint.id, url: endpoint.url }} label="Pause" />
+      )}
       {endpoint.status === "enabled" ? (
         <DialogButton label="Disable">
           <DisableDialog endpoint={endpoint} />
@@ -61,6 +63,10 @@ function DisableDialog({ endpoint }: Props) {
       <p>
         Deliveries waiting for <code>{endpoint.url}</code> are closed as failed, and can be replayed later.
         New events are not held for it.
+      </p>
+      <p>
+        To stop sending and lose nothing, {endpoint.paused ? "leave it paused" : "use Pause"} instead.
+        Deliveries then wait, in order, until it is resumed.
       </p>
     </Dialog>
   );

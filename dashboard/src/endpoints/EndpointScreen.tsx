@@ -1,30 +1,37 @@
 import { useQuery } from "@tanstack/react-query";
 import { useParams } from "@tanstack/react-router";
 import type { Endpoint } from "../../../src/client/index.ts";
+import { AuditLink } from "../audit/AuditLink.tsx";
+import { AuditTable } from "../audit/AuditTable.tsx";
 import { AttemptsChart, LatencyChart } from "../charts/charts.tsx";
 import { RangePicker } from "../charts/RangePicker.tsx";
 import { useFilters } from "../data/filters.ts";
 import { count, dateTime, duration, shortUrl } from "../data/format.ts";
-import { LIVE_MS, useMayReach, useStats } from "../data/queries.ts";
+import { LIVE_MS, useMaySend, useStats } from "../data/queries.ts";
 import { NoDeliveries } from "../deliveries/DeliveriesScreen.tsx";
 import { DeliveryFilters } from "../deliveries/DeliveryFilters.tsx";
 import { DeliveryTable } from "../deliveries/DeliveryTable.tsx";
 import { LineNotice } from "../deliveries/LineNotice.tsx";
+import { PauseNotices } from "../pauses/PauseNotices.tsx";
 import { useSession } from "../session/session.ts";
 import { Tags } from "../ui/Badge.tsx";
 import { Id } from "../ui/Copy.tsx";
 import { Card, Facts, Page } from "../ui/Page.tsx";
-import { existing, Loaded } from "../ui/States.tsx";
+import { Empty, existing, Loaded } from "../ui/States.tsx";
 import { EndpointActions } from "./EndpointActions.tsx";
 import { HealthNotice } from "./HealthNotice.tsx";
 import { HealthBadge } from "./health.tsx";
 import { MissedEventsButton } from "./MissedEventsButton.tsx";
 import { PublicKey, SigningSecret } from "./SigningSecret.tsx";
+import { TestButton } from "./TestButton.tsx";
+
+/** More would push the deliveries too far down. */
+const HISTORY_PAGE = 3;
 
 export function EndpointScreen() {
   const { id } = useParams({ from: "/endpoints/$id" });
-  const { relay, account } = useSession();
-  const mayReach = useMayReach();
+  const { relay, account, canWrite } = useSession();
+  const maySend = useMaySend();
   const query = useQuery({
     queryKey: ["endpoint", account, id],
     queryFn: () => relay.endpoints.get(id),
@@ -32,7 +39,8 @@ export function EndpointScreen() {
   });
   const recent = useStats("24h", id).data?.endpoints[0];
   const endpoint = existing(query);
-  const canManage = endpoint !== undefined && mayReach(endpoint.event_types);
+  const canSend = endpoint !== undefined && maySend(endpoint.event_types);
+  const canManage = canSend && canWrite;
 
   return (
     <Page
@@ -40,14 +48,31 @@ export function EndpointScreen() {
       parent={{ to: "/endpoints", name: "Endpoints" }}
       badge={endpoint && <HealthBadge endpoint={endpoint} recent={recent} />}
       lead={endpoint?.description}
-      actions={canManage && <EndpointActions endpoint={endpoint} />}
+      actions={
+        canSend && (
+          <>
+            <TestButton id={id} />
+            {canManage && <EndpointActions endpoint={endpoint} />}
+          </>
+        )
+      }
     >
-      <Loaded query={query}>{(loaded) => <Details endpoint={loaded} canManage={canManage} />}</Loaded>
+      <Loaded query={query}>
+        {(loaded) => <Details endpoint={loaded} canSend={canSend} canManage={canManage} />}
+      </Loaded>
     </Page>
   );
 }
 
-function Details({ endpoint, canManage }: { endpoint: Endpoint; canManage: boolean }) {
+function Details({
+  endpoint,
+  canSend,
+  canManage,
+}: {
+  endpoint: Endpoint;
+  canSend: boolean;
+  canManage: boolean;
+}) {
   const { isOperator } = useSession();
   const [filters] = useFilters();
   const stats = useStats(filters.range, endpoint.id);
@@ -55,7 +80,8 @@ function Details({ endpoint, canManage }: { endpoint: Endpoint; canManage: boole
   const Signing = endpoint.signing === "ed25519" ? PublicKey : SigningSecret;
   return (
     <>
-      <HealthNotice endpoint={endpoint} canManage={canManage} />
+      <PauseNotices endpoint={endpoint} canManage={canManage} />
+      <HealthNotice endpoint={endpoint} canSend={canSend} canManage={canManage} />
       {endpoint.ordered && <LineNotice endpointId={endpoint.id} />}
       <div className="split even">
         <Card title="Activity" aside={<RangePicker />}>
@@ -109,9 +135,21 @@ function Details({ endpoint, canManage }: { endpoint: Endpoint; canManage: boole
           {canManage && <Signing endpoint={endpoint} />}
         </div>
       </div>
+      <Card
+        title="History"
+        aside={<AuditLink targetId={endpoint.id}>Open in the audit log</AuditLink>}
+        isFlush
+      >
+        <AuditTable
+          label="History"
+          query={{ target_id: endpoint.id, limit: HISTORY_PAGE }}
+          isHistory
+          empty={<Empty icon="list" title="No changes on record" />}
+        />
+      </Card>
       <div className="section-head">
         <h2 className="section-title">Deliveries</h2>
-        {canManage && endpoint.status === "enabled" && <MissedEventsButton id={endpoint.id} />}
+        {canSend && endpoint.status === "enabled" && <MissedEventsButton id={endpoint.id} />}
       </div>
       <DeliveryFilters without="endpoint" />
       <div className="card">

@@ -17,7 +17,8 @@ export function EndpointsScreen() {
   const { relay, account } = useSession();
   const [{ q, state }, change] = useFilters();
   const search = useSearchText(q);
-  const query = state === "troubled" ? { search, troubled: true } : { search, status: state };
+  const query =
+    state === "troubled" || state === "paused" ? { search, [state]: true } : { search, status: state };
   const pages = usePages(
     ["endpoints", query],
     async (cursor) => {

@@ -152,7 +152,8 @@ function Result({ event, isMatch }: { event: Event; isMatch?: boolean }) {
 async function recentEvents(relay: Relay, patterns: string[]): Promise<Event[]> {
   const asked = patterns.length > MOST_LISTS ? ["*"] : patterns;
   const lists = asked.map((type) => relay.events.list({ type, limit: TRIED }));
-  const found = (await Promise.all(lists)).flatMap((page) => page.data);
+  // An erased event has no data to try a filter on.
+  const found = (await Promise.all(lists)).flatMap((page) => page.data).filter((event) => !event.erased_at);
   return [...new Map(found.map((event) => [event.id, event])).values()]
     .filter(({ type }) => patterns.some((pattern) => takesIn(pattern, type)))
     .sort((a, b) => (a.id < b.id ? 1 : -1))

@@ -5,6 +5,7 @@ import { CLOSURES } from "../../../src/rules/closures.ts";
 import { dateTime, deliveries } from "../data/format.ts";
 import { CALM_MS, useStats } from "../data/queries.ts";
 import { diagnose, summary } from "../deliveries/advice.ts";
+import { isPaused } from "../pauses/pauses.ts";
 import { ReplayDialog } from "../replays/ReplayDialog.tsx";
 import { useSession } from "../session/session.ts";
 import { DialogButton } from "../ui/DialogHost.tsx";
@@ -16,6 +17,7 @@ import { RepairDialog } from "./RepairDialog.tsx";
 interface Props {
   endpoint: Endpoint;
   canManage: boolean;
+  canSend: boolean;
 }
 
 /** What is wrong with an endpoint, and the way to put it right. */
@@ -48,7 +50,7 @@ function WithheldNotice({ endpoint, canManage }: Props) {
   );
 }
 
-function FailureNotice({ endpoint, canManage }: Props) {
+function FailureNotice({ endpoint, canManage, canSend }: Props) {
   const { id, disabled_reason: reason, disabled_at, failing_since, withheld } = endpoint;
   const unresolved = useStats("24h", id).data?.unresolved ?? 0;
 
@@ -75,7 +77,7 @@ function FailureNotice({ endpoint, canManage }: Props) {
   // Nothing could be retried or replayed.
   if (withheld?.events === "all") return null;
   if (failing_since) {
-    const retry = canManage && (
+    const retry = canSend && !isPaused(endpoint) && (
       <DialogButton className="button primary" label="Retry now">
         <ReplayDialog title="Retry now" scope={{ endpoint_id: id, status: ["pending", "failed"] }} />
       </DialogButton>

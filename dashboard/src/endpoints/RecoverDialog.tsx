@@ -2,6 +2,7 @@ import { useState } from "react";
 import type { Endpoint } from "../../../src/client/index.ts";
 import { useAction } from "../data/action.ts";
 import { counted, dateTime } from "../data/format.ts";
+import { isPaused } from "../pauses/pauses.ts";
 import { RunningDialog, useDryRun } from "../replays/ReplayDialog.tsx";
 import { replayable } from "../replays/ReplayProgress.tsx";
 import { useSession } from "../session/session.ts";
@@ -34,6 +35,11 @@ export function RecoverDialog({ endpoint }: { endpoint: Endpoint }) {
       <p>The endpoint receives new events again, and its failed deliveries are replayed.</p>
       {endpoint.disabled_reason === "emergency_key_rotation" && (
         <Notice tone="warn">{DISABLED_BECAUSE.emergency_key_rotation.fix}</Notice>
+      )}
+      {isPaused(endpoint) && (
+        <Notice tone="warn" icon="pause">
+          Sending is paused, so all of these wait until it is resumed.
+        </Notice>
       )}
       {endpoint.withheld && (
         <Notice tone="warn">{withheldLine(endpoint.withheld)} Put that right first.</Notice>

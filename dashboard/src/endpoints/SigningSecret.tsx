@@ -1,6 +1,6 @@
 import { useQuery } from "@tanstack/react-query";
 import { useEffect, useState } from "react";
-import type { Endpoint } from "../../../src/client/index.ts";
+import type { Endpoint, Relay } from "../../../src/client/index.ts";
 import { useAction } from "../data/action.ts";
 import { dateTime } from "../data/format.ts";
 import { useSession } from "../session/session.ts";
@@ -19,8 +19,14 @@ interface Shown {
   secret?: string;
   /** Only if the secret does not sign yet. */
   signs_from?: string;
-  /** The endpoint's `updated_at` just before the secret was fetched. */
-  asOf: string;
+  /** What `lastRotation` gave when the secret was fetched. */
+  rotation: string;
+}
+
+/** The id of the audit log's entry, or "" if there is none. Fetching the secret to compare it would count as revealing it. */
+async function lastRotation(relay: Relay, id: string): Promise<string> {
+  const { data } = await relay.auditLog.list({ target_id: id, action: "endpoint.secret_rotated", limit: 1 });
+  return data[0]?.id ?? "";
 }
 
 export function SigningSecret({ endpoint }: { endpoint: Endpoint }) {
@@ -28,16 +34,20 @@ export function SigningSecret({ endpoint }: { endpoint: Endpoint }) {
   const { relay } = useSession();
   const [state, setState] = useState<Shown | "hidden" | "outdated">("hidden");
   const shown = typeof state === "string" ? undefined : state;
-  const reveal = useAction(async () => ({ asOf: updated_at, ...(await relay.endpoints.secret(id)) }), {
-    onSuccess: setState,
-    isRepeatable: true,
-  });
+  const reveal = useAction(
+    async () => ({ rotation: await lastRotation(relay, id), ...(await relay.endpoints.secret(id)) }),
+    {
+      onSuccess: setState,
+      isRepeatable: true,
+    },
+  );
 
   // Any change to the endpoint may have been a rotation, in another tab or by someone else.
   const { data: isOutdated } = useQuery({
-    queryKey: ["secret-outdated", updated_at, shown?.secret],
-    queryFn: async () => (await relay.endpoints.secret(id)).secret !== shown?.secret,
-    enabled: shown !== undefined && shown.asOf !== updated_at,
+    queryKey: ["secret-outdated", id, updated_at, shown?.rotation],
+    // Ids sort by creation.
+    queryFn: async () => (await lastRotation(relay, id)) > (shown?.rotation ?? ""),
+    enabled: shown !== undefined,
     gcTime: 0,
   });
   useEffect(() => {
@@ -112,14 +122,20 @@ interface RotateProps {
 function RotateDialog({ endpoint, what, onRotated }: RotateProps) {
   const { relay } = useSession();
   const [overlap, setOverlap] = useState("24h");
-  const rotate = useAction((options) => relay.endpoints.rotateSecret(endpoint.id, { overlap }, options), {
-    onSuccess({ secret, signs_from, overlap_ends_at }) {
-      const isWaiting = overlap !== "0s" && signs_from === overlap_ends_at;
-      onRotated?.({ secret, signs_from: isWaiting ? signs_from : undefined, asOf: endpoint.updated_at });
-      closeDialog();
-      toast(`Signing ${what} rotated.`);
+  const rotate = useAction(
+    async (options) => ({
+      ...(await relay.endpoints.rotateSecret(endpoint.id, { overlap }, options)),
+      rotation: await lastRotation(relay, endpoint.id),
+    }),
+    {
+      onSuccess({ secret, signs_from, overlap_ends_at, rotation }) {
+        const isWaiting = overlap !== "0s" && signs_from === overlap_ends_at;
+        onRotated?.({ secret, signs_from: isWaiting ? signs_from : undefined, rotation });
+        closeDialog();
+        toast(`Signing ${what} rotated.`);
+      },
     },
-  });
+  );
   return (
     <Dialog title={`Rotate the signing ${what}`} confirm={`Rotate ${what}`} action={rotate}>
       <Field

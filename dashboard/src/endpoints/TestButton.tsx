@@ -4,6 +4,7 @@ import { useAction } from "../data/action.ts";
 import { AttemptDetail } from "../deliveries/AttemptDetail.tsx";
 import { isSuccess, summary } from "../deliveries/advice.ts";
 import { Diagnosis } from "../deliveries/Diagnosis.tsx";
+import { useIsPaused } from "../pauses/pauses.ts";
 import { useSession } from "../session/session.ts";
 import { Badge } from "../ui/Badge.tsx";
 import { Dialog } from "../ui/Dialog.tsx";
@@ -39,10 +40,12 @@ function TestDialog({ id, onPassed }: Props) {
   });
   useEffect(test.run, [test.run]);
   const attempt = test.data;
+  const isPaused = useIsPaused(id);
   return (
     <Dialog title="Test event" confirm="Send again" dismiss="Close" action={test}>
       <p className="muted">
         One signed <code>{TEST_EVENT_TYPE}</code> event. It is not retried, and never counts toward disabling.
+        {isPaused && " It goes out despite the pause."}
       </p>
       <div role="status">
         {attempt && (

@@ -1,6 +1,6 @@
 import type { KeyboardEvent } from "react";
 import { takesIn } from "../../../src/rules/event-types.ts";
-import { useCatalog, useMayReach } from "../data/queries.ts";
+import { useCatalog, useMayManage } from "../data/queries.ts";
 import { mentions } from "../ui/FilterControls.tsx";
 import { Icon } from "../ui/Icon.tsx";
 import { Loaded } from "../ui/States.tsx";
@@ -10,8 +10,8 @@ import { type TypeNode, typeTree } from "./type-tree.ts";
 export function TypePicker({ choice }: { choice: TypeChoice }) {
   const { chosen, text, setText, addable: patterns } = choice;
   const catalog = useCatalog();
-  const mayReach = useMayReach();
-  const canAdd = patterns.length > 0 && mayReach(patterns);
+  const mayManage = useMayManage();
+  const canAdd = patterns.length > 0 && mayManage(patterns);
 
   function addTyped() {
     choice.add(patterns);
@@ -45,9 +45,9 @@ export function TypePicker({ choice }: { choice: TypeChoice }) {
               const everything = { pattern: "*", description: "Including types added later", children: [] };
               return (
                 <Branch
-                  nodes={!text && mayReach(["*"]) ? [everything, ...tree] : tree}
+                  nodes={!text && mayManage(["*"]) ? [everything, ...tree] : tree}
                   choice={choice}
-                  mayReach={mayReach}
+                  mayManage={mayManage}
                 />
               );
             }}
@@ -91,10 +91,10 @@ export function TypePicker({ choice }: { choice: TypeChoice }) {
 interface BranchProps {
   nodes: TypeNode[];
   choice: TypeChoice;
-  mayReach: (patterns: string[]) => boolean;
+  mayManage: (patterns: string[]) => boolean;
 }
 
-function Branch({ nodes, choice, mayReach }: BranchProps) {
+function Branch({ nodes, choice, mayManage }: BranchProps) {
   return (
     <ul>
       {nodes.map(({ pattern, description, children }) => {
@@ -103,7 +103,7 @@ function Branch({ nodes, choice, mayReach }: BranchProps) {
         return (
           <li key={pattern}>
             {/* The catalog lists only types that the caller reads, but a prefix can reach further. */}
-            {(!isBranch || mayReach([pattern])) && (
+            {(!isBranch || mayManage([pattern])) && (
               <label className="check">
                 <input
                   type="checkbox"
@@ -122,7 +122,7 @@ function Branch({ nodes, choice, mayReach }: BranchProps) {
                 <span className="hint clip">{description}</span>
               </label>
             )}
-            {children.length > 0 && <Branch nodes={children} choice={choice} mayReach={mayReach} />}
+            {children.length > 0 && <Branch nodes={children} choice={choice} mayManage={mayManage} />}
           </li>
         );
       })}

@@ -1,6 +1,7 @@
 import type { Endpoint, Stats } from "../../../src/client/index.ts";
 import type { DisabledReason } from "../../../src/rules/health.ts";
 import { count, successRate } from "../data/format.ts";
+import { isPaused } from "../pauses/pauses.ts";
 import { Badge } from "../ui/Badge.tsx";
 import { Due, Time } from "../ui/Time.tsx";
 
@@ -40,8 +41,14 @@ export const successOf = (endpoint: Endpoint, attempts: Attempts | undefined) =>
 export function HealthBadge({ endpoint, recent }: { endpoint: Endpoint; recent: Attempts | undefined }) {
   if (endpoint.disabled_reason)
     return (
-      <Badge tone={endpoint.disabled_reason === "manual" ? "neutral" : "bad"} icon="pause">
+      <Badge tone={endpoint.disabled_reason === "manual" ? "neutral" : "bad"} icon="stop">
         Disabled
+      </Badge>
+    );
+  if (isPaused(endpoint))
+    return (
+      <Badge tone="warn" icon="pause">
+        Paused
       </Badge>
     );
   if (endpoint.withheld?.events === "all") return <Badge tone="bad">Gets nothing</Badge>;

@@ -6,21 +6,28 @@ import { useSession } from "../session/session.ts";
 import { Id } from "../ui/Copy.tsx";
 import { Card, Facts, Page } from "../ui/Page.tsx";
 import { Empty, Loaded } from "../ui/States.tsx";
-import { Payload } from "./Payload.tsx";
+import { EventActions } from "./EventActions.tsx";
+import { EventPayload } from "./EventPayload.tsx";
 import { RoutingCard } from "./RoutingCard.tsx";
+import { TakenBackNotice } from "./TakenBackNotice.tsx";
 
 export function EventScreen() {
   const { id } = useParams({ from: "/events/$id" });
   const { isOperator } = useSession();
   const query = useEvent(id);
   return (
-    <Page title={query.data?.type ?? "Event"} parent={{ to: "/events", name: "Events" }}>
+    <Page
+      title={query.data?.type ?? "Event"}
+      parent={{ to: "/events", name: "Events" }}
+      actions={query.data && <EventActions event={query.data} />}
+    >
       <Loaded query={query}>
         {(event) => (
           <>
+            <TakenBackNotice event={event} />
             <div className="split">
               <Card title="Payload">
-                <Payload json={event.data.text} label="Payload" />
+                <EventPayload event={event} />
               </Card>
               <Card title="Details">
                 <Facts

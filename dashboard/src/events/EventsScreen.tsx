@@ -46,17 +46,25 @@ export function EventsScreen() {
             {
               name: "Type",
               kind: "name",
-              cell: ({ id, type }) => (
-                <Link to="/events/$id" params={{ id }} className="row-link">
-                  {type}
-                </Link>
+              cell: ({ id, type, cancelled_at, erased_at }) => (
+                <>
+                  <Link to="/events/$id" params={{ id }} className="row-link">
+                    {type}
+                  </Link>{" "}
+                  {cancelled_at && !erased_at && <span className="tag">Cancelled</span>}
+                </>
               ),
             },
             !account && ACCOUNT_COLUMN,
             {
               name: "Data",
               kind: "main",
-              cell: ({ data }) => <code className="clip muted">{data.text.slice(0, 160)}</code>,
+              cell: ({ data, erased_at }) =>
+                erased_at ? (
+                  <i className="muted">Erased</i>
+                ) : (
+                  <code className="clip muted">{data.text.slice(0, 160)}</code>
+                ),
             },
             { name: "Id", kind: "extra", cell: ({ id }) => <code className="muted">{id}</code> },
             { name: "Published", cell: (event) => <Time at={event.created_at} /> },

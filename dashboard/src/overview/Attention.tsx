@@ -40,7 +40,7 @@ export function Attention({ stats }: { stats: Stats }) {
             key={endpoint.id}
             className={endpoint.disabled_reason || endpoint.withheld?.events === "all" ? "bad" : "warn"}
           >
-            <Icon name={endpoint.disabled_reason ? "pause" : "warning"} />
+            <Icon name={endpoint.disabled_reason ? "stop" : "warning"} />
             <div>
               <Link to="/endpoints/$id" params={{ id: endpoint.id }} className="row-link clip">
                 {shortUrl(endpoint.url)}

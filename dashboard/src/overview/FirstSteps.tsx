@@ -1,7 +1,7 @@
 import { useQuery } from "@tanstack/react-query";
 import { Link } from "@tanstack/react-router";
 import { type ReactNode, useState } from "react";
-import { CALM_MS, useMayReach } from "../data/queries.ts";
+import { CALM_MS, useMaySend } from "../data/queries.ts";
 import { AddEndpointButton } from "../endpoints/EndpointForm.tsx";
 import { TestButton } from "../endpoints/TestButton.tsx";
 import { useSession } from "../session/session.ts";
@@ -10,7 +10,7 @@ import { Card } from "../ui/Page.tsx";
 
 /** Shown until something has been sent. */
 export function FirstSteps() {
-  const { relay, account } = useSession();
+  const { relay, account, canWrite } = useSession();
   const { data: endpoints } = useQuery({
     queryKey: ["first-steps", account],
     async queryFn() {
@@ -19,10 +19,10 @@ export function FirstSteps() {
     },
     refetchInterval: ({ state }) => state.data !== null && CALM_MS,
   });
-  const mayReach = useMayReach();
+  const maySend = useMaySend();
   const [isTested, setTested] = useState(false);
   if (!endpoints) return null;
-  const endpoint = endpoints.find((each) => mayReach(each.event_types));
+  const endpoint = endpoints.find((each) => maySend(each.event_types));
 
   return (
     <Card title="Receive your first webhook" isFlush>
@@ -37,6 +37,7 @@ export function FirstSteps() {
         <Step
           name="Verify the signature"
           action={
+            canWrite &&
             endpoint && (
               <Link to="/endpoints/$id" params={{ id: endpoint.id }} className="button">
                 Get the secret

@@ -7,6 +7,9 @@ import { RANGES, useFilters } from "../data/filters.ts";
 import { count, duration, pace, shortUrl, successRate } from "../data/format.ts";
 import { useKnownEndpoint, useStats } from "../data/queries.ts";
 import { HealthBadge, successOf } from "../endpoints/health.tsx";
+import { PauseButton } from "../pauses/PauseButtons.tsx";
+import { PausedCard } from "../pauses/PausedCard.tsx";
+import { useNarrowPauses, useWidePauses } from "../pauses/pauses.ts";
 import { useSession } from "../session/session.ts";
 import { Card, Page } from "../ui/Page.tsx";
 import { Loaded } from "../ui/States.tsx";
@@ -23,13 +26,19 @@ export function OverviewScreen() {
     <Page
       title="Overview"
       lead={account ? RANGES[range] : `${RANGES[range]}, across all accounts`}
-      actions={<RangePicker />}
+      actions={
+        <>
+          <WidePauseButton />
+          <RangePicker />
+        </>
+      }
     >
       <FirstSteps />
       <Loaded query={query}>
         {(stats) => (
           <>
             <Figures stats={stats} />
+            <PausedCard />
             <Attention stats={stats} />
             <div className="split even">
               <Card title="Attempts">
@@ -47,11 +56,30 @@ export function OverviewScreen() {
   );
 }
 
-function Figures({ stats: { totals, since, pending, oldest_due_at } }: { stats: Stats }) {
+/** Pauses all that the overview covers. Resume is in the banner. */
+function WidePauseButton() {
+  const { account, isOperator, canWrite } = useSession();
+  const subject = account ? ({ scope: "account", id: account } as const) : ({ scope: "service" } as const);
+  const hasPause = useWidePauses().some(({ scope }) => scope === subject.scope);
+  if (!isOperator || !canWrite || hasPause) return null;
+  return <PauseButton subject={subject} label={`Pause ${subject.scope}`} />;
+}
+
+/** What to say of a backlog in which nothing is due. A paused delivery never counts as due. */
+function useNothingDue(): string {
   const { me } = useSession();
-  const attempts = totals.succeeded + totals.failed;
+  const wide = useWidePauses();
+  const narrow = useNarrowPauses();
+  if (wide.length > 0) return "Sending is paused";
   // Someone who lacks a module is not told what is due.
-  const nothingDue = me.modules.includes("*") ? "Nothing is overdue" : "Waiting for an attempt";
+  if (!me.modules.includes("*")) return "Waiting for an attempt";
+  const hasPauses = narrow?.accounts?.data.length || narrow?.endpoints.data.length;
+  return hasPauses ? "Nothing is overdue, unless paused" : "Nothing is overdue";
+}
+
+function Figures({ stats: { totals, since, pending, oldest_due_at } }: { stats: Stats }) {
+  const attempts = totals.succeeded + totals.failed;
+  const nothingDue = useNothingDue();
   return (
     <dl className="card figures">
       <Figure name="Attempts" value={count(attempts)}>

@@ -10,14 +10,15 @@ import { DialogButton } from "../ui/DialogHost.tsx";
 import { Icon } from "../ui/Icon.tsx";
 import { Facts } from "../ui/Page.tsx";
 import { Loaded } from "../ui/States.tsx";
+import { PausedReplayNotice } from "./PausedReplayNotice.tsx";
 import { ReplayProgress, replayable, Skipped } from "./ReplayProgress.tsx";
 import { scopeFacts } from "./scope.tsx";
 
 type Scope = Omit<Body<"POST /public/v1/replays">, "dry_run">;
 
 export function ReplayAllButton({ scope }: { scope: Scope }) {
-  const { account, canWrite } = useSession();
-  if (!canWrite) return null;
+  const { account, canSend } = useSession();
+  if (!canSend) return null;
   const title = scope.status === "pending" ? "Retry all now" : "Replay all";
   return (
     <DialogButton
@@ -101,6 +102,7 @@ export function ReplayDialog({ title, scope, children }: Props) {
                 </>
               )}
             </p>
+            {total > 0 && <PausedReplayNotice replay={trial} />}
             <Skipped replay={trial} />
             {!children && <Facts facts={scopeFacts(trial)} />}
           </>

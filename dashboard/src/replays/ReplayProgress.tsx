@@ -5,10 +5,13 @@ import type { SkipReason } from "../../../src/rules/replays.ts";
 import { useAction } from "../data/action.ts";
 import { count, deliveries } from "../data/format.ts";
 import { LIVE_MS } from "../data/queries.ts";
+import { usePausedShare } from "../pauses/pauses.ts";
 import { useSession } from "../session/session.ts";
 import type { Tone } from "../ui/Badge.tsx";
+import type { IconName } from "../ui/Icon.tsx";
 import { Notice } from "../ui/Notice.tsx";
 import { Loaded, Refused } from "../ui/States.tsx";
+import { PausedReplayNotice } from "./PausedReplayNotice.tsx";
 
 const POLL_MS = 400;
 
@@ -18,6 +21,7 @@ const SKIPPED_BECAUSE: Record<SkipReason, string> = {
   event_expired: "the event is past retention",
   endpoint_disabled: "the endpoint is disabled; re-enable it first",
   subscriber_access_lost: "the endpoint's subscriber no longer reads the event",
+  event_cancelled: "the event was cancelled or erased",
   already_due: "the next attempt is already due",
 };
 
@@ -39,8 +43,21 @@ export function Skipped({ replay }: { replay: Replay }) {
   );
 }
 
+interface Standing {
+  tone: Tone;
+  icon?: IconName;
+  name: string;
+}
+
+export function useStanding(replay: Replay): Standing {
+  const isWaiting = replay.state === "done" && replay.results.pending > 0;
+  const share = usePausedShare(isWaiting ? replay : undefined);
+  if (share === "all") return { tone: "warn", icon: "pause", name: "Paused" };
+  return share === "some" ? { tone: "neutral", name: "Pending" } : standingOf(replay);
+}
+
 /** Where a replay stands. Queueing is only its first half, so it has finished once every delivery has ended. */
-export function standingOf({ state, dry_run, queued, results }: Replay): { tone: Tone; name: string } {
+function standingOf({ state, dry_run, queued, results }: Replay): Standing {
   if (state === "running") return { tone: "neutral", name: dry_run ? "Counting" : "Queueing" };
   if (state === "cancelled") return { tone: "neutral", name: "Cancelled" };
   if (dry_run) return { tone: "neutral", name: "Dry run finished" };
@@ -76,7 +93,7 @@ export function useReplay(id: string) {
 
 /** `expected` is the dry run's count, if there was one. */
 export function ReplayProgress({ id, expected }: { id: string; expected?: number }) {
-  const { relay, canWrite } = useSession();
+  const { relay, canSend } = useSession();
   const cache = useQueryClient();
   const job = useReplay(id);
   const cancel = useAction(() => relay.replays.cancel(id));
@@ -89,21 +106,10 @@ export function ReplayProgress({ id, expected }: { id: string; expected?: number
     <Loaded query={job}>
       {(replay) => (
         <>
-          <div role="status">
-            <Notice tone={standingOf(replay).tone} title={standingOf(replay).name}>
-              {replay.dry_run ? (
-                <p>{deliveries(replayable(replay))} can be replayed.</p>
-              ) : replay.state === "running" ? (
-                <p>
-                  Queued {count(replay.queued)}
-                  {expected ? ` of ${count(expected)}` : ""} so far. This goes on if you leave.
-                </p>
-              ) : (
-                <p>{deliveries(replay.queued)} queued.</p>
-              )}
-              {replay.queued > 0 && <p>{resultsInWords(replay)}</p>}
-            </Notice>
-          </div>
+          <Summary replay={replay} expected={expected} />
+          {(replay.state === "running" || replay.results.pending > 0) && (
+            <PausedReplayNotice replay={replay} />
+          )}
           {replay.state === "running" && (
             <div className="row">
               <progress
@@ -111,7 +117,7 @@ export function ReplayProgress({ id, expected }: { id: string; expected?: number
                 max={expected}
                 value={expected ? replay.queued : undefined}
               />
-              {canWrite && (
+              {canSend && (
                 <button type="button" className="button" onClick={cancel.run}>
                   Cancel replay
                 </button>
@@ -123,5 +129,26 @@ export function ReplayProgress({ id, expected }: { id: string; expected?: number
         </>
       )}
     </Loaded>
+  );
+}
+
+function Summary({ replay, expected }: { replay: Replay; expected?: number }) {
+  const { tone, icon, name } = useStanding(replay);
+  return (
+    <div role="status">
+      <Notice tone={tone} icon={icon} title={name}>
+        {replay.dry_run ? (
+          <p>{deliveries(replayable(replay))} can be replayed.</p>
+        ) : replay.state === "running" ? (
+          <p>
+            Queued {count(replay.queued)}
+            {expected ? ` of ${count(expected)}` : ""} so far. This goes on if you leave.
+          </p>
+        ) : (
+          <p>{deliveries(replay.queued)} queued.</p>
+        )}
+        {replay.queued > 0 && <p>{resultsInWords(replay)}</p>}
+      </Notice>
+    </div>
   );
 }

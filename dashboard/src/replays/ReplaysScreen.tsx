@@ -9,7 +9,7 @@ import { Page } from "../ui/Page.tsx";
 import { Empty } from "../ui/States.tsx";
 import { ACCOUNT_COLUMN, PagedTable } from "../ui/Table.tsx";
 import { Time } from "../ui/Time.tsx";
-import { standingOf } from "./ReplayProgress.tsx";
+import { useStanding } from "./ReplayProgress.tsx";
 import { scopeInWords } from "./scope.tsx";
 
 export function ReplaysScreen() {
@@ -22,7 +22,7 @@ export function ReplaysScreen() {
           label="Replays"
           pages={pages}
           columns={[
-            { name: "Status", cell: (it) => <Badge tone={standingOf(it).tone}>{standingOf(it).name}</Badge> },
+            { name: "Status", cell: (it) => <StandingBadge replay={it} /> },
             { name: "Scope", kind: "main", cell: (it) => <ScopeCell replay={it} /> },
             !account && ACCOUNT_COLUMN,
             { name: "Queued", kind: "number", cell: (it) => count(it.queued) },
@@ -38,6 +38,15 @@ export function ReplaysScreen() {
         />
       </div>
     </Page>
+  );
+}
+
+function StandingBadge({ replay }: { replay: Replay }) {
+  const { tone, icon, name } = useStanding(replay);
+  return (
+    <Badge tone={tone} icon={icon}>
+      {name}
+    </Badge>
   );
 }
 

@@ -8,6 +8,9 @@ export interface Session {
   /** Undefined while the operator looks at the whole service. */
   account: string | undefined;
   isOperator: boolean;
+  /** May test, resend and replay, which support may too. */
+  canSend: boolean;
+  /** May make every other change as well. */
   canWrite: boolean;
 }
 

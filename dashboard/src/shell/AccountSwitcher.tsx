@@ -13,7 +13,8 @@ import { closeDialog, DialogButton } from "../ui/DialogHost.tsx";
 import { Icon } from "../ui/Icon.tsx";
 
 export function AccountSwitcher() {
-  const { account } = useSession();
+  const { me, account } = useSession();
+  const role = me.role === "support" ? "Support" : "Operator";
   const chosen = useChosenAccount();
   return (
     <DialogButton
@@ -22,7 +23,7 @@ export function AccountSwitcher() {
         <>
           <span className="visually-hidden">Switch account: </span>
           <strong className="clip">{chosen.data?.name ?? account ?? "All accounts"}</strong>
-          <span className="clip">{chosen.data?.name ? `Operator · ${account}` : "Operator"}</span>
+          <span className="clip">{chosen.data?.name ? `${role} · ${account}` : role}</span>
           <Icon name="unfold" />
         </>
       }
@@ -33,7 +34,7 @@ export function AccountSwitcher() {
 }
 
 function AccountDialog() {
-  const { relay } = useSession();
+  const { relay, canWrite } = useSession();
   const navigate = useNavigate();
   const section = useLocation().pathname.split("/")[1];
   const [typed, setTyped] = useState("");
@@ -50,7 +51,7 @@ function AccountDialog() {
   const enter = useAction(async () => (typed.trim() ? accountMeant(relay, typed.trim()) : undefined), {
     onSuccess: choose,
   });
-  const canStart = search !== undefined && CHOSEN_ID.test(search);
+  const canStart = canWrite && search !== undefined && CHOSEN_ID.test(search);
 
   return (
     <Dialog title="Switch account" action={enter}>

@@ -37,6 +37,9 @@ export function Navigation() {
         <Item to="/keys" icon="key">
           API keys
         </Item>
+        <Item to="/audit" icon="list">
+          Audit log
+        </Item>
       </Group>
     </nav>
   );

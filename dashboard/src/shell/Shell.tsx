@@ -4,7 +4,8 @@ import { createContext, use, useMemo } from "react";
 import type { Me } from "../../../src/client/index.ts";
 import { isMissing } from "../data/errors.ts";
 import { useFilters } from "../data/filters.ts";
-import { useChosenAccount } from "../data/queries.ts";
+import { CALM_MS, useChosenAccount } from "../data/queries.ts";
+import { PauseBanner } from "../pauses/PauseBanner.tsx";
 import { SessionContext, useSession } from "../session/session.ts";
 import { connect, signOut } from "../session/sign-in.ts";
 import { DialogHost } from "../ui/DialogHost.tsx";
@@ -23,7 +24,12 @@ export const TokenContext = createContext("");
 
 export function Shell() {
   const token = use(TokenContext);
-  const me = useQuery({ queryKey: ["me"], queryFn: () => connect(token).me() });
+  // It tells of pauses, which someone else may begin or end.
+  const me = useQuery({
+    queryKey: ["me"],
+    queryFn: () => connect(token).me(),
+    refetchInterval: ({ state }) => state.data !== undefined && CALM_MS,
+  });
   if (me.data) return <Frame me={me.data} token={token} />;
   return (
     <main className="gate">
@@ -42,7 +48,8 @@ function Frame({ me, token }: { me: Me; token: string }) {
       relay: connect(token, chosen),
       account: me.account ?? chosen,
       isOperator,
-      canWrite: !me.read_only,
+      canSend: !me.read_only,
+      canWrite: !me.read_only && me.role !== "support",
     }),
     [me, token, chosen, isOperator],
   );
@@ -69,6 +76,12 @@ function Frame({ me, token }: { me: Me; token: string }) {
         </aside>
         <header className="topbar">
           <Search />
+          {me.staff && (
+            <span className="tag clip staff" title={`Signed in as ${me.staff}`}>
+              <span className="visually-hidden">Signed in as </span>
+              {me.staff}
+            </span>
+          )}
           {me.read_only && <span className="tag">Read-only</span>}
           <ThemeToggle />
           <button
@@ -82,6 +95,7 @@ function Frame({ me, token }: { me: Me; token: string }) {
           </button>
         </header>
         <main key={session.account}>
+          <PauseBanner />
           <AccountNotice />
           <Outlet />
         </main>

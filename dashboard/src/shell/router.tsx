@@ -7,6 +7,7 @@ import {
   type RouteComponent,
   retainSearchParams,
 } from "@tanstack/react-router";
+import { AuditScreen } from "../audit/AuditScreen.tsx";
 import { filtersIn } from "../data/filters.ts";
 import { DeliveriesScreen, FailedScreen } from "../deliveries/DeliveriesScreen.tsx";
 import { DeliveryScreen } from "../deliveries/DeliveryScreen.tsx";
@@ -54,6 +55,7 @@ export const router = createRouter({
     screen("/catalog", CatalogScreen),
     screen("/search", SearchScreen),
     screen("/keys", KeysScreen),
+    screen("/audit", AuditScreen),
   ]),
   defaultErrorComponent: ({ error, reset }) => <Failure error={error as Error} onRetry={reset} />,
   defaultRemountDeps: ({ params }) => params,

@@ -104,7 +104,7 @@ function MomentInput({
 }
 
 /** For a value that the API matches whole, and so is applied on Enter or on leaving. */
-export function WholeFilter({ name, label }: { name: "tag" | "key"; label: string }) {
+export function WholeFilter({ name, label }: { name: "tag" | "key" | "target" | "actor"; label: string }) {
   const [filters, change] = useFilters();
   const [draft, setDraft] = useState<string>();
   function apply() {

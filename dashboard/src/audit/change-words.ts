@@ -1,0 +1,68 @@
+// The fields and values of an entry's changes, as the rest of the dashboard names them.
+
+import type { AuditEntry } from "../../../src/client/index.ts";
+import { dateTime } from "../data/format.ts";
+import { DISABLED_BECAUSE } from "../endpoints/health.tsx";
+import { PAUSERS } from "../pauses/pauses.ts";
+
+/** Any other field is called by its own name. */
+const FIELDS: Record<string, string> = {
+  url: "URL",
+  max_concurrency: "Concurrency",
+  ordered: "In order",
+  header_names: "Headers",
+  subscriber_member: "Subscribed by member",
+  subscriber_key: "Subscribed by API key",
+  disabled_reason: "Disabled because",
+  api_access: "Plan includes the API",
+  notify_emails: "Notices go to",
+  api_keys: "API keys",
+  endpoint_id: "Endpoint",
+  event_id: "Event",
+  resent_as: "New delivery",
+  cancelled: "Deliveries cancelled",
+  read_only: "Read-only",
+  mode: "Old secret",
+};
+
+/** For fields whose values are codes. What a person typed is never looked up here. */
+const CODES: Record<string, Record<string, string>> = {
+  disabled_reason: Object.fromEntries(Object.entries(DISABLED_BECAUSE).map(([code, { why }]) => [code, why])),
+  paused_by: PAUSERS,
+  mode: { stop_now: "stopped at once", grace: "works for a while longer" },
+};
+
+export interface ChangeInWords {
+  field: string;
+  name: string;
+  /** One value, or the old and the new. Null stands for none. */
+  values: [string | null] | [from: string | null, to: string | null];
+  note?: string;
+}
+
+export function changesInWords({ action, changes }: AuditEntry): ChangeInWords[] {
+  const isEdit = /\.(updated|saved)$/.test(action);
+  const isRemoval = /\.(deleted|removed)$/.test(action);
+  return Object.entries(changes).flatMap(([field, change]): ChangeInWords | [] => {
+    const named = {
+      field,
+      name: FIELDS[field] ?? field.replaceAll("_", " ").replace(/^./, (it) => it.toUpperCase()),
+    };
+    const [from, to] = [inWords(field, change.from), inWords(field, change.to)];
+    if (isEdit && JSON.stringify(change.from) === JSON.stringify(change.to)) {
+      const note = field === "header_names" ? "values replaced" : "changed in a part that is not shown";
+      return { ...named, values: [to], note };
+    }
+    if (isEdit || (from !== null && !isRemoval)) return { ...named, values: [from, to] };
+    const only = from ?? to;
+    return only === null ? [] : { ...named, values: [only] };
+  });
+}
+
+function inWords(field: string, value: unknown): string | null {
+  if (value === null || value === undefined || value === "") return null;
+  if (typeof value === "boolean") return value ? "yes" : "no";
+  if (Array.isArray(value)) return value.map((item) => inWords(field, item)).join(", ") || null;
+  if (typeof value !== "string") return JSON.stringify(value);
+  return field === "since" || field === "until" ? dateTime(value) : (CODES[field]?.[value] ?? value);
+}

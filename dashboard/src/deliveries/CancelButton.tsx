@@ -1,0 +1,60 @@
+import { useAction } from "../data/action.ts";
+import { useKnownEndpoint, useMayManage } from "../data/queries.ts";
+import { useSession } from "../session/session.ts";
+import { Dialog } from "../ui/Dialog.tsx";
+import { closeDialog, DialogButton } from "../ui/DialogHost.tsx";
+import { Notice } from "../ui/Notice.tsx";
+import { toast } from "../ui/Toast.tsx";
+
+interface Props {
+  /** A pending delivery. */
+  id: string;
+  endpointId: string;
+  label: string;
+}
+
+export function CancelButton({ id, endpointId, label }: Props) {
+  const endpoint = useKnownEndpoint(endpointId);
+  const mayManage = useMayManage();
+  if (!endpoint || !mayManage(endpoint.event_types)) return null;
+  return (
+    <DialogButton label={label}>
+      <CancelDialog id={id} isInLine={endpoint.ordered} />
+    </DialogButton>
+  );
+}
+
+function CancelDialog({ id, isInLine }: { id: string; isInLine: boolean }) {
+  const { relay } = useSession();
+  const cancel = useAction(() => relay.deliveries.cancel(id), {
+    onSuccess({ on_the_wire }) {
+      if (on_the_wire) return;
+      closeDialog();
+      toast("Delivery cancelled.");
+    },
+  });
+  if (cancel.data?.on_the_wire) {
+    return (
+      <Dialog title="Delivery cancelled" dismiss="Close">
+        <Notice tone="warn" title="It may still arrive" isAlert>
+          An attempt was already on the wire. Its result will show on the delivery's page, and no other
+          follows.
+        </Notice>
+      </Dialog>
+    );
+  }
+  return (
+    <Dialog
+      title="Cancel this delivery?"
+      confirm="Cancel delivery"
+      dismiss="Keep it"
+      isDangerous
+      action={cancel}
+    >
+      <p>
+        <code>{id}</code> is not tried again{isInLine && ", and gives up its place in the line"}. It is not
+        listed under Failed, and only the Replay button on its own page sends it after all.
+      </p>
+    </Dialog>
+  );
+}
