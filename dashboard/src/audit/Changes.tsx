@@ -1,7 +1,7 @@
 import { Link } from "@tanstack/react-router";
 import { useState } from "react";
 import type { AuditEntry } from "../../../src/client/index.ts";
-import { type ChangeInWords, changesInWords } from "./change-words.ts";
+import { type ChangeInWords, changesInWords, isEdit } from "./change-words.ts";
 
 /** A new endpoint has a dozen fields, and a value can take 8 KB. The rest is shown on request. */
 const MOST_FIELDS = 3;
@@ -18,13 +18,15 @@ export function Changes({ entry }: { entry: AuditEntry }) {
   const [isWhole, setWhole] = useState(false);
   const changes = changesInWords(entry);
   if (changes.length === 0) return null;
+  // Each field of an edit may be the one that someone is looking for.
+  const first = isEdit(entry.action) ? changes : changes.slice(0, MOST_FIELDS);
   const isLong =
-    changes.length > MOST_FIELDS ||
+    changes.length > first.length ||
     changes.some(({ values }) => values.some((value) => value !== null && value.length > MOST_CHARACTERS));
   return (
     <>
       <dl className="changes">
-        {(isWhole ? changes : changes.slice(0, MOST_FIELDS)).map((change) => (
+        {(isWhole ? changes : first).map((change) => (
           <div key={change.field}>
             <dt>{change.name}</dt>
             <dd>

@@ -40,8 +40,9 @@ export interface ChangeInWords {
   note?: string;
 }
 
+export const isEdit = (action: AuditEntry["action"]) => /\.(updated|saved)$/.test(action);
+
 export function changesInWords({ action, changes }: AuditEntry): ChangeInWords[] {
-  const isEdit = /\.(updated|saved)$/.test(action);
   const isRemoval = /\.(deleted|removed)$/.test(action);
   return Object.entries(changes).flatMap(([field, change]): ChangeInWords | [] => {
     const named = {
@@ -49,11 +50,11 @@ export function changesInWords({ action, changes }: AuditEntry): ChangeInWords[]
       name: FIELDS[field] ?? field.replaceAll("_", " ").replace(/^./, (it) => it.toUpperCase()),
     };
     const [from, to] = [inWords(field, change.from), inWords(field, change.to)];
-    if (isEdit && JSON.stringify(change.from) === JSON.stringify(change.to)) {
+    if (isEdit(action) && JSON.stringify(change.from) === JSON.stringify(change.to)) {
       const note = field === "header_names" ? "values replaced" : "changed in a part that is not shown";
       return { ...named, values: [to], note };
     }
-    if (isEdit || (from !== null && !isRemoval)) return { ...named, values: [from, to] };
+    if (isEdit(action) || (from !== null && !isRemoval)) return { ...named, values: [from, to] };
     const only = from ?? to;
     return only === null ? [] : { ...named, values: [only] };
   });

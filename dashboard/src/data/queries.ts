@@ -1,5 +1,12 @@
-import { useInfiniteQuery, useQuery } from "@tanstack/react-query";
-import { type Endpoint, type Listing, type Page, RelayError, type Stats } from "../../../src/client/index.ts";
+import { keepPreviousData, useInfiniteQuery, useQuery } from "@tanstack/react-query";
+import {
+  type Delivery,
+  type Endpoint,
+  type Listing,
+  type Page,
+  RelayError,
+  type Stats,
+} from "../../../src/client/index.ts";
 import { firstUnread, modulesReached } from "../../../src/rules/modules.ts";
 import { useSession } from "../session/session.ts";
 import { isMissing } from "./errors.ts";
@@ -110,6 +117,17 @@ export function useEvent(id: string) {
     queryFn: () => relay.events.get(id),
     // Someone else may erase it, but it can be a mebibyte.
     refetchInterval: ({ state }) => state.data?.erased_at === null && 6 * CALM_MS,
+  });
+}
+
+/** Newest first. */
+export function useAttempts(delivery: Delivery) {
+  const { relay } = useSession();
+  return useQuery({
+    queryKey: ["attempts", delivery.id, delivery.attempts],
+    queryFn: async () =>
+      (await relay.deliveries.attempts(delivery.id).all()).sort((a, b) => b.number - a.number),
+    placeholderData: keepPreviousData,
   });
 }
 

@@ -1,18 +1,23 @@
 import type { Delivery, Event } from "../../../src/client/index.ts";
 import { AuditLink } from "../audit/AuditLink.tsx";
+import { useAttempts } from "../data/queries.ts";
 import { Notice } from "../ui/Notice.tsx";
 import { isSuccess } from "./advice.ts";
 
 export function CancelledNotice({ delivery, event }: { delivery: Delivery; event: Event | undefined }) {
-  const isAlone = event !== undefined && event.cancelled_at === null;
+  const hasArrived = useAttempts(delivery).data?.some(isSuccess);
+  // The event's own notice has said the rest.
+  if (event?.cancelled_at && !hasArrived) return null;
   return (
     <Notice
       tone="neutral"
       icon="stop"
       title="This delivery was cancelled"
-      actions={isAlone && <AuditLink targetId={delivery.id}>See who cancelled it</AuditLink>}
+      actions={
+        event?.cancelled_at === null && <AuditLink targetId={delivery.id}>See who cancelled it</AuditLink>
+      }
     >
-      {isSuccess(delivery)
+      {hasArrived
         ? "An attempt was already on the wire, and your server accepted it."
         : "It is not tried again, and Replay all leaves it out."}
     </Notice>

@@ -81,6 +81,7 @@ function Details({ delivery }: { delivery: Delivery }) {
   const endpoint = useKnownEndpoint(delivery.endpoint_id);
   const mayManage = useMayManage();
   const isPending = delivery.status === "pending";
+  const isErased = Boolean(event.data?.erased_at);
   const toEndpoint = delivery.status !== "succeeded" && (
     <Link to="/endpoints/$id" params={{ id: delivery.endpoint_id }} className="button">
       Open endpoint
@@ -97,10 +98,10 @@ function Details({ delivery }: { delivery: Delivery }) {
       {isPending && endpoint?.ordered && (
         <LineNotice endpointId={delivery.endpoint_id} viewed={delivery.id} />
       )}
-      <Diagnosis result={delivery} tone={isPending ? "warn" : "bad"} actions={toEndpoint} />
+      {!isErased && <Diagnosis result={delivery} tone={isPending ? "warn" : "bad"} actions={toEndpoint} />}
       <div className="split even">
         <Card title="Attempts">
-          <Timeline delivery={delivery} isErased={Boolean(event.data?.erased_at)} />
+          <Timeline delivery={delivery} isErased={isErased} />
         </Card>
         <div className="stack">
           <Card title="Payload">

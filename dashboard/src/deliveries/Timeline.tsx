@@ -1,9 +1,8 @@
-import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import type { Attempt, Delivery } from "../../../src/client/index.ts";
 import { CLOSURES } from "../../../src/rules/closures.ts";
 import { dateTime } from "../data/format.ts";
+import { useAttempts } from "../data/queries.ts";
 import { useIsPaused } from "../pauses/pauses.ts";
-import { useSession } from "../session/session.ts";
 import { Icon } from "../ui/Icon.tsx";
 import { Loaded } from "../ui/States.tsx";
 import { AttemptDetail } from "./AttemptDetail.tsx";
@@ -12,13 +11,7 @@ import { NextAttempt } from "./NextAttempt.tsx";
 
 /** `isErased`: the delivery's event is. */
 export function Timeline({ delivery, isErased }: { delivery: Delivery; isErased: boolean }) {
-  const { relay } = useSession();
-  const attempts = useQuery({
-    queryKey: ["attempts", delivery.id, delivery.attempts],
-    queryFn: async () =>
-      (await relay.deliveries.attempts(delivery.id).all()).sort((a, b) => b.number - a.number),
-    placeholderData: keepPreviousData,
-  });
+  const attempts = useAttempts(delivery);
   const next = delivery.next_attempt_at;
   const isPaused = useIsPaused(delivery.endpoint_id);
 
@@ -73,7 +66,7 @@ interface StepProps {
 }
 
 function Step({ attempt, isLast, isErased, isExplained }: StepProps) {
-  const found = isExplained ? undefined : diagnose(attempt);
+  const found = isExplained || isErased ? undefined : diagnose(attempt);
   return (
     <li className={isSuccess(attempt) ? "good" : "bad"}>
       <Icon name={isSuccess(attempt) ? "check" : "cross"} />

@@ -152,7 +152,7 @@ export function diagnose(result: Result) {
 
 /** Such as "200 OK", "503 Unavailable" or "Timed out". */
 export function summary(result: Result): string {
-  if (isCancelled(result) && !isSuccess(result)) return "–";
+  if (isCancelled(result)) return "–";
   const label = isSuccess(result) ? "OK" : diagnose(result)?.label;
   return [result.response_status_code, label].filter(Boolean).join(" ") || "No answer yet";
 }

@@ -66,7 +66,7 @@ function DisableDialog({ endpoint }: Props) {
       </p>
       <p>
         To stop sending and lose nothing, {endpoint.paused ? "leave it paused" : "use Pause"} instead.
-        Deliveries then wait, in order, until it is resumed.
+        Deliveries then wait until it is resumed.
       </p>
     </Dialog>
   );

@@ -1,4 +1,4 @@
-import type { Endpoint, Pause, Relay } from "../../../src/client/index.ts";
+import type { Pause, Relay } from "../../../src/client/index.ts";
 import { useAction } from "../data/action.ts";
 import { useSession } from "../session/session.ts";
 import { Dialog } from "../ui/Dialog.tsx";
@@ -8,9 +8,7 @@ import { toast } from "../ui/Toast.tsx";
 
 /** What is paused or resumed. */
 export type Subject =
-  | { scope: "service" }
-  | { scope: "account"; id: string }
-  | { scope: "endpoint"; id: string; url: Endpoint["url"] };
+  { scope: "service" } | { scope: "account"; id: string } | { scope: "endpoint"; id: string; url: string };
 
 const NAMES: Record<Pause["scope"], string> = {
   service: "the whole service",
@@ -51,8 +49,8 @@ function PauseDialog({ subject }: { subject: Subject }) {
         begun runs to its end.
       </p>
       <p>
-        Events are still accepted. Their deliveries wait in order and use no attempts, and the time does not
-        count toward disabling.
+        Events are still accepted. Their deliveries wait and use no attempts, an ordered endpoint keeps its
+        order, and the time does not count toward disabling.
       </p>
       {isOperator && <p>Customers see this pause, and cannot lift it.</p>}
     </Dialog>
@@ -63,10 +61,15 @@ function PauseDialog({ subject }: { subject: Subject }) {
 function ResumeDialog({ subject }: { subject: Subject }) {
   const resume = useSetPaused(subject, false);
   return (
-    <Dialog title={`Resume ${NAMES[subject.scope]}?`} confirm={`Resume ${subject.scope}`} action={resume}>
+    <Dialog
+      title={`Resume ${NAMES[subject.scope]}?`}
+      confirm={`Resume ${subject.scope}`}
+      dismiss="Keep paused"
+      action={resume}
+    >
       <p>
-        The deliveries that have waited for <Receivers subject={subject} /> are sent now, unless another pause
-        holds them. Cancel first any that should not go.
+        The deliveries that have waited for <Receivers subject={subject} /> go out, unless another pause holds
+        them. If some should not, cancel those first.
       </p>
     </Dialog>
   );

@@ -1,4 +1,4 @@
-import { useQuery } from "@tanstack/react-query";
+import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import type { Endpoint, Pause, Replay } from "../../../src/client/index.ts";
 import { CALM_MS, useChosenAccount, useEndpointsOf, useKnownEndpoint } from "../data/queries.ts";
 import { useSession } from "../session/session.ts";
@@ -38,7 +38,7 @@ export function useNarrowPauses(accountLimit = NARROW_PAGE.limit) {
       accounts: account ? undefined : await relay.accounts.list({ ...NARROW_PAGE, limit: accountLimit }),
       endpoints: await relay.endpoints.list(NARROW_PAGE),
     }),
-    placeholderData: (earlier) => earlier,
+    placeholderData: keepPreviousData,
     refetchInterval: CALM_MS,
   }).data;
 }
