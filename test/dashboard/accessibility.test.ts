@@ -73,7 +73,7 @@ onEachDatabase((database) => {
       [`events/${failed.event_id}`, "Module"],
       [`events/${right.id}`, "Module", "Cancel event", "Erase event"],
       [`deliveries/${cancelled.id}`, "Erased on"],
-      ["audit", "Endpoint edited"],
+      ["audit", "Description"],
       ["events/evt_unknown", "Not found"],
       ["catalog", "Paid in full"],
       [`keys?account=${ACCOUNT}`, "Backend", "Create key", "Rotate"],
