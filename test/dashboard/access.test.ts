@@ -16,7 +16,7 @@ import {
 const openTab = shareBrowser();
 
 /** The buttons that only change what is shown, or copy it. */
-const HARMLESS = /^(Copy .*|Clear filters|Pretty|Raw|1h|24h|7d|30d)$/;
+const HARMLESS = /^(Copy .*|Clear filters|Show all|Pretty|Raw|1h|24h|7d|30d)$/;
 
 onEachDatabase((database) => {
   test("a member sees only their modules", async () => {
