@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { PATH_PARAM_LENGTH, type Route } from "../contract/route.ts";
+import { PATH_PARAM_LENGTH, type Route, takesAccount } from "../contract/route.ts";
 import { ROUTES } from "../contract/routes.ts";
 import { needsKey } from "../rules/access.ts";
 import { VERSION } from "../runtime/version.ts";
@@ -70,7 +70,7 @@ function operation(path: string, route: Route): object {
     parameters: [
       ...pathNames.map((name) => ({ name, in: "path", required: true, schema: PATH_PARAM })),
       ...query.map(([name, schema]) => ({ name, in: "query", schema })),
-      ...(path.startsWith("/public/") ? [ACCOUNT_HEADER] : []),
+      ...(takesAccount(path, route) ? [ACCOUNT_HEADER] : []),
       ...(route.headers ?? []).map((name) => ({ name, in: "header", schema: { type: "string" } })),
     ],
     requestBody: route.body && {

@@ -1,7 +1,7 @@
 import type { FastifyInstance, FastifyReply, FastifyRequest } from "fastify";
 import * as z from "zod";
 import { chosenId } from "../contract/fields.ts";
-import { PATH_PARAM_LENGTH, type Route } from "../contract/route.ts";
+import { PATH_PARAM_LENGTH, type Route, takesAccount } from "../contract/route.ts";
 import { ROUTES, type RouteKey } from "../contract/routes.ts";
 import { type Admission, admit } from "../operations/gate.ts";
 import type { Context, Services } from "../operations/handler.ts";
@@ -30,7 +30,7 @@ export function registerRoutes(app: FastifyInstance, services: Services, authent
     const handle = HANDLERS[key as RouteKey] as (context: Context, input: object) => Promise<unknown>;
 
     function admitAs(caller: Caller, request: FastifyRequest, bytes?: Buffer): Promise<Admission> {
-      const account = path.startsWith("/public/") ? accountOf(request) : null;
+      const account = takesAccount(path, route) ? accountOf(request) : null;
       const params = paramsOf(request, route);
       return admit(services, route, { caller, method, account, params, header: headerOf(request), bytes });
     }

@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { ACTOR_KINDS, AUDIENCES, type AuditAction } from "../rules/audit.ts";
-import { listOf, pageQueryOf, text, timeOut } from "./fields.ts";
+import { listOf, pageQueryOf, text, timeIn, timeOut } from "./fields.ts";
 import type { Routes } from "./route.ts";
 
 const action = z.enum(Object.keys(AUDIENCES) as AuditAction[]);
@@ -24,8 +24,10 @@ export const AUDIT_LOG_ROUTES = {
     query: z.strictObject({
       ...pageQueryOf("aud"),
       target_id: id.optional(),
-      actor: id.optional().meta({ description: "An actor's id, or the kind of one that has none" }),
+      actor: id.optional().meta({ description: "An actor's id, or a kind of actor" }),
       action: action.optional(),
+      since: timeIn.optional(),
+      until: timeIn.optional(),
     }),
     status: 200,
     response: listOf(AuditEntry),

@@ -127,6 +127,7 @@ export const EVENT_ROUTES = {
   "POST /admin/v1/events/{id}/cancel": {
     summary: "Cancel an event's pending deliveries, and keep every replay from sending it",
     permission: "operator",
+    takesAccount: true,
     headers: [IDEMPOTENCY_KEY],
     status: 200,
     response: z.object({
@@ -139,6 +140,7 @@ export const EVENT_ROUTES = {
   "DELETE /admin/v1/events/{id}": {
     summary: "Erase an event's data and the response bodies of its attempts, and cancel it",
     permission: "operator",
+    takesAccount: true,
     status: 204,
   },
   "GET /admin/v1/rejected_events": {

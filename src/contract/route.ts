@@ -8,6 +8,8 @@ export interface Route {
   permission: Permission;
   /** Refused for an account whose plan has no API, whoever asks. */
   needsPlan?: true;
+  /** Like every route under /public, it finds only what is in the account that Relay-Account names. */
+  takesAccount?: true;
   /** A support sign-in can use it, although it does more than read. */
   forSupport?: true;
   /** Only for path parameters that name something to create. Any other that matches nothing is a 404. */
@@ -27,6 +29,10 @@ export interface Route {
   headers?: readonly string[];
   /** Turns what the handler returns into the answer, dropping any field that it does not name. */
   response?: z.ZodType;
+}
+
+export function takesAccount(path: string, route: Pick<Route, "takesAccount">): boolean {
+  return path.startsWith("/public/") || route.takesAccount === true;
 }
 
 /** The longest id, name or type in a path. */

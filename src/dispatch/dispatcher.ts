@@ -6,11 +6,9 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { getHeapStatistics } from "node:v8";
 import type { Claimant, Handoff } from "../engine/enqueue.ts";
 import { MINUTE, SECOND } from "../rules/duration.ts";
-import type { Pausable } from "../rules/pauses.ts";
 import { Duty } from "../runtime/duty.ts";
 import type { Wakeup } from "../store/db.ts";
 import type { OwnedLane } from "../store/queue/ownership.ts";
-import type { CancellationRow } from "../store/tables.ts";
 import { surplusOf } from "./balance.ts";
 import { Lane, QUICK_MS } from "./lane.ts";
 import { Lease } from "./lease.ts";
@@ -50,7 +48,6 @@ export class Dispatcher {
   readonly #reviews: Duty;
   readonly #balancing: Duty;
   #stopping = false;
-  #wasCutOff = false;
   #stuckAt = Infinity;
 
   constructor(services: DispatchServices, leaseMs?: number) {
@@ -59,10 +56,9 @@ export class Dispatcher {
     this.#lease = new Lease(services.engine, services.log, () => services.sender.withdraw(), leaseMs);
     this.lookout = new Lookout(services, {
       node: () => this.#lease.node,
-      servicePaused: () => services.sender.withdraw(),
-      serviceResumed: () => this.#goOn(),
-      paused: (subject) => this.#heedPause(subject),
-      cancelled: (cancellation) => this.#heedCancellation(cancellation),
+      lanes: this.#lanes,
+      advance: (lane) => this.#scheduler.advance(lane),
+      goOn: () => this.#goOn(),
     });
     this.#scheduler = new Scheduler(services, this.#lease, this.lookout);
     this.#claims = new Duty({ name: "claim", everyMs: POLL_MS, step: () => this.#claim() }, services);
@@ -167,22 +163,6 @@ export class Dispatcher {
     }
   }
 
-  #heedPause({ account, endpoint_id }: Pausable): void {
-    for (const lane of endpoint_id ? [this.#lanes.get(endpoint_id)] : this.#lanes.values()) {
-      if (lane?.account !== account || lane.target?.paused !== false) continue;
-      lane.doubtTarget();
-      this.#scheduler.advance(lane);
-    }
-  }
-
-  #heedCancellation({ delivery_id, endpoint_id, version }: CancellationRow): boolean {
-    const lane = this.#lanes.get(endpoint_id);
-    if (!lane) return false;
-    lane.noteVersion(version);
-    this.#scheduler.advance(lane);
-    return lane.hasBegun(delivery_id);
-  }
-
   async #claim(): Promise<boolean> {
     if (!this.#mayClaim || this.#isFull()) return false;
     const { engine, clock } = this.#services;
@@ -227,11 +207,11 @@ export class Dispatcher {
   async #ownedLanes() {
     try {
       const owned = await this.#services.engine.ownedLanes(this.#lease.node);
-      if (this.#wasCutOff) for (const lane of this.#lanes.values()) lane.doubtTarget();
-      this.#wasCutOff = false;
+      if (this.#scheduler.wasCutOff) for (const lane of this.#lanes.values()) lane.doubtTarget();
+      this.#scheduler.wasCutOff = false;
       return owned;
     } catch (error) {
-      this.#wasCutOff = true;
+      this.#scheduler.wasCutOff = true;
       throw error;
     }
   }

@@ -124,7 +124,7 @@ export class Lane {
   /** Another node may have the lane now, or the endpoint is deleted. */
   disown(): void {
     this.#state = this.isLeaving ? "passed" : "lost";
-    this.#dropWaiting();
+    this.dropWaiting();
     this.#target = undefined;
     this.dueAt = Infinity;
   }
@@ -133,7 +133,7 @@ export class Lane {
   suspend(): boolean {
     if (this.#state !== "sending") return false;
     this.#state = "suspended";
-    this.#dropWaiting();
+    this.dropWaiting();
     return true;
   }
 
@@ -143,7 +143,7 @@ export class Lane {
 
   drain(): void {
     this.#state = this.isOwned ? "draining" : "passed";
-    this.#dropWaiting();
+    this.dropWaiting();
   }
 
   /** Ends `drain`, whether or not the lane went. */
@@ -204,7 +204,7 @@ export class Lane {
     isExpected: (delivery: Queued) => boolean,
     now: number,
   ): void {
-    if (reading && this.#isOutdated(reading.window, reading.target ?? this.#target)) this.#dropWaiting();
+    if (reading && this.#isOutdated(reading.window, reading.target ?? this.#target)) this.dropWaiting();
     // A lane is released between retries, and forgets its timeouts. So a failing one starts as if after one.
     if (!this.#target && reading?.target?.failing_since) this.pace.slowDown(reading.target);
     // A hold was asked for by the receiver at the old URL.
@@ -308,11 +308,11 @@ export class Lane {
     this.#loaded.delete(delivery.id);
     this.#read?.letGo.add(delivery.id);
     // Storage now knows whether it is still the head of the line.
-    if (this.#blocking.delete(delivery.id)) this.#dropWaiting();
+    if (this.#blocking.delete(delivery.id)) this.dropWaiting();
   }
 
   /** They are read again. */
-  #dropWaiting(): void {
+  dropWaiting(): void {
     for (const delivery of this.#waiting.splice(0)) this.#loaded.delete(delivery.id);
     if (this.#read) this.#read.hasGap = true;
     this.dueAt = 0;

@@ -8,7 +8,9 @@ import { SECOND } from "../rules/duration.ts";
 import type { Pausable } from "../rules/pauses.ts";
 import type { Clock } from "../runtime/clock.ts";
 import { Duty } from "../runtime/duty.ts";
+import type { Sender } from "../sending/sender.ts";
 import type { CancellationRow } from "../store/tables.ts";
+import type { Lane } from "./lane.ts";
 
 const LOOK_MS = 250;
 
@@ -17,31 +19,31 @@ const NEW_MS = 5 * SECOND;
 
 interface LookoutServices {
   engine: Pick<Engine, "lookOut" | "answerCancellations">;
+  sender: Pick<Sender, "withdraw">;
   clock: Clock;
   log: Logger;
 }
 
-export interface LookoutListener {
+/** What the lookout needs of its dispatcher. */
+interface Owner {
   node(): string;
-  servicePaused(): void;
-  serviceResumed(): void;
-  /** It is told of each at every look for some seconds. */
-  paused(subject: Pausable): void;
-  /** No attempt of the delivery begins after this. True if one is under way. */
-  cancelled(cancellation: CancellationRow): boolean;
+  lanes: ReadonlyMap<string, Lane>;
+  advance(lane: Lane): void;
+  /** The node may send again. */
+  goOn(): void;
 }
 
 export class Lookout {
   isServicePaused = false;
   readonly #services: LookoutServices;
-  readonly #listener: LookoutListener;
+  readonly #owner: Owner;
   readonly #duty: Duty;
   /** Looks can overlap, and an answer that is older than the last one heeded must not undo it. */
   readonly #looks = { begun: 0, heeded: 0 };
 
-  constructor(services: LookoutServices, listener: LookoutListener) {
+  constructor(services: LookoutServices, owner: Owner) {
     this.#services = services;
-    this.#listener = listener;
+    this.#owner = owner;
     this.#duty = new Duty({ name: "lookout", everyMs: LOOK_MS, step: () => this.look() }, services);
   }
 
@@ -60,16 +62,16 @@ export class Lookout {
     const look = ++this.#looks.begun;
     const { engine, clock } = this.#services;
     const { isServicePaused, newPauses, cancellations } = await engine.lookOut(
-      this.#listener.node(),
+      this.#owner.node(),
       clock.now() - NEW_MS,
     );
     if (look < this.#looks.heeded) return;
     this.#looks.heeded = look;
     this.#heedService(isServicePaused);
-    for (const subject of newPauses) this.#listener.paused(subject);
+    for (const subject of newPauses) this.#heedPause(subject);
 
     if (cancellations.length === 0) return;
-    const underWay = cancellations.filter((each) => this.#listener.cancelled(each));
+    const underWay = cancellations.filter((each) => this.#heedCancellation(each));
     const idsOf = (some: CancellationRow[]) => some.map((each) => each.delivery_id);
     await engine.answerCancellations(idsOf(cancellations), idsOf(underWay));
   }
@@ -79,12 +81,32 @@ export class Lookout {
     this.isServicePaused = isServicePaused;
     if (isServicePaused) {
       this.#services.log.warn(
-        "The service is paused: deliveries wait, and no mail is sent. `relay resume` ends that",
+        "The service is paused, by the operator or because it was restored from a backup: deliveries wait, and no mail is sent. `relay resume` ends that",
       );
-      this.#listener.servicePaused();
+      this.#services.sender.withdraw();
     } else {
       this.#services.log.info("The service has been resumed");
-      this.#listener.serviceResumed();
+      this.#owner.goOn();
     }
+  }
+
+  #heedPause({ account, endpoint_id }: Pausable): void {
+    const { lanes } = this.#owner;
+    for (const lane of endpoint_id ? [lanes.get(endpoint_id)] : lanes.values()) {
+      if (lane?.account !== account || lane.target?.paused !== false) continue;
+      lane.doubtTarget();
+      this.#owner.advance(lane);
+    }
+  }
+
+  /** No attempt of the delivery begins after this. True if one is under way. */
+  #heedCancellation({ delivery_id, endpoint_id, version }: CancellationRow): boolean {
+    const lane = this.#owner.lanes.get(endpoint_id);
+    if (!lane) return false;
+    lane.noteVersion(version);
+    // The version alone would do, but after a failover it can be one that the lane already has.
+    lane.dropWaiting();
+    this.#owner.advance(lane);
+    return lane.hasBegun(delivery_id);
   }
 }

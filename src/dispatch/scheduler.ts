@@ -58,6 +58,8 @@ export class Scheduler {
   readonly payloads: Payloads;
   /** Events whose publish has not returned yet, each with the lanes that have read a delivery of it and left it out. */
   readonly expected = new Map<string, Lane[]>();
+  /** No review has reached storage since one failed. Reads then trust no version, as there may have been a failover. */
+  wasCutOff = false;
 
   readonly #services: DispatchServices;
   readonly #lease: Lease;
@@ -94,7 +96,8 @@ export class Scheduler {
       weigh: (request) => request.limit + 4,
       run: async (requests) => {
         const { node } = lease;
-        const readings = await services.engine.readLanes(node, requests);
+        const asked = this.wasCutOff ? requests.map((each) => ({ ...each, version: undefined })) : requests;
+        const readings = await services.engine.readLanes(node, asked);
         return node === lease.node ? readings : readings.map(() => undefined);
       },
     });

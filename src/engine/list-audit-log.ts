@@ -2,10 +2,11 @@
 // time. A page ends after so many stretches, even if it is short.
 
 import type { Caller } from "../rules/access.ts";
-import { erasedName, seesEntry } from "../rules/audit.ts";
+import { ACTOR_KINDS, erasedName, seesEntry } from "../rules/audit.ts";
 import { firstIdAt } from "../rules/ids.ts";
 import { type Lead, readEntryHeads, readEntryPage } from "../store/access/audit-log.ts";
 import type { Db } from "../store/db.ts";
+import { narrowest } from "../store/log/conditions.ts";
 import type { PageRequest, Sized } from "../store/page.ts";
 import type { View } from "../store/view.ts";
 
@@ -16,6 +17,8 @@ export interface AuditFilter extends PageRequest {
   target_id?: string;
   actor?: string;
   action?: string;
+  since?: number;
+  until?: number;
 }
 
 export async function listAuditLog(
@@ -24,17 +27,22 @@ export async function listAuditLog(
   caller: Caller,
   filter: AuditFilter,
 ) {
-  const { actor, action, limit } = filter;
-  const above = firstIdAt("aud", keptSince);
+  const { actor, action, since = 0, until, limit } = filter;
+  const above = firstIdAt("aud", Math.max(keptSince, since));
   const found: Sized[] = [];
-  let below = filter.cursor;
+  let { below } = narrowest(
+    [],
+    [filter.cursor, until === undefined ? undefined : firstIdAt("aud", until + 1)],
+  );
   for (let stretches = 1; ; stretches++) {
     const reads = leadsOf(account, filter).map((lead) =>
       readEntryHeads(db, account, lead, { above, below }, ENTRIES_PER_STRETCH),
     );
     const heads = (await Promise.all(reads)).flat().sort((a, b) => (a.id < b.id ? 1 : -1));
     for (const head of heads.slice(0, ENTRIES_PER_STRETCH)) {
-      const matches = head.actor === (actor ?? head.actor) && head.action === (action ?? head.action);
+      const matches =
+        (actor === undefined || actor === head.actor || actor === head.actor_kind) &&
+        head.action === (action ?? head.action);
       if (matches && seesEntry(caller, head)) found.push({ key: head.id, size: head.size });
     }
     below = heads[ENTRIES_PER_STRETCH - 1]?.id;
@@ -48,6 +56,8 @@ export async function listAuditLog(
 function leadsOf(account: string | null, { target_id, actor, action }: AuditFilter): (Lead | undefined)[] {
   if (account !== null) return [target_id === undefined ? undefined : ["target_id", target_id]];
   if (target_id !== undefined) return [target_id, erasedName(target_id)].map((id) => ["target_id", id]);
-  if (actor !== undefined) return [["actor", actor]];
+  // The index has an actor under its kind only if it has no id, as these two never do.
+  const isKind = ACTOR_KINDS.some((kind) => kind === actor && kind !== "relay" && kind !== "admin_key");
+  if (actor !== undefined && !isKind) return [["actor", actor]];
   return [action === undefined ? undefined : ["action", action]];
 }

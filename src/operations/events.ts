@@ -8,10 +8,10 @@ import { newId } from "../rules/ids.ts";
 import { notFound, Refusal } from "../rules/refusal.ts";
 import { idsOf } from "../runtime/collections.ts";
 import type { LoggedEvent } from "../store/log/events.ts";
-import { eraseEvent } from "./erase-event.ts";
 import type { Context, Handlers } from "./handler.ts";
 import { whichAreOnTheWire } from "./on-the-wire.ts";
 import { idempotencyKeyOf, once } from "./once.ts";
+import { eraseEvent, findPublished } from "./take-back.ts";
 
 export const eventHandlers: Handlers<typeof EVENT_ROUTES> = {
   async "POST /admin/v1/events"(context, { body, header }) {
@@ -52,7 +52,7 @@ export const eventHandlers: Handlers<typeof EVENT_ROUTES> = {
   async "POST /admin/v1/events/{id}/cancel"(context, input) {
     const { id } = input.params;
     const { result } = await once(context, input, "cancelEvent", async () => {
-      const event = await context.engine.findEvent(context.view, id);
+      const event = await findPublished(context, id);
       if (!event) throw notFound("event");
       const { account, module } = event;
       return { account, args: [{ id, account, module }, context.now], kept: null };

@@ -13,7 +13,7 @@ export const STOPPED: Failure = { error: "internal_error", detail: "Relay stoppe
 
 export const FROZEN: Failure = {
   error: "internal_error",
-  detail: "Relay was paused during the attempt, and could not wait for the answer.",
+  detail: "Relay was frozen during the attempt, and could not wait for the answer.",
 };
 
 export const REDIRECT: Failure = {

@@ -191,7 +191,7 @@ describe("forwarding", () => {
     const receiver = await startReceiver("reset", "reset", "reset", "reset", "reset", "reset", 200);
     const happenings: Happening[] = [];
     const report = (happening: Happening) => void happenings.push(happening);
-    const to = { target: new URL(receiver.url), secret: generateSecret(), report, pause: async () => {} };
+    const to = { target: new URL(receiver.url), secret: generateSecret(), report, rest: async () => {} };
     await forward(eventAt(0), { ...to, format: "standard" });
     expect(happenings.map(({ kind }) => kind)).toEqual(["event", "target_down", "target_back", "reply"]);
     expect(happenings.at(-1)).toMatchObject({ ok: true });

@@ -27,3 +27,19 @@ test("an ordered lane's head that fails while storage is out of reach still hold
   read(lane, window);
   expect(lane.next(NOW)).toBeUndefined();
 });
+
+test("a delivery from an earlier version, which may have been cancelled since, is read again before it is sent", () => {
+  const delivery = { id: "dlv_1", epoch: 0, attempts: 0, due_at: NOW, version: 0 } as Queued;
+  const target = { ...ORDERED, ordered: false, version: 1 };
+  for (const source of ["a publish", "a read"]) {
+    const lane = new Lane("ep_1", "acme");
+    if (source === "a publish") lane.offer(delivery, NOW);
+    for (const version of [0, 1]) {
+      const request = lane.beginRead(NOW);
+      if (!request) throw new Error("The lane wants no read");
+      const window = source === "a publish" && version === 0 ? [] : [{ ...delivery, version }];
+      lane.endRead(request, { window, target }, () => false, NOW);
+      expect(lane.next(NOW)?.version, source).toBe(version === 1 ? 1 : undefined);
+    }
+  }
+});

@@ -71,6 +71,7 @@ describe.each(databases)("on %s", (database) => {
     expect(told(await logOf(admin, { actor: "Dana" }))).toEqual(
       ["sign_in.started", "delivery.resent", "sign_in.ended"].map((action) => `support Dana ${action}`),
     );
+    expect(await logOf(admin, { actor: "support" })).toEqual(await logOf(admin, { actor: "Dana" }));
     expect(await run("audit list --actor relay")).toMatchObject(
       said(/relay +endpoint.disabled +ep_\w+ +acme +disabled_reason: gone\n$/),
     );
@@ -186,6 +187,11 @@ describe.each(databases)("on %s", (database) => {
     relay.clock.advance(89 * DAY);
     await relay.putMember("bo");
     expect(await logOf(connect(relay))).toHaveLength(2);
+    const now = relay.clock.now();
+    expect(await logOf(connect(relay), { since: iso(now), until: iso(now) })).toMatchObject([
+      { target_id: "bo" },
+    ]);
+    expect(await logOf(connect(relay), { until: iso(now - 1) })).toMatchObject([{ target_id: "ana" }]);
     relay.clock.advance(2 * DAY);
     expect(await logOf(connect(relay))).toMatchObject([{ target_id: "bo" }]);
     await whileTimePasses(relay, "the purge", async () => Number(await count(relay, "audit_log")) === 1);

@@ -170,6 +170,14 @@ describe.each(databases)("on %s", (database) => {
     expect(await cli({ ...remote(relay), RELAY_ACCOUNT: ACCOUNT })("pause")).toMatchObject(
       refused("RELAY_ACCOUNT is set"),
     );
+    for (const flag of ["--account", "--endpoint"])
+      expect(await run(`pause ${flag} a ${flag} b`)).toMatchObject({
+        code: 1,
+        stderr: expect.stringContaining("only once"),
+      });
+    expect(await run("resume")).toMatchObject(
+      said(/no pause of the whole service.\nSome accounts are still paused/),
+    );
     expect(await operator.service.get()).toEqual({ paused: false, pauses: [] });
   });
 

@@ -144,6 +144,12 @@ describe.each(databases)("on %s", (database) => {
       `insert into rejected_events values ('evt_1', '${ACCOUNT}', 'a', null, 'schema_violation', '', ${now}, ${now}, '"Zyxomma"')`,
     );
 
+    const stranger = client.forAccount("other").events;
+    for (const act of [stranger.cancel, stranger.erase])
+      await expect(act(late.id)).rejects.toMatchObject({ status: 404 });
+    expect(await run("events erase --tag user:7 --account acne --yes")).toMatchObject(
+      refused("No such account"),
+    );
     expect(await run("events erase")).toMatchObject(refused("either an event's id or --tag"));
     expect(await run("events erase --tag user:7")).toMatchObject(
       refused("2 events in the account acme. Add --yes"),
@@ -242,6 +248,17 @@ describe.runIf(databases.includes("postgres"))("with PostgreSQL", () => {
     await owner.waitForDelivery({ id: last, status: "succeeded" });
     await lanesAreReleased(owner);
     expect(receiver.requests).toHaveLength(2);
+  });
+
+  test("an event that is still in the outbox can be cancelled and erased", async () => {
+    const { relay, app, endpoint } = await setUpTransaction();
+    const client = connect(relay);
+    await client.endpoints.update(endpoint.id, { paused: true });
+    expect((await client.events.cancel(await publishInTransaction(app, EVENT))).cancelled).toHaveLength(1);
+    const id = await publishInTransaction(app, EVENT);
+    await client.events.erase(id);
+    expect(await client.events.get(id)).toMatchObject({ data: { text: "null" } });
+    expect(await count(relay, "queue")).toBe(0);
   });
 
   test("relay.publish() takes an erased event's key as a repeat, and a tag finds rejected events to erase", async () => {

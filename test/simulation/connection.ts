@@ -64,7 +64,7 @@ export class Connection {
       reapNodes: () => this.#call("reapNodes", () => store.reapNodes()),
       freeOrphanedLanes: () => this.#call("freeOrphanedLanes", () => store.freeOrphanedLanes()),
       nodeLoads: (ms) => this.#call("nodeLoads", () => store.nodeLoads(ms)),
-      lookOut: (node) => this.#call("lookOut", () => store.lookOut(node)),
+      lookOut: (node, since) => this.#call("lookOut", () => store.lookOut(node, since)),
       answerCancellations: (ids, underWay) =>
         this.#call("answerCancellations", () => store.answerCancellations(ids, underWay), ids),
       claimLanes: (node, horizon) => this.#call("claimLanes", () => store.claimLanes(node, horizon)),

@@ -125,16 +125,6 @@ export const PLANTED_FAULTS: PlantedFault[] = [
       }),
   },
   {
-    fault: "a lane takes its window to be as new as its target",
-    check: "cancelled",
-    seed: 81,
-    plant: () =>
-      misread(({ window, target }) => ({
-        window: window.map((delivery) => ({ ...delivery, version: target?.version ?? delivery.version })),
-        target,
-      })),
-  },
-  {
     fault: "a node denies that an attempt has begun",
     check: "cancelled",
     seed: 12,

@@ -208,10 +208,10 @@ export class Store {
 
   // The lookout
 
-  lookOut(node: string) {
+  lookOut(node: string, since: number) {
     return {
       isServicePaused: this.isServicePaused,
-      lastPausedAt: this.#pausedAt.size > 0 ? Math.max(...this.#pausedAt.values()) : null,
+      newPauses: [...this.#pausedAt].flatMap(([id, at]) => (at > since ? newsOf(this.lane(id)) : [])),
       cancellations: this.unansweredCancellations(node),
     };
   }

@@ -40,11 +40,10 @@ test.each(databases)(
   async (database) => {
     const log = await unevenLog(database, 10);
     const rarely = (rare: string, common: string) => `case when n <= 3 then '${rare}' else '${common}' end`;
-    await sql
-      .raw(`${numbersUpTo(SIZE)} insert into audit_log
+    await log.storage.query(`${numbersUpTo(SIZE)} insert into audit_log
     select '${firstIdAt("aud", NOW)}' || (10000000000000 + n), ${rarely("quiet", "busy")}, ${rarely("member.created", "member.updated")},
-      'admin', 'operator', null, ${rarely("dana", "eli")}, null, '[]', 0, '{}' from numbers`)
-      .execute(log.db.sql);
+      'admin', 'operator', null, ${rarely("dana", "eli")}, null, '[]', 0, '{}' from numbers`);
+    if (database === "postgres") await log.storage.query("analyze audit_log");
     const rowsRead = database === "sqlite" ? sqliteMeter(log) : await postgresMeter(log);
     const caller = { ...OPERATOR, kind: "operator", webhooks: "write", readOnly: false } as const;
     const searches = [
@@ -152,7 +151,9 @@ function sqliteMeter({ settings }: UnevenLog): Meter {
   const counted = (_: string, table: string, index = "") =>
     `from (select * from ${table}${index} where visit(${table === "log_marks" ? "prefix" : "id"})) as ${table}`;
   vi.spyOn(database, "prepare").mockImplementation((text) =>
-    prepare(text.replace(/from "?(events|deliveries|queue|log_marks)\b"?( indexed by \w+)?/g, counted)),
+    prepare(
+      text.replace(/from "?(events|deliveries|queue|log_marks|audit_log)\b"?( indexed by \w+)?/g, counted),
+    ),
   );
   const db = sqliteDb(database);
   return async (read) => {

@@ -1,6 +1,6 @@
 // The fields and values of an entry's changes, as the rest of the dashboard names them.
 
-import type { AuditEntry } from "../../../src/client/index.ts";
+import type { AuditEntry, Endpoint } from "../../../src/client/index.ts";
 import { dateTime } from "../data/format.ts";
 import { DISABLED_BECAUSE } from "../endpoints/health.tsx";
 import { PAUSERS } from "../pauses/pauses.ts";
@@ -11,8 +11,7 @@ const FIELDS: Record<string, string> = {
   max_concurrency: "Concurrency",
   ordered: "In order",
   header_names: "Headers",
-  subscriber_member: "Subscribed by member",
-  subscriber_key: "Subscribed by API key",
+  subscriber: "Subscribed by",
   disabled_reason: "Disabled because",
   api_access: "Plan includes the API",
   notify_emails: "Notices go to",
@@ -64,6 +63,7 @@ function inWords(field: string, value: unknown): string | null {
   if (value === null || value === undefined || value === "") return null;
   if (typeof value === "boolean") return value ? "yes" : "no";
   if (Array.isArray(value)) return value.map((item) => inWords(field, item)).join(", ") || null;
+  if (field === "subscriber") return (value as NonNullable<Endpoint["subscriber"]>).id;
   if (typeof value !== "string") return JSON.stringify(value);
   return field === "since" || field === "until" ? dateTime(value) : (CODES[field]?.[value] ?? value);
 }

@@ -10,8 +10,13 @@ export const audit = noun("audit", "see who changed what", [
     examples: ["relay audit list --target ep_42", "relay audit list --actor dana --action delivery.resent"],
     flags: {
       target_id: ["--target <id>", "only changes to this endpoint, key, member or other thing"],
-      actor: ["--actor <id>", "only those by this staff name, member or key; or by admin_key, or relay"],
+      actor: [
+        "--actor <id>",
+        "only those by this staff name, member or key; or by a kind, such as support or relay",
+      ],
       action: ["--action <action>", "only those of one kind, such as endpoint.updated"],
+      since: ["--since <time>", "only those from this date, or time with a zone, on"],
+      until: ["--until <time>", "only those up to this"],
     },
     fetch: ({ relay }, query) => relay.auditLog.list(query),
     columns: [

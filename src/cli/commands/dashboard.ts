@@ -27,6 +27,7 @@ export const dashboard = verb<Omit<Body<"POST /admin/v1/dashboard_links">, "acco
     const whom = isOperator
       ? (call.values.staff ?? "the operator")
       : (call.values.member ?? `the account ${call.account}`);
-    if (!call.json) note(`It signs in ${whom}, once, within 10 minutes.`);
+    const role = call.values.role ? ` as ${call.values.role}` : "";
+    if (!call.json) note(`It signs in ${whom}${role}, once, within 10 minutes.`);
   },
 });

@@ -20,7 +20,7 @@ export const cancelVerb = verb<Values>({
   flags,
   async run(call) {
     const { relay, id } = call;
-    const tag = tagOf(call);
+    const tag = await tagOf(call);
     const tagged = tag === undefined ? [] : await namesIn(relay.events.list({ tag, limit: LARGEST_PAGE }));
     if (tagged.length > 0) await confirm(call, `cancel ${described(tagged)}`);
     const data = await forEach(id ? [{ id }] : tagged, "Cancelling", relay.events.cancel);
@@ -41,7 +41,7 @@ export const eraseVerb = verb<Values>({
   flags,
   async run(call) {
     const { relay, id, account } = call;
-    const tag = tagOf(call);
+    const tag = await tagOf(call);
     const tagged =
       tag === undefined
         ? []
@@ -60,8 +60,10 @@ export function wasOnTheWire(deliveryId: string): string {
   return `An attempt of ${deliveryId} was already on the wire, so its receiver may have the event.`;
 }
 
-function tagOf({ id, values: { tag } }: Call<Values>): string | undefined {
+async function tagOf({ relay, id, account, values: { tag } }: Call<Values>): Promise<string | undefined> {
   if ((id === "") === (tag === undefined)) throw new CliError("Give either an event's id or --tag.");
+  // A mistyped account has no events, and that would pass for a job done.
+  if (account !== undefined) await relay.accounts.get(account);
   return tag;
 }
 

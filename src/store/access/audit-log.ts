@@ -18,7 +18,7 @@ export function readEntryHeads(
     .selectFrom(
       lead && account !== null ? db.indexedBy("audit_log", "audit_by_target_in_account") : "audit_log",
     )
-    .select(["id", "action", "target_id", "member", "modules", "actor"])
+    .select(["id", "action", "target_id", "member", "modules", "actor", "actor_kind"])
     .select(sql<number>`${db.bytesIn("changes")}`.as("size"))
     .where(idsWithin(range));
   for (const [column, value] of [

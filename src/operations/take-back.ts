@@ -1,5 +1,6 @@
-// Takes the steps of engine/erase-event.ts, each in the turn of the event's account.
+// Cancelling and erasing an event. Each step of an erasure is taken in the turn of the event's account.
 
+import { firstIdAt } from "../rules/ids.ts";
 import { OPERATOR_ACCOUNT, rejectionTag } from "../rules/notices.ts";
 import { notFound } from "../rules/refusal.ts";
 import { fitting, idsOf } from "../runtime/collections.ts";
@@ -12,9 +13,15 @@ const DELIVERIES_PER_READ = 10_000;
 /** A publish that waits behind one step waits only a few milliseconds. */
 const ATTEMPTS_PER_STEP = 250;
 
+/** An event that `relay.publish()` has only just committed is brought into the log first, or it would escape. */
+export async function findPublished({ engine, publisher, view }: Context, id: string) {
+  for (const { account } of await engine.readOutbox([id])) await publisher.outbox.drain(account, id);
+  return engine.findEvent(view, id);
+}
+
 export async function eraseEvent(context: Context, id: string): Promise<void> {
   const { engine, view, duties } = context;
-  const event = await engine.findEvent(view, id);
+  const event = await findPublished(context, id);
   const rejected = event ? undefined : await engine.findRejectedEvent(view, id);
   if (event) await erase(context, event);
   else if (rejected) await eraseRejected(context, rejected);
@@ -45,7 +52,8 @@ async function eraseRejected(
   context: Context,
   { id, account }: { id: string; account: string },
 ): Promise<void> {
-  const { engine, view } = context;
+  const { engine, publisher, view, now } = context;
+  await publisher.outbox.drain(OPERATOR_ACCOUNT, firstIdAt("evt", now + 1));
   const notices = await engine.listEvents(
     { ...view, account: OPERATOR_ACCOUNT },
     { tag: rejectionTag(id), limit: 1 },
