@@ -21,15 +21,18 @@ export function* checkCancels(evidence: Evidence, { caused }: Match): Generator<
 
   for (const cancel of cancels) {
     const { event, answer } = cancel;
-    if (answer === "too late") continue;
+    const success = arrivals.get(log.receipts[event] ?? -1);
+    const recorded = [...(caused.get(event) ?? []), ...(success ? [success] : [])];
+    if (answer === "too late") {
+      if (recorded.some(({ at }) => at > cancel.answeredAt))
+        yield ["uncancelled", `event ${event} was said to have ended, and then had an attempt`];
+      continue;
+    }
     if (!isCancelled(log, event)) {
       yield ["uncancelled", `event ${event} did not end as cancelled`];
       continue;
     }
-    const success = arrivals.get(log.receipts[event] ?? -1);
-    const late = [...(caused.get(event) ?? []), ...(success ? [success] : [])].filter(
-      (arrival) => isLate(arrival, cancel) && !wasNotAsked(arrival, cancel),
-    );
+    const late = recorded.filter((arrival) => isLate(arrival, cancel) && !wasNotAsked(arrival, cancel));
     if (late.length > (answer === "on the wire" ? 1 : 0))
       yield ["uncancelled", `event ${event} was ${answer}, and then had ${late.length} more attempt(s)`];
   }

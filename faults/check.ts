@@ -73,6 +73,8 @@ export function check(evidence: Evidence): Verdict {
   if (log.pending > 0) violate("pending", "in the queue", log.pending);
   for (const [kind, count] of verdict.caused) if (count === 0) violate("unexercised", kind);
   for (const [scope, count] of verdict.held) if (count === 0) violate("unexercised", `${scope} pauses`);
+  if (!evidence.cancels.some(({ answer }) => answer === "not on the wire"))
+    violate("unexercised", "cancels that were not on the wire");
   for (const [route, count] of verdict.cancelled)
     if (count === 0) violate("unexercised", `cancels by ${route}`);
   for (const incident of evidence.incidents) violate("incident", incident);

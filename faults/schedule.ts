@@ -38,7 +38,7 @@ export interface Fault {
   kind: FaultKind;
   /** Ignored by the kinds that hit every node. */
   node: number;
-  /** The pause before it. */
+  /** The wait before it. */
   gapMs: number;
   holdMs: number;
 }

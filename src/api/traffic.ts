@@ -102,7 +102,7 @@ export function readBytes(route: Route, request: IncomingMessage, hold: Hold): P
 export class Parsing {
   readonly #turns = new FairShare({ total: 4, each: 1, patienceMs: MINUTE });
 
-  /** A party's large bodies go one at a time, with pauses in which other work gets through. */
+  /** A party's large bodies go one at a time, with rests in which other work gets through. */
   inTurn<T>({ name }: Party, bytes: Buffer | undefined, parse: () => T): T | Promise<T> {
     if (!bytes || bytes.length <= QUICK_BYTES) return parse();
     return new Promise((resolve, reject) => {

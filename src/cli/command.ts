@@ -131,6 +131,13 @@ export function accountOf({ account }: ClientOptions): string {
   return account;
 }
 
+/** For a command that does much more without an account, and so must not be narrowed by a variable that was forgotten. */
+export function ambiguousAccount(account: string | undefined, wider: string): CliError {
+  return new CliError(
+    `RELAY_ACCOUNT is set. Add --account ${account} for that account, or unset it for ${wider}.`,
+  );
+}
+
 export const YES: Flag = ["-y, --yes", "do not ask for confirmation"];
 
 /** `action` is something that cannot be undone, and completes "This will …". */

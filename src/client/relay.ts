@@ -95,7 +95,8 @@ export class Relay {
     routing: (id: string, query?: Query<"GET /public/v1/events/{id}/routing">) =>
       this.#lister("GET /public/v1/events/{id}/routing", { id })(query),
     /** Closes its pending deliveries. No replay sends it afterwards. */
-    cancel: this.#byId("POST /admin/v1/events/{id}/cancel"),
+    cancel: (id: string, options?: CallOptions) =>
+      this.#call("POST /admin/v1/events/{id}/cancel", { params: { id }, ...options }),
     /** Cancels it, and erases its data and the responses to it. It takes a rejected event too. */
     erase: this.#byId("DELETE /admin/v1/events/{id}"),
   };

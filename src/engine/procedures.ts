@@ -22,7 +22,7 @@ import { findDelivery, listAttempts, listDeliveries } from "../store/log/deliver
 import { eraseDeletedEndpoints } from "../store/log/erasure.ts";
 import { findEvent, listEvents, readEvents } from "../store/log/events.ts";
 import { markHistory } from "../store/log/marks-upkeep.ts";
-import { purgeAuditLog, purgeDeliveries, purgeEvents, purgeRecords } from "../store/log/purge.ts";
+import { purgeAuditLog, purgeDeliveries, purgeEvents, purgeRecords, purgeTags } from "../store/log/purge.ts";
 import { findRejectedEvent, listRejectedEvents } from "../store/log/rejected.ts";
 import { oldestTransactionSeconds } from "../store/postgres/activity.ts";
 import { answerCancellations, readCancellations } from "../store/queue/cancellations.ts";
@@ -101,6 +101,7 @@ export const PROCEDURES = {
     deleteProfile,
     purgeDeliveries,
     purgeEvents,
+    purgeTags,
     purgeRecords,
     purgeAuditLog,
     eraseDeletedEndpoints,
@@ -201,6 +202,7 @@ export const ON_FULL_DISK: Partial<Record<string, Call["onFullDisk"]>> = {
   publishApart: "refused",
   purgeEvents: "vital",
   purgeDeliveries: "vital",
+  purgeTags: "vital",
   purgeRecords: "vital",
   purgeAuditLog: "vital",
   putService: "vital",

@@ -1,4 +1,4 @@
-// Cancelling and erasing an event. Each step of an erasure is taken in the turn of the event's account.
+// Erasing an event, a step at a time in its account's turn, and finding one to erase or cancel.
 
 import { firstIdAt } from "../rules/ids.ts";
 import { OPERATOR_ACCOUNT, rejectionTag } from "../rules/notices.ts";
@@ -13,10 +13,13 @@ const DELIVERIES_PER_READ = 10_000;
 /** A publish that waits behind one step waits only a few milliseconds. */
 const ATTEMPTS_PER_STEP = 250;
 
-/** An event that `relay.publish()` has only just committed is brought into the log first, or it would escape. */
+/**
+ * An event that `relay.publish()` has only just committed is brought into the log first, or it would escape. One that is
+ * past retention is found for as long as it is stored, since cancelling it may be what has just hidden it.
+ */
 export async function findPublished({ engine, publisher, view }: Context, id: string) {
   for (const { account } of await engine.readOutbox([id])) await publisher.outbox.drain(account, id);
-  return engine.findEvent(view, id);
+  return engine.findEvent({ ...view, keptSince: 0 }, id);
 }
 
 export async function eraseEvent(context: Context, id: string): Promise<void> {

@@ -2,7 +2,7 @@
 // as many rows as the node has written since the last one, and a few more to catch up.
 
 import type { Engine } from "../engine/engine.ts";
-import { MINUTE, SECOND } from "../rules/duration.ts";
+import { DAY, MINUTE, SECOND } from "../rules/duration.ts";
 import type { Clock } from "../runtime/clock.ts";
 import type { DutyWork } from "../runtime/duty.ts";
 import { SLICE_ROWS } from "../store/log/slices.ts";
@@ -21,7 +21,12 @@ const MOST_ROWS = 5000;
 interface PurgeServices {
   engine: Pick<
     Engine,
-    "purgeEvents" | "purgeDeliveries" | "purgeRecords" | "purgeAuditLog" | "eraseDeletedEndpoints"
+    | "purgeEvents"
+    | "purgeDeliveries"
+    | "purgeTags"
+    | "purgeRecords"
+    | "purgeAuditLog"
+    | "eraseDeletedEndpoints"
   >;
   clock: Clock;
   clockCheck: Pick<ClockCheck, "isRight">;
@@ -60,9 +65,20 @@ export function purges(
     };
   }
 
+  const tagPasses = new Passes("evt");
+  async function purgeTags(): Promise<boolean> {
+    const time = await times();
+    if (!time) return false;
+    // A day late, so that a purge of events that has fallen behind leaves this little to step over.
+    const [now, cutoff] = [time.now, time.cutoff - DAY];
+    tagPasses.reach(await engine.purgeTags(cutoff, tagPasses.place(now), SLICE_ROWS), { now, cutoff });
+    return tagPasses.isUnderWay;
+  }
+
   return [
     history("events", engine.purgeEvents),
     history("deliveries", engine.purgeDeliveries),
+    { name: "purge tags", everyMs: 5 * SECOND, step: purgeTags },
     {
       name: "purge records",
       everyMs: 5 * SECOND,

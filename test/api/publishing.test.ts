@@ -16,6 +16,8 @@ describe.each(databases)("publishing on %s", (database) => {
       module: "invoice",
       data: { amount: 4200 },
       tags: [],
+      cancelled_at: null,
+      erased_at: null,
       idempotency_key: null,
       updated_at: created_at,
     });

@@ -22,8 +22,6 @@ async function calls(relay: AccessRelay) {
   const { id } = await relay.createEndpoint({ url: receiver.url });
   await relay.publish();
   const delivery = await relay.waitForDelivery({ status: "succeeded" });
-  await relay.createEndpoint({ account: "paused", url: receiver.url, paused: true });
-  const held = await relay.publish({ account: "paused" });
   await relay.putMember("ana");
   const key = await relay.createKey("ana");
   const resends =
@@ -36,7 +34,7 @@ async function calls(relay: AccessRelay) {
     { path: KEYS, body: { member: "ana", scopes: ["*:read"] }, rows: "api_keys" },
     { path: `${KEYS}/${key.id}/rotate`, body: { mode: "grace" }, rows: "key_secrets" },
     { path: LINKS, body: { account: ACCOUNT }, rows: "sign_ins" },
-    { path: `/admin/v1/events/${held.id}/cancel`, rows: "audit_log" },
+    { path: `/admin/v1/events/${delivery.event_id}/cancel`, rows: "audit_log" },
   ];
 }
 

@@ -110,6 +110,23 @@ onEachDatabase((database) => {
     expect(await admin.endpoints.get(id)).toMatchObject({ pauses: [{ scope: "endpoint" }] });
   });
 
+  test("the operator takes over a customer's pause, and cannot pause an account that does not exist", async () => {
+    const { admin, addEndpoint, open } = await startService(database);
+    const { id } = await addEndpoint(200);
+    const { page } = await openTab();
+    await open(page, `endpoints/${id}`);
+    await button(page, "Pause").click();
+    await confirm(page, "Pause endpoint");
+    await open(page, `endpoints/${id}`, { operator: true });
+    await button(page, "Pause as operator").click();
+    await confirm(page, "Pause endpoint");
+    expect(await admin.endpoints.get(id)).toMatchObject({ pauses: [{ paused_by: "operator" }] });
+
+    await open(page, "?account=acne", { operator: true });
+    await page.getByText("There is no account").waitFor();
+    expect(await button(page, "Pause account").count()).toBe(0);
+  });
+
   test("during a pause nothing is said to be healthy, due, retrying or being sent", async () => {
     const { relay, admin, addEndpoint, deliver, open } = await startService(database);
     await admin.profiles.put("hourly", { schedule: ["1h"] });
@@ -132,8 +149,10 @@ onEachDatabase((database) => {
     await button(page, "Replay 1 delivery").click();
     await page.getByRole("dialog").getByText("Paused", { exact: true }).waitFor();
     await button(page, "Close").click();
-    await open(page, "replays", { operator: true });
+    await visit(page, "Replays");
     await rows(page, "Replays").getByText("Paused").waitFor();
+    await open(page, "replays", { operator: true });
+    await rows(page, "Replays").getByText("Pending", { exact: true }).waitFor();
     expect(healthy.receiver.requests).toHaveLength(1);
   });
 });

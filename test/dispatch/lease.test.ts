@@ -13,7 +13,10 @@ test("requests are withdrawn 12 s after the last renewal, though nothing else ha
   let isReachable = true;
   const answer = (value: unknown) => () => (isReachable ? Promise.resolve(value) : new Promise(() => {}));
   const engine = new Proxy(
-    { renewLease: answer(true) },
+    {
+      renewLease: answer(true),
+      lookOut: answer({ isServicePaused: false, newPauses: [], cancellations: [] }),
+    },
     { get: (known, name) => Reflect.get(known, name) ?? answer([]) },
   );
   const sender = { withdraw: vi.fn() };

@@ -49,6 +49,11 @@ describe("at a healthy receiver", () => {
   stories("healthy", false, [
     ["a cancel", [], (s) => s.cancel(A).succeed(B, C)],
     ["a cancel that comes too late", [], (s) => s.succeed(A, B, C).askToCancel(A, "too late")],
+    [
+      "a pending delivery that is said to have ended",
+      ["uncancelled"],
+      (s) => s.askToCancel(A, "too late").wait(1).succeed(A, B, C),
+    ],
     ["a cancel that nobody asked for", ["lost"], (s) => s.close(A, "cancelled").succeed(B, C)],
     ["a cancel that was refused and took effect", ["lost"], (s) => s.cancel(A, "too late").succeed(B, C)],
     ["a cancel that was forgotten", ["uncancelled"], (s) => s.askToCancel(A, "on the wire").succeed(A, B, C)],
@@ -161,6 +166,11 @@ test.each<[string, string, (evidence: Evidence) => unknown]>([
     "only a cancel by event that came too late",
     "cancels by event",
     ({ cancels }) => Object.assign(cancels[1] ?? {}, { answer: "too late" }),
+  ],
+  [
+    "every cancel said to be on the wire",
+    "cancels that were not on the wire",
+    ({ cancels }) => cancels.map((cancel) => Object.assign(cancel, { answer: "on the wire" })),
   ],
 ])("a run with %s is unexercised", (_, example, change) => {
   const evidence = run();

@@ -143,7 +143,7 @@ describe.runIf(databases.includes("postgres"))("relay.publish()", () => {
       { id: rejected, tags: ["NULL"] },
     ]);
     expect((await admin.find("NULL")).data).toMatchObject([{ id }, { kind: "rejected_event", id: rejected }]);
-    expect(await count(relay, "event_tags")).toBe(2);
+    expect(await count(relay, `event_tags where account = '${ACCOUNT}'`)).toBe(2);
     await publishInTransaction(app, tagged(["waiting"]));
     await admin.accounts.delete(ACCOUNT);
     expect([await count(relay, "event_tags"), await count(relay, "tagged")]).toEqual([0, 0]);

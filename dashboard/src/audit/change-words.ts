@@ -3,7 +3,7 @@
 import type { AuditEntry, Endpoint } from "../../../src/client/index.ts";
 import { dateTime } from "../data/format.ts";
 import { DISABLED_BECAUSE } from "../endpoints/health.tsx";
-import { PAUSERS } from "../pauses/pauses.ts";
+import { PAUSER_NAMES } from "../pauses/pauses.ts";
 
 /** Any other field is called by its own name. */
 const FIELDS: Record<string, string> = {
@@ -27,7 +27,7 @@ const FIELDS: Record<string, string> = {
 /** For fields whose values are codes. What a person typed is never looked up here. */
 const CODES: Record<string, Record<string, string>> = {
   disabled_reason: Object.fromEntries(Object.entries(DISABLED_BECAUSE).map(([code, { why }]) => [code, why])),
-  paused_by: PAUSERS,
+  paused_by: PAUSER_NAMES,
   mode: { stop_now: "stopped at once", grace: "works for a while longer" },
 };
 

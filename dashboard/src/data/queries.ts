@@ -1,4 +1,4 @@
-import { keepPreviousData, useInfiniteQuery, useQuery } from "@tanstack/react-query";
+import { keepPreviousData, skipToken, useInfiniteQuery, useQuery } from "@tanstack/react-query";
 import {
   type Delivery,
   type Endpoint,
@@ -85,13 +85,13 @@ export function useEndpointsOf(account: string | undefined) {
 export const useAccountEndpoints = () => useEndpointsOf(useSession().account);
 
 /** An endpoint that another record names. It is fetched alone only if the account's list lacks it. */
-export function useKnownEndpoint(id: string): Endpoint | undefined {
+export function useKnownEndpoint(id: string | undefined): Endpoint | undefined {
   const { relay, account } = useSession();
   const endpoints = useAccountEndpoints();
   const listed = endpoints.data?.find((endpoint) => endpoint.id === id);
   const alone = useQuery({
     queryKey: ["endpoint", account, id],
-    queryFn: () => relay.endpoints.get(id),
+    queryFn: id === undefined ? skipToken : () => relay.endpoints.get(id),
     enabled: endpoints.isSuccess && !listed,
     // Across accounts, every row of a list may be asking.
     refetchInterval: 3 * CALM_MS,

@@ -37,7 +37,7 @@ function CancelDialog({ id, isInLine }: { id: string; isInLine: boolean }) {
     return (
       <Dialog title="Delivery cancelled" dismiss="Close">
         <Notice tone="warn" title="It may still arrive" isAlert>
-          An attempt was already on the wire. Its result will show on the delivery's page, and no other
+          An attempt may already be on the wire. If so, its result will show on the delivery's page. No other
           follows.
         </Notice>
       </Dialog>

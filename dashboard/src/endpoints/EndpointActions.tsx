@@ -14,13 +14,19 @@ interface Props {
 }
 
 export function EndpointActions({ endpoint }: Props) {
+  const { isOperator } = useSession();
+  // The operator's pause takes the place of a customer's, with no moment in which deliveries go out.
+  const mayTakeOver = isOperator && endpoint.pauses.some(({ paused_by }) => paused_by === "customer");
   return (
     <>
       <DialogButton label="Edit">
         <EndpointForm endpoint={endpoint} />
       </DialogButton>
-      {endpoint.status === "enabled" && !endpoint.paused && (
-        <PauseButton subject={{ scope: "endpoint", id: endpoint.id, url: endpoint.url }} label="Pause" />
+      {endpoint.status === "enabled" && (!endpoint.paused || mayTakeOver) && (
+        <PauseButton
+          subject={{ scope: "endpoint", id: endpoint.id, url: endpoint.url }}
+          label={mayTakeOver ? "Pause as operator" : "Pause"}
+        />
       )}
       {endpoint.status === "enabled" ? (
         <DialogButton label="Disable">

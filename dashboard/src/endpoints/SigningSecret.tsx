@@ -125,7 +125,8 @@ function RotateDialog({ endpoint, what, onRotated }: RotateProps) {
   const rotate = useAction(
     async (options) => ({
       ...(await relay.endpoints.rotateSecret(endpoint.id, { overlap }, options)),
-      rotation: await lastRotation(relay, endpoint.id),
+      // The new secret must be shown even if this fails. A tilde sorts after every id, so it then stays on show.
+      rotation: await lastRotation(relay, endpoint.id).catch(() => "~"),
     }),
     {
       onSuccess({ secret, signs_from, overlap_ends_at, rotation }) {

@@ -27,7 +27,7 @@ export function EventActions({ event: { id, erased_at } }: { event: Event }) {
 
 function CancelDialog({ id }: { id: string }) {
   const { relay } = useSession();
-  const cancel = useAction(() => relay.events.cancel(id));
+  const cancel = useAction((options) => relay.events.cancel(id, options));
   if (!cancel.data) {
     return (
       <Dialog title="Cancel this event?" confirm="Cancel event" dismiss="Keep it" isDangerous action={cancel}>
@@ -49,7 +49,7 @@ function CancelDialog({ id }: { id: string }) {
       {onTheWire.length > 0 && (
         <Notice
           tone="warn"
-          title={`${counted(onTheWire.length, "attempt was", "attempts were")} already on the wire, and may still arrive`}
+          title={`${counted(onTheWire.length, "attempt", "attempts")} may already be on the wire, and still arrive`}
           isAlert
         >
           {onTheWire.map(({ delivery_id, endpoint_id }) => (

@@ -5,7 +5,7 @@ import { AttemptsChart, LatencyChart } from "../charts/charts.tsx";
 import { RangePicker } from "../charts/RangePicker.tsx";
 import { RANGES, useFilters } from "../data/filters.ts";
 import { count, duration, pace, shortUrl, successRate } from "../data/format.ts";
-import { useKnownEndpoint, useStats } from "../data/queries.ts";
+import { useChosenAccount, useKnownEndpoint, useStats } from "../data/queries.ts";
 import { HealthBadge, successOf } from "../endpoints/health.tsx";
 import { PauseButton } from "../pauses/PauseButtons.tsx";
 import { PausedCard } from "../pauses/PausedCard.tsx";
@@ -61,7 +61,9 @@ function WidePauseButton() {
   const { account, isOperator, canWrite } = useSession();
   const subject = account ? ({ scope: "account", id: account } as const) : ({ scope: "service" } as const);
   const hasPause = useWidePauses().some(({ scope }) => scope === subject.scope);
-  if (!isOperator || !canWrite || hasPause) return null;
+  // Pausing a mistyped account would create it, and leave the real one sending.
+  const exists = Boolean(useChosenAccount().data) || !account;
+  if (!isOperator || !canWrite || hasPause || !exists) return null;
   return <PauseButton subject={subject} label={`Pause ${subject.scope}`} />;
 }
 

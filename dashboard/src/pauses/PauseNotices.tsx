@@ -3,7 +3,7 @@ import { useSession } from "../session/session.ts";
 import { Notice } from "../ui/Notice.tsx";
 import { Time } from "../ui/Time.tsx";
 import { ResumeButton, type Subject } from "./PauseButtons.tsx";
-import { PAUSE_TITLES, PAUSERS } from "./pauses.ts";
+import { PAUSE_TITLES, PAUSER_NAMES } from "./pauses.ts";
 
 interface Props {
   endpoint: Endpoint;
@@ -36,7 +36,7 @@ function PauseNotice({
       title={PAUSE_TITLES[scope]}
       actions={canManage && mayLift && <ResumeButton subject={subject} />}
     >
-      It was paused <Time at={paused_at} /> by {PAUSERS[paused_by]}.{" "}
+      It was paused <Time at={paused_at} /> by {PAUSER_NAMES[paused_by]}.{" "}
       {endpoint.status === "enabled"
         ? "Deliveries wait until it is resumed."
         : "Re-enabling does not lift the pause."}

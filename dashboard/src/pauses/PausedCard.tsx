@@ -7,7 +7,7 @@ import { useSession } from "../session/session.ts";
 import { Icon } from "../ui/Icon.tsx";
 import { Card } from "../ui/Page.tsx";
 import { Time } from "../ui/Time.tsx";
-import { PAUSERS, useNarrowPauses } from "./pauses.ts";
+import { PAUSER_NAMES, useNarrowPauses } from "./pauses.ts";
 
 /** The accounts and endpoints that have a pause of their own, so that none is forgotten. */
 export function PausedCard() {
@@ -62,7 +62,7 @@ function Item({ scope, pauses, children }: { scope: Pause["scope"]; pauses: Paus
         <div>
           {children}
           <p className="muted">
-            This {scope} was paused <Time at={own.paused_at} /> by {PAUSERS[own.paused_by]}.
+            This {scope} was paused <Time at={own.paused_at} /> by {PAUSER_NAMES[own.paused_by]}.
           </p>
         </div>
         <Icon name="next" />

@@ -9,7 +9,7 @@ export const PAUSE_TITLES: Record<Pause["scope"], string> = {
   endpoint: "This endpoint is paused",
 };
 
-export const PAUSERS: Record<Pause["paused_by"], string> = {
+export const PAUSER_NAMES: Record<Pause["paused_by"], string> = {
   operator: "the operator",
   customer: "someone in the account",
 };
@@ -43,10 +43,18 @@ export function useNarrowPauses(accountLimit = NARROW_PAGE.limit) {
   }).data;
 }
 
-/** How many of the endpoints that a replay covers are paused. Without a replay, nothing is fetched. */
-export function usePausedShare(replay: Replay | undefined): "all" | "some" | "none" {
-  const endpoints = useEndpointsOf(replay?.account).data ?? [];
-  const covered = endpoints.filter(({ id }) => id === (replay?.endpoint_id ?? id));
+/**
+ * How many of the endpoints that a replay covers are paused. Without a replay, nothing is fetched. A list across accounts
+ * does not fetch every endpoint of each, and so knows of a whole account's replay only whether the service is paused.
+ */
+export function usePausedShare(replay: Replay | undefined): "all" | "some" | "none" | "unknown" {
+  const { account, me } = useSession();
+  const named = useKnownEndpoint(replay?.endpoint_id ?? undefined);
+  const ofAccount = useEndpointsOf(replay?.endpoint_id === null && account ? account : undefined).data;
+  if (!replay) return "none";
+  if (me.pauses.length > 0) return "all";
+  const covered = (named ? [named] : ofAccount)?.filter(({ status }) => status === "enabled");
+  if (!covered) return "unknown";
   if (!covered.some(isPaused)) return "none";
   return covered.every(isPaused) ? "all" : "some";
 }

@@ -4,7 +4,7 @@ import { Notice } from "../ui/Notice.tsx";
 
 export function PausedReplayNotice({ replay }: { replay: Replay }) {
   const share = usePausedShare(replay);
-  if (share === "none") return null;
+  if (share === "none" || share === "unknown") return null;
   return (
     <Notice tone="warn" icon="pause">
       {share === "all"

@@ -53,7 +53,7 @@ export function useStanding(replay: Replay): Standing {
   const isWaiting = replay.state === "done" && replay.results.pending > 0;
   const share = usePausedShare(isWaiting ? replay : undefined);
   if (share === "all") return { tone: "warn", icon: "pause", name: "Paused" };
-  return share === "some" ? { tone: "neutral", name: "Pending" } : standingOf(replay);
+  return share === "none" ? standingOf(replay) : { tone: "neutral", name: "Pending" };
 }
 
 /** Where a replay stands. Queueing is only its first half, so it has finished once every delivery has ended. */

@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import type { Service } from "../../client/index.ts";
 import { CliError } from "../cli-error.ts";
-import { type Call, type Flags, verb } from "../command.ts";
+import { ambiguousAccount, type Call, type Flags, verb } from "../command.ts";
 import { report } from "../output.ts";
 import { onlyOnce } from "../values.ts";
 
@@ -73,11 +73,7 @@ function subjectOf({ relay, account, isAccountImplied, values: { endpoint } }: C
       get: relay.service.get,
       set: (paused) => relay.service.put({ paused }),
     };
-  if (isAccountImplied) {
-    throw new CliError(
-      `RELAY_ACCOUNT is set. Add --account ${account} for that account, or unset it for the whole service.`,
-    );
-  }
+  if (isAccountImplied) throw ambiguousAccount(account, "the whole service");
   return {
     name: `the account ${account}`,
     get: () => relay.accounts.get(account),

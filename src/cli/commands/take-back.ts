@@ -3,7 +3,7 @@
 import type { Listing } from "../../client/index.ts";
 import { LARGEST_PAGE } from "../../client/listing.ts";
 import { CliError } from "../cli-error.ts";
-import { type Call, confirm, type Flags, verb, YES } from "../command.ts";
+import { ambiguousAccount, type Call, confirm, type Flags, verb, YES } from "../command.ts";
 import { counted, report } from "../output.ts";
 import { clearProgress, showProgress } from "../progress.ts";
 import { onlyOnce } from "../values.ts";
@@ -57,11 +57,18 @@ export const eraseVerb = verb<Values>({
 });
 
 export function wasOnTheWire(deliveryId: string): string {
-  return `An attempt of ${deliveryId} was already on the wire, so its receiver may have the event.`;
+  return `An attempt of ${deliveryId} may already have been on the wire, so its receiver may get the event.`;
 }
 
-async function tagOf({ relay, id, account, values: { tag } }: Call<Values>): Promise<string | undefined> {
+async function tagOf({
+  relay,
+  id,
+  account,
+  isAccountImplied,
+  values: { tag },
+}: Call<Values>): Promise<string | undefined> {
   if ((id === "") === (tag === undefined)) throw new CliError("Give either an event's id or --tag.");
+  if (tag !== undefined && isAccountImplied) throw ambiguousAccount(account, "every account");
   // A mistyped account has no events, and that would pass for a job done.
   if (account !== undefined) await relay.accounts.get(account);
   return tag;
@@ -76,7 +83,7 @@ async function namesIn(listing: Listing<Named>): Promise<Named[]> {
 
 /** One tag can mean different things in different accounts, so whoever confirms is told of those. */
 function described(events: Named[]): string {
-  if (events.length === 0) return "no events: none has this tag";
+  if (events.length === 0) return "no events: none was found by this tag";
   const accounts = new Set(events.map((event) => event.account));
   const where = accounts.size === 1 ? `the account ${[...accounts]}` : counted(accounts.size, "account");
   return `${counted(events.length, "event")} in ${where}`;

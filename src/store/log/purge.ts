@@ -8,15 +8,8 @@ import { purgeResults } from "../replays/results.ts";
 import { SPANS } from "../stats/spans.ts";
 import { deleteEvents, hasPendingDelivery } from "./events.ts";
 import { purgeMarks } from "./marks-upkeep.ts";
-import {
-  DATA_ROWS,
-  DELIVERY_ROWS,
-  deleteDataSlice,
-  deleteDeliveries,
-  deleteSlice,
-  SLICE_ROWS,
-} from "./slices.ts";
-import { purgeTags } from "./tags.ts";
+import { DATA_ROWS, DELIVERY_ROWS, deleteDataSlice, deleteDeliveries, deleteSlice } from "./slices.ts";
+import { deleteTags, orphanedTags } from "./tags.ts";
 
 /** Where a purge goes on from. Undefined once it has reached the cutoff. */
 export type PurgePlace = string | undefined;
@@ -60,6 +53,19 @@ export async function purgeDeliveries(
   return placeAfter(slice, found, rows);
 }
 
+/** Goes over a slice of the tags from before the cutoff, and deletes those that have no event. */
+export async function purgeTags(db: Db, cutoff: number, after: string, rows: number): Promise<PurgePlace> {
+  db.keepToIndexes();
+  const expired = db.sql
+    .selectFrom("event_tags")
+    .select("id")
+    .where("id", ">", after)
+    .where("id", "<", firstIdAt("evt", cutoff));
+  const found = await expired.orderBy("id").limit(rows).execute();
+  if (found.length > 0) await deleteTags(db, await orphanedTags(db, idsOf(found)));
+  return placeAfter(found, found, rows);
+}
+
 /**
  * A pass ends with its first slice that is not full. Under a steady load none is ever empty, and only
  * a new pass comes back to what this one stepped over.
@@ -76,7 +82,6 @@ export async function purgeRecords(db: Db, cutoff: number, now: number): Promise
     await deleteSlice(db, "keyed_calls", sql`expires_at <= ${now}`),
     await deleteSlice(db, "replays", sql`state in ('done', 'cancelled') and updated_at < ${cutoff}`),
     await deleteSlice(db, "endpoint_history", sql`at < ${cutoff}`),
-    await purgeTags(db, cutoff, SLICE_ROWS),
     await purgeResults(db, cutoff),
     await deleteDataSlice(db, "rejected_events", sql`rejected_at < ${cutoff}`),
     await purgeMarks(db, cutoff),

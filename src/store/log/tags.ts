@@ -1,6 +1,4 @@
 import { type RawBuilder, sql } from "kysely";
-import { DAY } from "../../rules/duration.ts";
-import { firstIdAt } from "../../rules/ids.ts";
 import { reads } from "../../rules/modules.ts";
 import { distinct, idsOf, indexBy } from "../../runtime/collections.ts";
 import type { Db } from "../db.ts";
@@ -41,20 +39,14 @@ export async function deleteTags(db: Db, eventIds: string[]): Promise<void> {
   db.send(db.sql.deleteFrom("tagged").where(sql<boolean>`(tag, place, event_id) in ${entries}`));
 }
 
-/** Deletes a slice of the tags whose events a node of 0.1.0 deleted without them. True if there may be more. */
-export async function purgeTags(db: Db, cutoff: number, limit: number): Promise<boolean> {
-  // A day late, so that a purge of events that has fallen behind leaves this little to step over.
-  let expired = db.sql
-    .selectFrom("event_tags")
-    .select("id")
-    .where("id", "<", firstIdAt("evt", cutoff - DAY));
+/** Those of the ids that have tags and no event, because a node of 0.1.0 deleted the event without them. */
+export async function orphanedTags(db: Db, ids: string[]): Promise<string[]> {
+  let orphans = db.sql.selectFrom("event_tags").select("id").where(db.oneOf("id", ids));
   for (const table of ["events", "outbox", "rejected_events"] as const) {
     const event = db.sql.selectFrom(table).select("id").where("id", "=", sql.ref<string>("event_tags.id"));
-    expired = expired.where(sql<boolean>`not exists ${event}`);
+    orphans = orphans.where(sql<boolean>`not exists ${event}`);
   }
-  const ids = idsOf(await expired.orderBy("id").limit(limit).execute());
-  if (ids.length > 0) await deleteTags(db, ids);
-  return ids.length === limit;
+  return idsOf(await orphans.execute());
 }
 
 /** The events with their tags. */

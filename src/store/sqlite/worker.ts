@@ -78,7 +78,7 @@ export async function openSqliteWriter(file: string, perform: Perform): Promise<
   };
 }
 
-/** Opens no transaction, so calls that pause between their queries can share the connection. */
+/** Opens no transaction, so calls that give way between their queries can share the connection. */
 export function openSqliteReader(file: string, perform: Perform): Backend {
   const database = openDatabase(file, true);
   const db = sqliteDb(database);
