@@ -146,7 +146,9 @@ describe.runIf(databases.includes("postgres"))("relay.publish()", () => {
     expect(await count(relay, `event_tags where account = '${ACCOUNT}'`)).toBe(2);
     await publishInTransaction(app, tagged(["waiting"]));
     await admin.accounts.delete(ACCOUNT);
-    expect([await count(relay, "event_tags"), await count(relay, "tagged")]).toEqual([0, 0]);
+    // The notice of the rejection is the operator's, and stays.
+    expect(await relay.query("select account from event_tags")).toEqual([{ account: "_relay" }]);
+    expect(await count(relay, "tagged")).toBe(1);
   });
 
   test("refuses bad tags", async () => {

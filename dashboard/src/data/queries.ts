@@ -72,17 +72,14 @@ export function useStats(range: Range = "24h", endpointId?: string) {
 }
 
 /** All of an account's endpoints. Across accounts there is no bound to them, and this has none. */
-export function useEndpointsOf(account: string | undefined) {
-  const { relay, isOperator } = useSession();
+export function useAccountEndpoints() {
+  const { relay, account } = useSession();
   return useQuery({
     queryKey: ["endpoints", account],
-    queryFn: async () =>
-      account ? (isOperator ? relay.forAccount(account) : relay).endpoints.list(FULL_PAGE).all() : [],
+    queryFn: async () => (account ? relay.endpoints.list(FULL_PAGE).all() : []),
     refetchInterval: CALM_MS,
   });
 }
-
-export const useAccountEndpoints = () => useEndpointsOf(useSession().account);
 
 /** An endpoint that another record names. It is fetched alone only if the account's list lacks it. */
 export function useKnownEndpoint(id: string | undefined): Endpoint | undefined {

@@ -1,6 +1,6 @@
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import type { Endpoint, Pause, Replay } from "../../../src/client/index.ts";
-import { CALM_MS, useChosenAccount, useEndpointsOf, useKnownEndpoint } from "../data/queries.ts";
+import { CALM_MS, useAccountEndpoints, useChosenAccount, useKnownEndpoint } from "../data/queries.ts";
 import { useSession } from "../session/session.ts";
 
 export const PAUSE_TITLES: Record<Pause["scope"], string> = {
@@ -44,16 +44,18 @@ export function useNarrowPauses(accountLimit = NARROW_PAGE.limit) {
 }
 
 /**
- * How many of the endpoints that a replay covers are paused. Without a replay, nothing is fetched. A list across accounts
+ * How many of the endpoints that a replay covers are paused. A list across accounts
  * does not fetch every endpoint of each, and so knows of a whole account's replay only whether the service is paused.
  */
 export function usePausedShare(replay: Replay | undefined): "all" | "some" | "none" | "unknown" {
   const { account, me } = useSession();
   const named = useKnownEndpoint(replay?.endpoint_id ?? undefined);
-  const ofAccount = useEndpointsOf(replay?.endpoint_id === null && account ? account : undefined).data;
+  const ofAccount = useAccountEndpoints().data;
   if (!replay) return "none";
   if (me.pauses.length > 0) return "all";
-  const covered = (named ? [named] : ofAccount)?.filter(({ status }) => status === "enabled");
+  const covered = (replay.endpoint_id ? named && [named] : account ? ofAccount : undefined)?.filter(
+    ({ status }) => status === "enabled",
+  );
   if (!covered) return "unknown";
   if (!covered.some(isPaused)) return "none";
   return covered.every(isPaused) ? "all" : "some";
