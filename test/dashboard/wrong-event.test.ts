@@ -37,6 +37,7 @@ onEachDatabase((database) => {
     await link(page, "See who cancelled it").waitFor();
     expect(await page.getByRole("main").innerText()).not.toMatch(/Failed|Closed unsent/);
     await button(page, "Replay").click();
+    await confirm(page, "Send it");
     expect((await receiver.received(3))[2]?.headers["webhook-id"]).toBe(wrong.event_id);
     await page.getByText("Succeeded").waitFor();
     await page.goBack();
@@ -57,7 +58,7 @@ onEachDatabase((database) => {
     receiver.release(200);
     await audit(page, "Cancelled on the wire");
     await button(page, "Close").click();
-    await page.getByText("already on the wire, and your server accepted it").waitFor();
+    await page.getByText("already on the wire, and the receiver accepted it").waitFor();
     await page.getByRole("region", { name: "Attempts" }).getByText("200 OK").waitFor();
     expect(await relay.deliveries()).toMatchObject([{ error: "cancelled", attempts: 1 }]);
   });

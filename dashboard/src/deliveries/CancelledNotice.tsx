@@ -18,7 +18,7 @@ export function CancelledNotice({ delivery, event }: { delivery: Delivery; event
       }
     >
       {hasArrived
-        ? "An attempt was already on the wire, and your server accepted it."
+        ? "An attempt was already on the wire, and the receiver accepted it."
         : "It is not tried again, and Replay all leaves it out."}
     </Notice>
   );

@@ -4,6 +4,8 @@ import { useAction } from "../data/action.ts";
 import { useKnownEndpoint, useMaySend } from "../data/queries.ts";
 import { lacksAccess } from "../endpoints/health.tsx";
 import { useSession } from "../session/session.ts";
+import { Dialog } from "../ui/Dialog.tsx";
+import { closeDialog, DialogButton } from "../ui/DialogHost.tsx";
 import { Icon } from "../ui/Icon.tsx";
 import { toast, toastError } from "../ui/Toast.tsx";
 
@@ -13,24 +15,12 @@ interface Props {
   onSent?: (sent: Delivery) => void;
 }
 
-export function ResendButton({ delivery, className, onSent }: Props) {
-  const { relay, canWrite } = useSession();
+export function ResendButton(props: Props) {
+  const { delivery, className } = props;
+  const { canWrite } = useSession();
   const endpoint = useKnownEndpoint(delivery.endpoint_id);
   const maySend = useMaySend();
-  const resend = useAction((options) => resendOnce(relay, delivery, options), {
-    onSuccess:
-      onSent ??
-      (({ id }) =>
-        toast(
-          <>
-            Replay queued.{" "}
-            <Link to="/deliveries/$id" params={{ id }}>
-              View delivery
-            </Link>
-          </>,
-        )),
-    onError: toastError,
-  });
+  const resend = useResend(props, toastError);
   if (delivery.status === "pending" || !endpoint || !maySend(endpoint.event_types)) return null;
   if (endpoint.status === "disabled" || (lacksAccess(endpoint) && endpoint.withheld?.events === "all")) {
     if (!canWrite) return null;
@@ -40,6 +30,19 @@ export function ResendButton({ delivery, className, onSent }: Props) {
       </Link>
     );
   }
+  const label = (
+    <>
+      <Icon name="replay" />
+      Replay
+    </>
+  );
+  if (delivery.error === "cancelled") {
+    return (
+      <DialogButton className={className} label={label}>
+        <AfterAllDialog {...props} />
+      </DialogButton>
+    );
+  }
   return (
     <button
       type="button"
@@ -47,9 +50,48 @@ export function ResendButton({ delivery, className, onSent }: Props) {
       aria-disabled={resend.isPending || resend.data !== undefined}
       onClick={resend.run}
     >
-      <Icon name="replay" />
-      Replay
+      {label}
     </button>
+  );
+}
+
+function AfterAllDialog(props: Props) {
+  const resend = useResend(props);
+  return (
+    <Dialog
+      title="Send this after all?"
+      confirm="Send it"
+      dismiss="Leave it cancelled"
+      isDangerous
+      action={resend}
+    >
+      <p>
+        Someone cancelled this delivery, perhaps because its event was wrong. Once sent, it cannot be called
+        back.
+      </p>
+    </Dialog>
+  );
+}
+
+function useResend({ delivery, onSent = toastSent }: Props, onError?: (error: Error) => void) {
+  const { relay } = useSession();
+  return useAction((options) => resendOnce(relay, delivery, options), {
+    onSuccess(sent) {
+      if (delivery.error === "cancelled") closeDialog();
+      onSent(sent);
+    },
+    onError,
+  });
+}
+
+function toastSent({ id }: Delivery): void {
+  toast(
+    <>
+      Replay queued.{" "}
+      <Link to="/deliveries/$id" params={{ id }}>
+        View delivery
+      </Link>
+    </>,
   );
 }
 

@@ -29,7 +29,11 @@ export function SearchScreen() {
     </Link>
   );
   return (
-    <Page title="Search" lead={q && `For “${q}”`} actions={everywhere}>
+    <Page
+      title="Search"
+      lead={q && `For “${q}”${everywhere ? `, only in the account ${account}` : ""}`}
+      actions={everywhere}
+    >
       <div className="card">
         <Loaded query={query}>
           {({ data, more, q: searched }) => (
@@ -53,7 +57,7 @@ export function SearchScreen() {
                   <Empty icon="search" title="Nothing matches">
                     Search by any id, by a whole tag, idempotency key or event type, or by part of an
                     endpoint's URL
-                    {isOperator && " or an account's name"}.
+                    {isOperator && " or an account's name"}. Tags and keys must match in case too.
                   </Empty>
                 }
               />
