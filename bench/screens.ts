@@ -62,7 +62,7 @@ async function relayWith(deliveries: number, storage: Environment, now: number) 
   const settings = loadSettings({
     ...storage,
     RELAY_PORT: "0",
-    RELAY_LOG_LEVEL: "warn",
+    RELAY_LOG_LEVEL: "error",
     RELAY_ADMIN_KEY: adminKey,
     RELAY_ENCRYPTION_KEY: randomBytes(32).toString("base64"),
   });
