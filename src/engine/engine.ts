@@ -35,15 +35,24 @@ export async function openEngine(location: Location): Promise<Engine> {
   }
 }
 
+/** What `as` and `by` add to an engine. */
+interface Calling {
+  party?: string;
+  author?: Author;
+}
+
 function engineOn(backend: Backend, hasOneWriter: boolean): Engine {
   let tell = (_news: News) => {};
+  // Always straight from the one engine, since V8 is slow to make a prototype of a new object.
+  const calling = (party?: string, author?: Author) =>
+    Object.assign(Object.create(engine), { party, author });
   const engine: Record<string, unknown> = {
     hasOneWriter,
-    as(party: string) {
-      return Object.assign(Object.create(this), { party });
+    as(this: Calling, party: string) {
+      return calling(party, this.author);
     },
-    by(author: Author) {
-      return Object.assign(Object.create(this), { author });
+    by(this: Calling, author: Author) {
+      return calling(this.party, author);
     },
     listen(listener: typeof tell) {
       tell = listener;
@@ -53,10 +62,7 @@ function engineOn(backend: Backend, hasOneWriter: boolean): Engine {
   };
   for (const kind of Object.keys(PROCEDURES) as CallKind[]) {
     for (const name of Object.keys(PROCEDURES[kind])) {
-      engine[name] = async function (
-        this: { party?: string; author?: Author } | undefined,
-        ...args: unknown[]
-      ) {
+      engine[name] = async function (this: Calling | undefined, ...args: unknown[]) {
         // No account's id has a space, so no account can share a procedure's turn.
         const party = this?.party ?? ` ${name}`;
         const { result, wakeups } = await backend.run({

@@ -79,7 +79,7 @@ export function sqliteDb(database: Database.Database, scrubber?: Scrubber, space
       const columns = Object.keys(rows[0]);
       // A failure undoes the whole transaction, so a statement need not note how to undo itself, which is a fifth of
       // the work. Not for a table with triggers, whose own statements would take this rule over.
-      const verb = table === "queue" ? "insert or fail" : "insert";
+      const verb = ["queue", "event_tags", "tagged"].includes(table) ? "insert or fail" : "insert";
       const insert = (count: number) =>
         prepared(
           `${verb} into ${table} (${columns}) values ${Array(count).fill(`(${columns.map(() => "?")})`)} ${onConflict}`,
