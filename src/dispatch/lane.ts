@@ -311,7 +311,7 @@ export class Lane {
     if (this.#blocking.delete(delivery.id)) this.dropWaiting();
   }
 
-  /** They are read again. */
+  /** The deliveries that have not begun are read again. */
   dropWaiting(): void {
     for (const delivery of this.#waiting.splice(0)) this.#loaded.delete(delivery.id);
     if (this.#read) this.#read.hasGap = true;

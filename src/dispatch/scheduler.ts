@@ -263,6 +263,8 @@ export class Scheduler {
       // Reading the event may have taken a while.
       const { target } = lane;
       if (target?.version !== delivery.version || !this.maySend) return undefined;
+      // After a failover, the same version can stand for other settings.
+      if (target.paused || closureFor(target, delivery)) return undefined;
       const elapsed = this.#services.clock.elapsed();
       if (elapsed < lane.pace.heldUntil) return undefined;
       lane.pace.send(delivery.id, target, elapsed);
