@@ -216,11 +216,13 @@ export class Dispatcher {
     }
   }
 
-  async #release(lanes: Lane[], horizon: number): Promise<void> {
-    const ids = lanes.map((lane) => lane.endpointId);
+  async #release(resting: Lane[], horizon: number): Promise<void> {
+    // Some may have become busy while the lanes before them were being released.
+    const lanes = resting.filter((lane) => lane.isIdle);
+    const idle = new Map(lanes.map((lane) => [lane.endpointId, lane.version]));
     // A whole delivery can overtake the release, and the next owner would not know to wait after it.
     const limited = lanes.filter((lane) => lane.target?.rate_limit !== null && lane.suspend());
-    const release = this.#services.engine.releaseLanes(this.#lease.node, ids, horizon).finally(() => {
+    const release = this.#services.engine.releaseLanes(this.#lease.node, idle, horizon).finally(() => {
       for (const lane of limited) lane.unsuspend();
     });
     const kept = new Set(await release);

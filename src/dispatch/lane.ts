@@ -101,6 +101,10 @@ export class Lane {
     return this.#lastRead === "never" && this.#state === "sending";
   }
 
+  get version(): number {
+    return this.#version;
+  }
+
   /** The settings, unless they are known to be out of date. */
   get target(): OpenTarget | undefined {
     return this.#target && this.#target.version >= this.#version ? this.#target : undefined;

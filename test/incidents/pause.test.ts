@@ -15,6 +15,7 @@ import {
   setUp,
 } from "../delivery/harness.ts";
 import { count, emptied } from "../durability/rows.ts";
+import { engineInsteadOf } from "../isolation/harness.ts";
 import { createPostgres } from "../nodes/harness.ts";
 import {
   newMail,
@@ -209,6 +210,17 @@ describe.each(databases)("on %s", (database) => {
     await emptied(relay, "queue");
     expect(dataAt(receiver)).toEqual(["kept"]);
     expect(await relay.deliveries()).toEqual([]);
+  });
+
+  test("a slow release keeps a lane that was paused meanwhile, since its node may have attempts to record", async () => {
+    const { relay, endpoint } = await setUp(database, [], { paused: true });
+    await relay.publish();
+    const { engine } = await engineInsteadOf(relay);
+    await relay.query("update lanes set owner = 'node', version = 8");
+    const releaseAsOf = (version: number) =>
+      engine.releaseLanes("node", new Map([[endpoint.id, version]]), relay.clock.now());
+    expect(await releaseAsOf(7)).toEqual([endpoint.id]);
+    expect(await releaseAsOf(8)).toEqual([]);
   });
 
   test("mail waits while the service is paused", async () => {

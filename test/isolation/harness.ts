@@ -1,7 +1,11 @@
+import { onTestFinished } from "vitest";
+import { openEngine } from "../../src/engine/engine.ts";
+import { RELAY } from "../../src/rules/audit.ts";
 import { firstIdAt } from "../../src/rules/ids.ts";
+import { loadSettings } from "../../src/settings/settings.ts";
 import { addEndpoint } from "../delivery/harness.ts";
 import type { Endpoint } from "../support/api.ts";
-import type { RelayNode } from "../support/node.ts";
+import { prepareNode, type RelayNode } from "../support/node.ts";
 import type { TestRelay } from "../support/relay.ts";
 
 export const BYSTANDER = "bystander";
@@ -46,4 +50,17 @@ export async function copyEndpoint(relay: RelayNode, { id }: Endpoint, copies: n
     select ${copyId}, ${account}, enabled, 0, 0, ordered, filter, 0 from numbers, lanes where endpoint_id = '${id}'`);
   await relay.query(`${numbers} insert into subscriptions (topic, endpoint_id)
     select topic, ${copyId} from numbers, subscriptions where endpoint_id = '${id}'`);
+}
+
+/** Stops the node, so that the test alone decides which steps are taken. */
+export async function engineInsteadOf(relay: TestRelay) {
+  await relay.stop();
+  const engine = await openEngine(loadSettings((await prepareNode({ storage: relay.storage })).env));
+  let closing: Promise<void> | undefined;
+  const close = () => {
+    closing ??= engine.close();
+    return closing;
+  };
+  onTestFinished(close);
+  return { engine: engine.by({ actor: RELAY, at: relay.clock.now() }), close };
 }

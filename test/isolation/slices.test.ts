@@ -1,34 +1,17 @@
 // Work over a whole backlog goes in short steps, between which everyone else has the database.
 
-import { describe, expect, onTestFinished, test } from "vitest";
-import { openEngine } from "../../src/engine/engine.ts";
-import { RELAY } from "../../src/rules/audit.ts";
+import { describe, expect, test } from "vitest";
 import { HOUR } from "../../src/rules/duration.ts";
 import { LIMITS, MIB } from "../../src/rules/limits.ts";
-import { loadSettings } from "../../src/settings/settings.ts";
 import { UNUSED_URL } from "../api/helpers.ts";
 import { addEndpoint, edit, publishMany } from "../delivery/harness.ts";
 import { count, emptied } from "../durability/rows.ts";
 import { seedFailures } from "../replay/harness.ts";
-import { prepareNode } from "../support/node.ts";
-import { ACCOUNT, databases, startRelay, type TestRelay } from "../support/relay.ts";
+import { ACCOUNT, databases, startRelay } from "../support/relay.ts";
 import { waitFor } from "../support/wait.ts";
-import { BYSTANDER, copyEndpoint, idAt, numbersUpTo } from "./harness.ts";
+import { BYSTANDER, copyEndpoint, engineInsteadOf, idAt, numbersUpTo } from "./harness.ts";
 
 const REPLAYS = "/public/v1/replays";
-
-/** Stops the node, so that the test alone decides which steps are taken. */
-async function engineInsteadOf(relay: TestRelay) {
-  await relay.stop();
-  const engine = await openEngine(loadSettings((await prepareNode({ storage: relay.storage })).env));
-  let closing: Promise<void> | undefined;
-  const close = () => {
-    closing ??= engine.close();
-    return closing;
-  };
-  onTestFinished(close);
-  return { engine: engine.by({ actor: RELAY, at: relay.clock.now() }), close };
-}
 
 describe.each(databases)("on %s", (database) => {
   /** An ordered endpoint with 2,000 retries that wait, and behind them an event that they hold up. */

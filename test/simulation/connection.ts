@@ -69,8 +69,8 @@ export class Connection {
         this.#call("answerCancellations", () => store.answerCancellations(ids, underWay), ids),
       claimLanes: (node, horizon) => this.#call("claimLanes", () => store.claimLanes(node, horizon)),
       ownedLanes: (node) => this.#call("ownedLanes", () => store.ownedLanes(node)),
-      releaseLanes: (node, ids, horizon) =>
-        this.#call("releaseLanes", () => store.releaseLanes(node, ids, horizon)),
+      releaseLanes: (node, idle, horizon) =>
+        this.#call("releaseLanes", () => store.releaseLanes(node, idle, horizon)),
       passLanes: (node, ids, to) => this.#call("passLanes", () => store.passLanes(node, ids, to)),
       readLanes: (node, requests) =>
         this.#call("readLanes", async () => {

@@ -241,8 +241,10 @@ export class Store {
     return this.#ownedBy(node).map(newsOf);
   }
 
-  releaseLanes(node: string, ids: string[], horizon: number): string[] {
+  releaseLanes(node: string, idle: Map<string, number>, horizon: number): string[] {
+    const ids = [...idle.keys()];
     for (const lane of this.#ownedBy(node, ids)) {
+      if (lane.target.version !== idle.get(lane.target.id)) continue;
       const dueAt = this.nextDue(lane);
       if (dueAt !== null && dueAt <= horizon) continue;
       lane.owner = null;

@@ -56,11 +56,21 @@ export async function ownedVersions(db: Db, node: string, ids: string[]): Promis
   return new Map(lanes.map((lane) => [lane.endpoint_id, lane.version]));
 }
 
-/** Gives up those of the lanes that have nothing due by `horizon`. Returns the ones that the node still owns. */
-export async function releaseLanes(db: Db, node: string, ids: string[], horizon: number): Promise<string[]> {
-  const mine = db.sql.selectFrom("lanes").select(["endpoint_id", "epoch"]).where("owner", "=", node);
-  const asked = mine.where(db.oneOf("endpoint_id", ids));
+/**
+ * Gives up those of the lanes that have nothing due by `horizon`. Returns the ones that the node still owns. `idle` has the
+ * version at which the node saw each at rest. It may have begun attempts since, which keep their lane by being due,
+ * unless a pause or a cancel has come in between. So a lane that has been revised is kept too.
+ */
+export async function releaseLanes(
+  db: Db,
+  node: string,
+  idle: Map<string, number>,
+  horizon: number,
+): Promise<string[]> {
+  const mine = db.sql.selectFrom("lanes").select(["endpoint_id", "version"]).where("owner", "=", node);
+  const asked = mine.where(db.oneOf("endpoint_id", [...idle.keys()]));
   const locked = await db.lock(asked, "lanes", "update", { skipLocked: true }).execute();
+  const unrevised = locked.filter((lane) => lane.version === idle.get(lane.endpoint_id));
 
   // A later statement than the lock, or it would miss a publish that committed while the lock was taken.
   const nextDue = sql<number | null>`${db.sql
@@ -77,7 +87,7 @@ export async function releaseLanes(db: Db, node: string, ids: string[], horizon:
   await db.sql
     .updateTable("lanes")
     .set({ owner: null, due_at: nextDue })
-    .where(db.oneOf("endpoint_id", endpointIds(locked)))
+    .where(db.oneOf("endpoint_id", endpointIds(unrevised)))
     .where(sql<boolean>`coalesce(${nextDue} > ${horizon}, true)`)
     .execute();
   return endpointIds(await asked.execute());
