@@ -62,5 +62,5 @@ export async function engineInsteadOf(relay: TestRelay) {
     return closing;
   };
   onTestFinished(close);
-  return { engine: engine.by({ actor: RELAY, at: relay.clock.now() }), close };
+  return { engine, asRequest: engine.by({ actor: RELAY, at: relay.clock.now() }), close };
 }

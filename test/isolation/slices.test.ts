@@ -38,8 +38,8 @@ describe.each(databases)("on %s", (database) => {
 
   test("that edit moves only a slice itself, and the next node to start does the rest", async () => {
     const { relay, endpoint, receiver } = await heldUp();
-    const { engine, close } = await engineInsteadOf(relay);
-    await engine.updateEndpoint(endpoint.id, { ordered: false }, relay.clock.now());
+    const { asRequest, close } = await engineInsteadOf(relay);
+    await asRequest.updateEndpoint(endpoint.id, { ordered: false }, relay.clock.now());
     expect(await count(relay, "queue where turn = 0")).toBe(1500);
     await close();
     await startRelay({ storage: relay.storage, clock: relay.clock });
@@ -50,10 +50,10 @@ describe.each(databases)("on %s", (database) => {
     const relay = await startRelay({ database });
     await publishMany(relay, 4, { data: "x".repeat(MIB - 2) });
     await copyEndpoint(relay, await relay.createEndpoint({ url: UNUSED_URL }), 24);
-    const { engine } = await engineInsteadOf(relay);
+    const { asRequest } = await engineInsteadOf(relay);
     const left = [];
     for (let more = true; more; ) {
-      more = await engine.eraseAccount(ACCOUNT, left.length === 0);
+      more = await asRequest.eraseAccount(ACCOUNT, left.length === 0);
       left.push({ endpoints: await count(relay, "endpoints"), events: await count(relay, "events") });
     }
     expect([...new Set(left.map((step) => step.endpoints))]).toEqual([15, 5, 0]);
