@@ -110,6 +110,9 @@ export async function addAccount(
       rate_limit: null,
       filter: null,
       header_names: [],
+      template: null,
+      auth_type: null,
+      certificates: null,
     };
     const fields = { account, event_types, credentials, profile: "standard", max_concurrency: 50 };
     const create = () =>

@@ -9,6 +9,7 @@ import { smtpMailer } from "./mail/mailer.ts";
 import { Activity } from "./metrics/activity.ts";
 import { GithubKeys } from "./operations/github-keys.ts";
 import { TestEvents } from "./operations/test-events.ts";
+import { WaitingPolls } from "./operations/waiting-polls.ts";
 import { resolveProfile } from "./rules/profiles.ts";
 import { missingDefaultProfile } from "./rules/refusal.ts";
 import { type Clock, systemClock } from "./runtime/clock.ts";
@@ -27,6 +28,7 @@ import { replays } from "./upkeep/replays.ts";
 import { resealSecrets } from "./upkeep/reseal.ts";
 import { rollups } from "./upkeep/rollups.ts";
 import { scrub } from "./upkeep/scrub.ts";
+import { uncollected } from "./upkeep/uncollected.ts";
 import { unordering } from "./upkeep/unordering.ts";
 
 export interface ServerOptions {
@@ -46,7 +48,13 @@ export async function startServer(settings: Settings, options: ServerOptions = {
   for (const warning of settings.warnings) log.warn(warning);
   const engine = await openEngine(settings);
   const keyring = new Keyring(settings.encryptionKeys);
-  const sending = { policy: settings.policy, dnsServers: settings.dnsServers, mostIdle: idleAllowed() };
+  const proxy = settings.proxyUrl && { ...settings.proxyUrl, resolves: settings.proxyResolves };
+  const sending = {
+    policy: settings.policy,
+    dnsServers: settings.dnsServers,
+    mostIdle: idleAllowed(),
+    proxy,
+  };
   // A test's clock cannot be shared with another thread.
   const sender = clock === systemClock ? new ThreadedSender(sending) : new DirectSender(sending, clock);
   const clockCheck = new ClockCheck({ engine, log });
@@ -62,7 +70,10 @@ export async function startServer(settings: Settings, options: ServerOptions = {
     scrub: new Duty(scrub(core), core),
     unordering: new Duty(unordering(core), core),
   };
+  const polls = new WaitingPolls(core);
   const periodic = [
+    polls.duty,
+    uncollected(core),
     ...purges(core, settings),
     drainOutbox(core, publisher.outbox),
     marks(core),
@@ -74,12 +85,13 @@ export async function startServer(settings: Settings, options: ServerOptions = {
   let stopping = false;
   const testEvents = new TestEvents(core);
   const { lookout } = dispatcher;
-  const services = { ...core, settings, publisher, testEvents, lookout, duties: nudged, github };
+  const services = { ...core, settings, publisher, testEvents, polls, lookout, duties: nudged, github };
   const app = buildApp(services, () => stopping);
   const closeApp = closerOf(app);
 
   async function stop(): Promise<void> {
     stopping = true;
+    polls.stop();
     await Promise.all([dispatcher.stop(), ...duties.map((duty) => duty.stop())]);
     await closeApp();
     await publisher.outbox.idle();
@@ -97,6 +109,7 @@ export async function startServer(settings: Settings, options: ServerOptions = {
       throw new SettingError(`RELAY_HOST and RELAY_PORT cannot be listened on: ${error.message}`);
     });
     await dispatcher.start();
+    polls.start();
   } catch (error) {
     await stop();
     throw error;

@@ -1,9 +1,12 @@
+import type { FastifyRequest } from "fastify";
 import { LRUCache } from "lru-cache";
 import type { Services } from "../operations/handler.ts";
 import { type Caller, checkMay, needsKey, type Permission, planWithoutApi } from "../rules/access.ts";
+import { prefixOfId } from "../rules/id-form.ts";
 import { LIMITS } from "../rules/limits.ts";
 import { ALL_MODULES } from "../rules/modules.ts";
 import { OPERATOR_PARTY, STRANGERS_PARTY } from "../rules/parties.ts";
+import { opensPoll, wrongPollSecret } from "../rules/polling.ts";
 import { RateLimit } from "../rules/rate-limit.ts";
 import { isOutage, Refusal } from "../rules/refusal.ts";
 import { isToken, tokenHash } from "../rules/tokens.ts";
@@ -39,24 +42,29 @@ export class Authenticator {
   }
 
   /** Also refuses a caller who is over the rate limit, or of a kind that may not use the route. */
-  async authenticate(authorization: string | undefined, permission: Permission): Promise<Caller> {
-    const caller = await this.identify(authorization, permission);
+  async authenticate(request: FastifyRequest, permission: Permission): Promise<Caller> {
+    const caller = await this.identify(request, permission);
     if (caller.credential && !this.#rateLimit.allows(caller.credential.id, this.#services.clock.elapsed())) {
-      const message = `A key or sign-in can make ${LIMITS.requestsPerSecond} requests a second. Slow down, and try again.`;
+      const message = `A key, sign-in or poll endpoint can make ${LIMITS.requestsPerSecond} requests a second. Slow down, and try again.`;
       throw new Refusal("rate_limited", message);
     }
     checkMay(caller, permission);
     return caller;
   }
 
-  async identify(authorization: string | undefined, permission: Permission): Promise<Caller> {
+  async identify({ headers, params }: FastifyRequest, permission: Permission): Promise<Caller> {
     if (!needsKey(permission)) return ANONYMOUS;
-    const token = /^Bearer +(\S+)$/i.exec(authorization ?? "")?.[1];
+    const token = /^Bearer +(\S+)$/i.exec(headers.authorization ?? "")?.[1];
     if (!token) throw new Refusal("unauthorized", "Send a key in the header Authorization: Bearer <key>.");
     const hash = tokenHash(token);
-    const configured = this.#configured.get(hash);
+    const isPoll = permission === "poll";
+    const configured = isPoll ? undefined : this.#configured.get(hash);
     if (configured) return configured;
-    const caller = await this.#lookUp(token, hash).catch((error) => {
+    const engine = this.#services.engine.as(this.#accounts.get(hash) ?? STRANGERS_PARTY);
+    const lookup = isPoll
+      ? this.#lookUpPoller(engine, (params as { id: string }).id, hash)
+      : this.#lookUp(engine, token, hash);
+    const caller = await lookup.catch((error) => {
       // Whoever holds a revoked key must not use up its account's turns.
       if (!isOutage(error)) this.#accounts.delete(hash);
       throw error;
@@ -65,9 +73,16 @@ export class Authenticator {
     return caller;
   }
 
-  async #lookUp(token: string, hash: string): Promise<Caller> {
+  async #lookUpPoller(engine: Services["engine"], id: string, hash: string): Promise<Caller> {
+    const { keyring, clock } = this.#services;
+    const endpoint = prefixOfId(id) === "ep" && (await engine.findPolled(id));
+    if (!endpoint || !opensPoll(keyring.open(endpoint.credentials), hash, clock.now()))
+      throw wrongPollSecret();
+    return { ...ANONYMOUS, kind: "poller", account: endpoint.account, credential: { id, hash } };
+  }
+
+  async #lookUp(engine: Services["engine"], token: string, hash: string): Promise<Caller> {
     const { clock } = this.#services;
-    const engine = this.#services.engine.as(this.#accounts.get(hash) ?? STRANGERS_PARTY);
     if (isToken("sign_in", token)) {
       const caller = await engine.signInCaller(hash, clock.now());
       // The operator's sign-in ends with the admin key that it came from.

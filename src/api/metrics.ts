@@ -6,7 +6,7 @@ import type { Authenticator } from "./authentication.ts";
 export function serveMetrics(app: FastifyInstance, services: Services, authenticator: Authenticator): void {
   const scrape = scraper(services);
   app.get("/metrics", async (request, reply) => {
-    await authenticator.authenticate(request.headers.authorization, "metrics");
+    await authenticator.authenticate(request, "metrics");
     reply.type(METRICS_TYPE).header("cache-control", "no-store");
     return scrape();
   });

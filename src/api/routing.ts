@@ -13,7 +13,7 @@ import { stringifyJson } from "../wire/raw-json.ts";
 import type { Authenticator } from "./authentication.ts";
 import { Budget, type Hold } from "./budget.ts";
 import { readBody, singleValued, validate } from "./input.ts";
-import { BUDGET_BYTES, bytesNeeded, Parsing, partyOf, readBytes, writeAnswer } from "./traffic.ts";
+import { BUDGET_BYTES, bytesNeeded, idle, Parsing, partyOf, readBytes, writeAnswer } from "./traffic.ts";
 
 const NOTHING = z.strictObject({});
 const AccountHeader = z.object({ "Relay-Account": chosenId });
@@ -39,7 +39,7 @@ export function registerRoutes(app: FastifyInstance, services: Services, authent
     async function enter(
       request: FastifyRequest,
     ): Promise<{ hold: Hold; needed: number; admission?: Admission }> {
-      const caller = await authenticator.authenticate(request.headers.authorization, route.permission);
+      const caller = await authenticator.authenticate(request, route.permission);
       const admission = await admitAs(caller, request);
       const needed = bytesNeeded(route, method, request.raw);
       const hold = budget.open(partyOf(route, caller));
@@ -49,7 +49,7 @@ export function registerRoutes(app: FastifyInstance, services: Services, authent
     /** The wait for room and for the body can be long, and the key revoked meanwhile. So the caller is judged again. */
     async function receive(request: FastifyRequest, hold: Hold): Promise<Admitted> {
       const bytes = method === "GET" ? undefined : await readBytes(route, request.raw, hold);
-      const caller = await authenticator.identify(request.headers.authorization, route.permission);
+      const caller = await authenticator.identify(request, route.permission);
       const admission = await admitAs(caller, request, bytes);
       return parsing.inTurn(hold.party, bytes, () => withInput(request, admission, bytes));
     }
@@ -78,6 +78,7 @@ export function registerRoutes(app: FastifyInstance, services: Services, authent
         body,
         header: headerOf(request),
         setStatus: (status: number) => reply.code(status),
+        idle: (wait: (hungUp: AbortSignal) => Promise<boolean>) => idle(reply, hold, wait),
       });
       if (!route.response) return void reply.send();
       return writeAnswer(reply, stringifyJson(route.response.parse(result)), hold, services.clock);

@@ -52,6 +52,7 @@ export function bytesNeeded(route: Route, method: string, request: IncomingMessa
   if (method === "GET") return LIMITS.pageBytes;
   const declared = Number(request.headers["content-length"] ?? 0);
   if (declared > maxBytesOf(route)) throw tooLarge(route);
+  if (route.permission === "poll") return LIMITS.pageBytes;
   // Anyone can declare a length, so a stranger holds only what has really arrived.
   if (!needsKey(route.permission)) return 0;
   return (declared > FREE_BYTES ? declared : 0) + (route.permission === "publish" ? 0 : RECORD_BYTES);
@@ -120,6 +121,23 @@ export class Parsing {
       this.#turns.run(bytes.length > HUGE_BYTES ? `${name} huge` : name, turn).catch(reject);
     });
   }
+}
+
+/** See `Input.idle`. The room is a page's, which is what a request that waits goes on to answer with. */
+export async function idle(
+  reply: FastifyReply,
+  hold: Hold,
+  wait: (hungUp: AbortSignal) => Promise<boolean>,
+): Promise<boolean> {
+  const { socket } = reply.request.raw;
+  const hangUp = new AbortController();
+  const abort = () => hangUp.abort();
+  if (socket.destroyed) abort();
+  socket.setMaxListeners(0).once("close", abort);
+  hold.set(0);
+  const goesOn = await wait(hangUp.signal).finally(() => socket.off("close", abort));
+  if (goesOn) await hold.wait(LIMITS.pageBytes);
+  return goesOn;
 }
 
 /** Resolves once the answer takes no more memory: the client has it, or has been hung up on. */

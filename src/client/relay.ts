@@ -1,6 +1,7 @@
 import { type JsonPath, RawJson, stringifyJson } from "../wire/raw-json.ts";
 import { RelayError } from "./errors.ts";
 import { Listing, type Page } from "./listing.ts";
+import { Polling, type PollOptions } from "./polling.ts";
 import { type Connection, call, randomKey } from "./transport.ts";
 import type {
   Body,
@@ -125,6 +126,8 @@ export class Relay {
         ...options,
       }),
     test: this.#byId("POST /public/v1/webhook_endpoints/{id}/test"),
+    /** Collects a poll endpoint's events: `await` it for one answer, or `for await` over it for them all. */
+    poll: (id: string, options: PollOptions = {}) => new Polling(this.#connection, id, options),
   };
 
   readonly deliveries = {

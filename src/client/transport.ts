@@ -17,16 +17,19 @@ interface Success {
   text: string;
 }
 
+const ENDPOINT_JSON = ["filter", "template"];
+
 /** Where an answer holds JSON that must stay as it was published. */
 const RAW_AT: Partial<Record<RouteKey, JsonPath>> = {
   "GET /public/v1/events": ["data", "*", "data"],
   "GET /public/v1/events/{id}": ["data"],
   "GET /admin/v1/rejected_events": ["data", "*", "data"],
   "GET /admin/v1/rejected_events/{id}": ["data"],
-  "POST /public/v1/webhook_endpoints": ["filter"],
-  "GET /public/v1/webhook_endpoints": ["data", "*", "filter"],
-  "GET /public/v1/webhook_endpoints/{id}": ["filter"],
-  "PATCH /public/v1/webhook_endpoints/{id}": ["filter"],
+  "POST /public/v1/webhook_endpoints": [ENDPOINT_JSON],
+  "GET /public/v1/webhook_endpoints": ["data", "*", ENDPOINT_JSON],
+  "GET /public/v1/webhook_endpoints/{id}": [ENDPOINT_JSON],
+  "PATCH /public/v1/webhook_endpoints/{id}": [ENDPOINT_JSON],
+  "POST /public/v1/webhook_endpoints/{id}/poll": ["data", "*", "data"],
   "GET /public/v1/event_types": ["data", "*", "example"],
   "PUT /admin/v1/event_types/{type}": ["example"],
 };
@@ -74,17 +77,35 @@ export async function call<Key extends RouteKey>(
 
   let mayHaveDeleted = false;
   for (let tries = 0; ; tries++) {
-    const answer = await exchange(connection, url, { method, headers, body });
+    const answer = await exchange(connection, url, { method, headers, body }, input.signal);
     if ("text" in answer) return read(answer, rawAt, connection) as Result<Key>;
 
     const { error, retryAfterMs = 0 } = answer;
     if (mayHaveDeleted && error.code === "resource_not_found") return undefined as Result<Key>;
-    const isPassing = error.status === undefined || PASSING_FAULTS.has(error.status);
-    mayHaveDeleted ||= isPassing && method === "DELETE" && !KEYED_ROUTES.has(route);
-    if (tries >= connection.retries || !(error.status === 429 || (isPassing && isRepeatable))) throw error;
+    mayHaveDeleted ||= isPassing(error) && method === "DELETE" && !KEYED_ROUTES.has(route);
+    if (tries >= connection.retries || !(error.status === 429 || (isPassing(error) && isRepeatable)))
+      throw error;
     const waitMs = Math.max(retryAfterMs, FIRST_WAIT_MS * 2 ** tries) * (1 + Math.random() / 4);
-    await new Promise((resolve) => setTimeout(resolve, Math.min(waitMs, LONGEST_WAIT_MS)));
+    await pause(Math.min(waitMs, LONGEST_WAIT_MS), input.signal);
   }
+}
+
+/** Whether the same call may well succeed later. */
+export function isPassing({ status }: RelayError): boolean {
+  return status === undefined || PASSING_FAULTS.has(status);
+}
+
+/** It ends early if the signal aborts. */
+export function pause(ms: number, signal?: AbortSignal): Promise<void> {
+  return new Promise((resolve) => {
+    const end = () => {
+      clearTimeout(timer);
+      signal?.removeEventListener("abort", end);
+      resolve();
+    };
+    const timer = setTimeout(end, signal?.aborted ? 0 : ms);
+    signal?.addEventListener("abort", end);
+  });
 }
 
 /** Not `randomUUID`, which a browser lacks on a page that came over plain HTTP. */
@@ -96,23 +117,36 @@ async function exchange(
   connection: Connection,
   url: string,
   request: RequestInit,
+  signal: AbortSignal | undefined,
 ): Promise<Success | { error: RelayError; retryAfterMs?: number }> {
   const { fetch, timeoutMs } = connection;
+  const ending = new AbortController();
+  const abort = () => ending.abort();
+  const timer = setTimeout(
+    () => ending.abort(new Error(`no answer within ${timeoutMs / 1000} s`)),
+    timeoutMs,
+  );
+  signal?.addEventListener("abort", abort);
   try {
+    signal?.throwIfAborted();
     // Following a redirect would turn a POST into a GET, and its answer would pass for a success.
     const response = await fetch(url, {
       ...request,
       redirect: "manual",
-      signal: AbortSignal.timeout(timeoutMs),
+      signal: ending.signal,
     });
     const text = await response.text();
     if (response.ok) return { status: response.status, text };
     const retryAfterMs = Number(response.headers.get("Retry-After")) * 1000 || 0;
     return { error: refusal(text, response.status, connection), retryAfterMs };
   } catch (cause) {
+    signal?.throwIfAborted();
     const { message, code } = ((cause as Error).cause ?? cause) as Error & { code?: string };
     const text = `Could not reach Relay at ${connection.url} (${message || code}). Check that it is running there.`;
     return { error: new RelayError({ code: "connection_failed", message: text }, undefined, cause) };
+  } finally {
+    clearTimeout(timer);
+    signal?.removeEventListener("abort", abort);
   }
 }
 

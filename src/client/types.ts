@@ -31,6 +31,7 @@ export interface Input<Key extends RouteKey> extends CallOptions {
   params?: PathParams<Key>;
   query?: Query<Key>;
   body?: Body<Key>;
+  signal?: AbortSignal;
 }
 
 export type NewEvent = Body<"POST /admin/v1/events">;
@@ -40,6 +41,8 @@ export type Routing = Result<"GET /public/v1/events/{id}/routing">["data"][numbe
 export type Finding = Result<"GET /public/v1/search">["data"][number];
 export type RejectedEvent = Result<"GET /admin/v1/rejected_events/{id}">;
 export type Endpoint = Result<"GET /public/v1/webhook_endpoints/{id}">;
+export type PollAnswer = Result<"POST /public/v1/webhook_endpoints/{id}/poll">;
+export type PolledEvent = PollAnswer["data"][number];
 export type Delivery = Result<"GET /public/v1/deliveries/{id}">;
 export type Attempt = Result<"POST /public/v1/webhook_endpoints/{id}/test">;
 export type Replay = Result<"GET /public/v1/replays/{id}">;

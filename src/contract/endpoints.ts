@@ -2,15 +2,15 @@ import * as z from "zod";
 import { compileFilter, FilterError } from "../rules/filters.ts";
 import { DISABLED_REASONS } from "../rules/health.ts";
 import { LIMITS } from "../rules/limits.ts";
+import { ENDPOINT_KINDS } from "../rules/polling.ts";
 import { WITHHOLDING_REASONS } from "../rules/withholding.ts";
-import { isSetByRelay } from "../wire/header-names.ts";
+import { Template, TemplateError } from "../wire/template.ts";
 import { SIGNINGS } from "../wire/webhook.ts";
 import { Attempt } from "./deliveries.ts";
 import {
   array,
   duration,
   flag,
-  headerMap,
   listOf,
   pageQueryOf,
   rawJson,
@@ -22,6 +22,7 @@ import {
   updatedQuery,
 } from "./fields.ts";
 import { profileName } from "./profiles.ts";
+import { receiverCredentials, shownCredentials } from "./receiver-credentials.ts";
 import { IDEMPOTENCY_KEY, type Routes } from "./route.ts";
 import { paused, pauses } from "./service.ts";
 
@@ -31,18 +32,27 @@ const status = z.enum(["enabled", "disabled"]);
 const FILTER_LENGTH = 16_384;
 
 /** The handler sees the text, in which big integers are whole, or null for none. */
-const filter = rawJson.transform(({ text: json }, context) => {
-  if (json === "null") return null;
-  try {
-    if (json.length > FILTER_LENGTH)
-      throw new FilterError(`can be at most ${FILTER_LENGTH.toLocaleString("en")} characters`);
-    compileFilter(json);
-  } catch (error) {
-    if (!(error instanceof FilterError)) throw error;
-    context.addIssue(error.message);
-  }
-  return json;
+const checkedJson = (check: (json: string) => unknown) =>
+  rawJson.transform(({ text: json }, context) => {
+    if (json === "null") return null;
+    try {
+      check(json);
+    } catch (error) {
+      if (!(error instanceof FilterError || error instanceof TemplateError)) throw error;
+      context.addIssue(error.message);
+    }
+    return json;
+  });
+
+const filter = checkedJson((json) => {
+  if (json.length > FILTER_LENGTH)
+    throw new FilterError(`can be at most ${FILTER_LENGTH.toLocaleString("en")} characters`);
+  compileFilter(json);
 });
+
+const template = checkedJson((json) => new Template(json));
+
+const RAW_FIELDS = [["filter", "template"]];
 
 /** What it must look like depends on the profile's format. */
 const secret = z.string().max(1024);
@@ -58,11 +68,14 @@ const editable = {
   ordered: z.boolean().optional(),
   rate_limit: z.number().min(1).max(100_000).nullish().meta({ description: "Attempts a second" }),
   filter: filter.optional(),
-  headers: headerMap(isSetByRelay).nullish().meta({ description: "Write-only. Replaces the whole set" }),
+  template: template.optional(),
+  ...receiverCredentials,
 };
 
 export const NewEndpoint = z.strictObject({
   ...editable,
+  kind: z.enum(ENDPOINT_KINDS).optional(),
+  url: editable.url.nullish().meta({ description: "Required, unless kind is poll" }),
   secret: secret.optional(),
   signing: z.enum(SIGNINGS).optional(),
   external_id: text(255).min(1).nullish(),
@@ -85,7 +98,8 @@ export const Endpoint = z.object({
   id: z.string(),
   account: z.string(),
   external_id: z.string().nullable(),
-  url: z.string(),
+  kind: z.enum(ENDPOINT_KINDS),
+  url: z.string().nullable().meta({ description: "Null for a poll endpoint" }),
   description: z.string().nullable(),
   event_types: z.array(z.string()),
   profile: z.string(),
@@ -108,9 +122,11 @@ export const Endpoint = z.object({
   ordered: z.boolean(),
   rate_limit: z.number().nullable(),
   filter: rawJsonOut.nullable(),
-  header_names: z.array(z.string()),
+  template: rawJsonOut.nullable(),
+  ...shownCredentials,
   restricted: z.boolean().meta({
-    description: "The caller lacks one of its modules, so url is only the origin and filter is null",
+    description:
+      "The caller lacks one of its modules, so url is only the origin, and filter and template are null",
   }),
   created_at: timeOut,
   updated_at: timeOut,
@@ -128,7 +144,7 @@ export const ENDPOINT_ROUTES = {
     summary: "Create an endpoint",
     permission: "webhooks:write",
     body: NewEndpoint,
-    rawAt: ["filter"],
+    rawAt: RAW_FIELDS,
     headers: [IDEMPOTENCY_KEY],
     status: 201,
     or200: "The account already has an endpoint with this external_id; its secret is not shown",
@@ -161,7 +177,7 @@ export const ENDPOINT_ROUTES = {
     summary: "Change, pause, resume, disable or re-enable an endpoint",
     permission: "endpoint:write",
     body: EndpointChanges,
-    rawAt: ["filter"],
+    rawAt: RAW_FIELDS,
     status: 200,
     response: Endpoint,
   },

@@ -2,7 +2,7 @@ import * as z from "zod";
 import { MINUTE, milliseconds } from "../rules/duration.ts";
 import { ROLES } from "../rules/profiles.ts";
 import { HEADER_PLACEHOLDERS, placeholdersIn, SIGNED_PLACEHOLDERS } from "../wire/described-format.ts";
-import { isSetByHttp } from "../wire/header-names.ts";
+import { isBarredFromFormats } from "../wire/header-names.ts";
 import { FORMATS } from "../wire/webhook.ts";
 import { array, duration, headerMap, listOf, pageQueryBy, spelt, text } from "./fields.ts";
 import type { Routes } from "./route.ts";
@@ -18,7 +18,11 @@ const fraction = z.number().min(-1).max(1);
 const JITTER_ERROR = "must be [least, most], such as [-0.1, 0.1]";
 
 const describedFormat = z
-  .strictObject({ signed: text(500), encoding: z.enum(["hex", "base64"]), headers: headerMap(isSetByHttp) })
+  .strictObject({
+    signed: text(500),
+    encoding: z.enum(["hex", "base64"]),
+    headers: headerMap(isBarredFromFormats),
+  })
   .superRefine(({ signed, headers }, context) => {
     const check = (field: string, templates: string[], [needed = "", ...others]: readonly string[]) => {
       const used = templates.flatMap(placeholdersIn);

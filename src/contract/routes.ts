@@ -5,6 +5,7 @@ import { CATALOG_ROUTES } from "./catalog.ts";
 import { DELIVERY_ROUTES } from "./deliveries.ts";
 import { ENDPOINT_ROUTES } from "./endpoints.ts";
 import { EVENT_ROUTES } from "./events.ts";
+import { POLL_ROUTES } from "./polls.ts";
 import { PROFILE_ROUTES } from "./profiles.ts";
 import { REPLAY_ROUTES } from "./replays.ts";
 import { SEARCH_ROUTES } from "./search.ts";
@@ -15,6 +16,7 @@ import { STATS_ROUTES } from "./stats.ts";
 export const ROUTES = {
   ...EVENT_ROUTES,
   ...ENDPOINT_ROUTES,
+  ...POLL_ROUTES,
   ...DELIVERY_ROUTES,
   ...REPLAY_ROUTES,
   ...PROFILE_ROUTES,

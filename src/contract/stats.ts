@@ -24,7 +24,7 @@ export const Stats = z.object({
       z.object({
         id: z.string(),
         account: z.string(),
-        url: z.string(),
+        url: z.string().nullable(),
         ...counts,
         failing_since: timeOut.nullable(),
         disables_at: timeOut

@@ -19,13 +19,14 @@ export interface Recipient {
   url: string;
   profile: Profile;
   signing: Signing;
+  template: string | null;
   opened: Credentials | undefined;
 }
 
 /** Signs an event afresh and sends it once. Undefined if the sender withdrew it unsent. */
 export async function attempt(
   { sender, clock }: AttemptServices,
-  { id, account, url, profile, signing, opened }: Recipient,
+  { id, account, url, profile, signing, template, opened }: Recipient,
   deliveryId: string,
   event: Payload | undefined,
   onWait?: WaitListener,
@@ -44,8 +45,21 @@ export async function attempt(
     const ed25519 = signing === "ed25519" ? { endpointId: id } : undefined;
     const webhook = { format, envelope, ed25519, secrets, event, deliveryId, now };
     const timeoutMs = milliseconds(profile.timeout);
-    const request = { url, account, endpointId: id, headers: opened.headers, webhook, timeoutMs };
-    outcome = await sender.send({ ...request, heeds429: profile.honor_retry_after }, onWait);
+    const { headers, auth, tls } = opened;
+    const heeds429 = profile.honor_retry_after;
+    const request = {
+      url,
+      account,
+      endpointId: id,
+      headers,
+      auth,
+      tls,
+      template,
+      webhook,
+      timeoutMs,
+      heeds429,
+    };
+    outcome = await sender.send(request, onWait);
   }
   return outcome && { url, started_at: now + outcome.waited_ms, ended_at: clock.now(), outcome };
 }

@@ -7,7 +7,7 @@
 //                     suspended     (suspend, unsuspend; it can also be disowned or drained)
 //
 // - sending:   it reads its queue and starts attempts. No other state does either.
-// - suspended: storage failed it, and it waits before trying again; or it may have a rate limit, and is being released.
+// - suspended: storage or the proxy failed it, and it waits; or it may have a rate limit, and is being released.
 // - draining:  it is about to go to another node, and only finishes what is on the wire.
 // - passed:    that move is being written. News that the node owns it is out of date, and is ignored.
 // - lost:      as far as this node knows, it is not the owner.
@@ -19,19 +19,14 @@
 // settle returns: first waiting, then on the wire, then being recorded. The stored queue has it all
 // that time, and so a read must leave out what is loaded, and what was let go while the read ran.
 
-import type { LaneRequest, Target } from "../engine/read-lanes.ts";
-import type { Credentials } from "../rules/credentials.ts";
+import type { LaneRequest } from "../engine/read-lanes.ts";
 import { type Attempt, type Outcome, succeeded } from "../rules/outcome.ts";
 import { holdAfter } from "../rules/retry.ts";
 import type { Queued } from "../store/db.ts";
+import type { OpenTarget } from "./open-target.ts";
 import { Pace } from "./pace.ts";
 
 type LaneState = "sending" | "suspended" | "draining" | "passed" | "lost";
-
-export type OpenTarget = Target & {
-  /** Undefined if this node lacks the encryption key. */
-  opened: Credentials | undefined;
-};
 
 /** What has happened since a read of the stored queue began, which its answer therefore cannot know. */
 interface Read {
@@ -268,6 +263,11 @@ export class Lane {
     const mayStart =
       target && !target.paused && this.#blocking.size === 0 && this.pace.allows(target, elapsed);
     return mayStart ? this.#waiting[0] : undefined;
+  }
+
+  /** What an attempt of the delivery counts as in slots. A template can make much of a small event. */
+  bytesFor({ size }: Queued): number {
+    return this.#target?.templatedBytes?.(size) ?? size;
   }
 
   /** When its rate limit or a hold will let a waiting delivery start, by the elapsed time. */

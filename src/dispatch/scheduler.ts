@@ -3,7 +3,7 @@
 
 import type { Logger } from "pino";
 import type { Engine } from "../engine/engine.ts";
-import type { LaneReading, LaneRequest, Target } from "../engine/read-lanes.ts";
+import type { LaneReading, LaneRequest } from "../engine/read-lanes.ts";
 import type { Result, Settlement } from "../engine/settle.ts";
 import type { Activity, LaneStep } from "../metrics/activity.ts";
 import { closureFor } from "../rules/closures.ts";
@@ -21,9 +21,11 @@ import type { Sender } from "../sending/sender.ts";
 import type { Queued } from "../store/db.ts";
 import { Alarms } from "./alarms.ts";
 import { attempt } from "./attempt.ts";
-import type { Lane, OpenTarget } from "./lane.ts";
+import type { Lane } from "./lane.ts";
 import type { Lease } from "./lease.ts";
+import { openTarget } from "./open-target.ts";
 import { type Payload, Payloads } from "./payloads.ts";
+import { ProxyOutage } from "./proxy-outage.ts";
 import { BULK, COLD, Ramp, UNPROVEN } from "./ramp.ts";
 import { Recorder, STORAGE_RETRY_MS } from "./recorder.ts";
 import { payloadSlots, Slots } from "./slots.ts";
@@ -74,6 +76,7 @@ export class Scheduler {
   readonly #bulk = new Ramp<Lane>(BULK, (lane) => this.advance(lane));
   readonly #turnstile: Turnstile;
   readonly #alarms: Alarms;
+  readonly #proxyOutage: ProxyOutage;
   readonly #complain: (details: object) => void;
   readonly #tasks = new Set<Promise<void>>();
   #isStartQueued = false;
@@ -87,6 +90,7 @@ export class Scheduler {
     this.#recorder = new Recorder(services, lease);
     this.#turnstile = new Turnstile(services.sender);
     this.#alarms = new Alarms(services.clock, (lane) => this.advance(lane));
+    this.#proxyOutage = new ProxyOutage(services, (lane) => this.advance(lane));
     this.#complain = complaint(
       services.log,
       "Storage failed an endpoint's deliveries; they will be tried again",
@@ -130,6 +134,7 @@ export class Scheduler {
   async stop(): Promise<void> {
     this.#stopped = true;
     this.#alarms.clearAll();
+    this.#proxyOutage.stop();
     this.#services.sender.withdraw();
     this.#recorder.giveUpAfter(20 * SECOND);
     while (this.#tasks.size > 0) await Promise.all(this.#tasks);
@@ -148,7 +153,7 @@ export class Scheduler {
       if (!lane) break;
       const delivery = lane.next(this.#services.clock.elapsed());
       if (!delivery || !this.maySend) continue;
-      const bulk = payloadSlots(delivery.size);
+      const bulk = payloadSlots(lane.bytesFor(delivery));
       if (bulk > 0 && !this.#bulk.hasRoomFor(lane)) continue;
       const giveBack = this.#takeSlot(lane, delivery);
       if (!giveBack) continue;
@@ -165,7 +170,7 @@ export class Scheduler {
 
   /** If there is none to be had, something will wake the lane. */
   #takeSlot(lane: Lane, delivery: Queued): GiveBack | undefined {
-    const giveBack = this.slots.take(lane, delivery.size);
+    const giveBack = this.slots.take(lane, lane.bytesFor(delivery));
     if (!giveBack) {
       if (lane.pace.inFlight === 0) this.#starved.push(lane.account, lane);
       return undefined;
@@ -188,7 +193,7 @@ export class Scheduler {
     };
     try {
       const reading = await this.#reads.call(lane.account, request);
-      const target = reading?.target && this.#open(reading.target);
+      const target = reading?.target && openTarget(reading.target, this.#services.keyring);
       lane.endRead(request, reading && { ...reading, target }, isExpected, this.#services.clock.now());
     } catch (error) {
       lane.abandonRead();
@@ -274,6 +279,8 @@ export class Scheduler {
       if (onWait) this.advance(lane);
       const recipient = { ...target, account: lane.account };
       const made = await attempt(this.#services, recipient, delivery.id, event, onWait);
+      if (made?.outcome.proxy_fault) return void this.#proxyOutage.noteFault(lane, made.outcome.proxy_fault);
+      if (made?.outcome.response_status_code) this.#proxyOutage.noteAnswer();
       return made && { attempt: this.#logged(delivery, made) };
     } catch (error) {
       this.#suspend(lane, "start", error);
@@ -303,14 +310,6 @@ export class Scheduler {
     const ids = { delivery_id: delivery.id, endpoint_id: delivery.endpoint_id, event_id: delivery.event_id };
     this.#services.log[level]({ ...ids, status, error, error_detail, duration_ms }, "Attempt made");
     return made;
-  }
-
-  #open(target: Target): OpenTarget {
-    try {
-      return { ...target, opened: this.#services.keyring.open(target.credentials) };
-    } catch {
-      return { ...target, opened: undefined };
-    }
   }
 
   #track(task: Promise<void>): void {

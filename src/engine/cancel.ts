@@ -14,6 +14,7 @@ import {
   type LockedLane,
   lockAccountLanes,
   lockLane,
+  POLLED,
   reviseLanes,
 } from "../store/queue/lanes.ts";
 import { pendingOfEvent, takeFromQueue } from "../store/queue/queue.ts";
@@ -92,9 +93,17 @@ async function cancel(db: Db, lanes: LockedLane[], ids: string[], now: number): 
   const byEndpoint = indexBy(lanes, (lane) => lane.endpoint_id);
   const questions = rows.flatMap(({ id, endpoint_id, attempts }) => {
     const lane = byEndpoint.get(endpoint_id);
-    return lane?.owner
-      ? { delivery_id: id, endpoint_id, attempts, node: lane.owner, version: lane.version + 1 }
-      : [];
+    if (!lane || lane.owner === null) return [];
+    // Nobody knows what a poll has handed out.
+    const on_the_wire = lane.owner === POLLED ? true : null;
+    return {
+      delivery_id: id,
+      endpoint_id,
+      attempts,
+      node: lane.owner,
+      version: lane.version + 1,
+      on_the_wire,
+    };
   });
   await db.insertAll("cancellations", questions);
   return rows;

@@ -21,7 +21,7 @@ import { dueBy, holdLane, type LockedLane, lockLane, reviseLanes } from "../stor
 import { subscribe } from "../store/queue/subscriptions.ts";
 import { markUnordered, mergeTurns, unmarkUnordered } from "../store/queue/turns.ts";
 import { audit, auditIfChanged, auditNothing } from "./audit.ts";
-import { disablingEntry, settingsEntry } from "./endpoint-entries.ts";
+import { disablingEntry, settingsEntry, withReplaced } from "./endpoint-entries.ts";
 import { type PauseChange, setPause } from "./pause.ts";
 import { holdProfile } from "./profiles.ts";
 
@@ -34,7 +34,10 @@ type Editable =
   | "ordered"
   | "rate_limit"
   | "filter"
+  | "template"
   | "header_names"
+  | "auth_type"
+  | "certificates"
   | "credentials";
 
 export interface Subscriber {
@@ -117,7 +120,7 @@ export async function updateEndpoint(
     ...(subscriber && subscriberColumns(subscriber)),
     updated_at: now,
   });
-  auditIfChanged(db, await settingsEntry(db, before, after));
+  auditIfChanged(db, withReplaced(await settingsEntry(db, before, after), fields, after));
   return after;
 }
 
@@ -141,17 +144,18 @@ export async function noteSecretRevealed(db: Db, id: string): Promise<void> {
   audit(db, { action: "endpoint.secret_revealed", account: lane.account, target_id: id });
 }
 
+/** With `subscriber`, that one takes the endpoint over. */
 export async function rotateSecret(
   db: Db,
-  replacement: Replacement & { account: string },
+  { subscriber, ...replacement }: Replacement & { account: string; subscriber?: Subscriber },
   now: number,
 ): Promise<void> {
   audit(db, { action: "endpoint.secret_rotated", account: replacement.account, target_id: replacement.id });
-  if ((await replaceCredentials(db, [replacement], now)) > 0) return;
-  throw new Refusal(
-    "conflict",
-    "The secret has just been rotated by another request. Fetch it, or rotate again.",
-  );
+  if ((await replaceCredentials(db, [replacement], now)) === 0) {
+    const message = "The secret has just been rotated by another request. Fetch it, or rotate again.";
+    throw new Refusal("conflict", message);
+  }
+  if (subscriber) await updateEndpoint(db, replacement.id, { subscriber }, now);
 }
 
 /** Its deliveries are erased in the background. */

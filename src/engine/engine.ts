@@ -42,7 +42,10 @@ interface Calling {
 }
 
 function engineOn(backend: Backend, hasOneWriter: boolean): Engine {
-  let tell = (_news: News) => {};
+  const listeners: ((news: News) => void)[] = [];
+  const tell = (news: News) => {
+    for (const listener of listeners) listener(news);
+  };
   // Always straight from the one engine, since V8 is slow to make a prototype of a new object.
   const calling = (party?: string, author?: Author) =>
     Object.assign(Object.create(engine), { party, author });
@@ -55,8 +58,7 @@ function engineOn(backend: Backend, hasOneWriter: boolean): Engine {
       return calling(this.party, author);
     },
     listen(listener: typeof tell) {
-      tell = listener;
-      backend.listen?.(listener);
+      if (listeners.push(listener) === 1) backend.listen?.(tell);
     },
     close: () => backend.close(),
   };

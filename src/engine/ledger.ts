@@ -1,5 +1,5 @@
 import { type Closure, closureFor } from "../rules/closures.ts";
-import { judge } from "../rules/health.ts";
+import { afterFailure, afterSuccess, type Health, judge } from "../rules/health.ts";
 import { noticeOf } from "../rules/notices.ts";
 import { type Attempt, succeeded } from "../rules/outcome.ts";
 import { type Decision, decide, isGone } from "../rules/retry.ts";
@@ -61,6 +61,19 @@ export class Ledger {
     }
   }
 
+  /** A poll has acknowledged the delivery. No attempt was made, but stats count it as one that took no time. */
+  acknowledge(row: QueueRow, now: number): void {
+    this.#finish(row, "succeeded", null, now);
+    this.tallies.push([row.account, row.endpoint_id, row.module, now, true, 0]);
+    const target = this.#target(row);
+    if (target) this.#setHealth(target, afterSuccess(target));
+  }
+
+  /** Nobody collects this poll endpoint's deliveries, which counts like a failed attempt. */
+  noteUncollected(target: Target, now: number): void {
+    this.#setHealth(target, afterFailure(target, target.profile, now));
+  }
+
   /** An attempt that was on the wire when its delivery was cancelled is logged, and decides nothing. */
   recordLate(before: Logged & { erased_at: number | null }, attempt: Attempt): void {
     const withoutBody = { ...attempt.outcome, response_body: null, response_truncated: false };
@@ -100,7 +113,8 @@ export class Ledger {
   #decide(target: Target, row: QueueRow, attempt: Attempt): Decision {
     const { url, outcome, ended_at } = attempt;
     // An answer from an earlier URL, or from before a disabling, says nothing of the endpoint as it is now.
-    if (url === target.url && isCurrent(target, row)) this.#judge(target, attempt);
+    if (url === target.url && isCurrent(target, row))
+      this.#setHealth(target, judge(target, target.profile, outcome, ended_at));
 
     const profile = url === target.url ? target.profile : { ...target.profile, disable_on_410: false };
     const decision = decide(profile, row.attempts, outcome, ended_at, Math.random());
@@ -113,8 +127,7 @@ export class Ledger {
     return decision;
   }
 
-  #judge(before: Target, { outcome, ended_at }: Attempt): void {
-    const health = judge(before, before.profile, outcome, ended_at);
+  #setHealth(before: Target, health: Health): void {
     if (health === before) return;
     const target = { ...before, ...health };
     this.changed.set(target.id, target);

@@ -79,7 +79,7 @@ export async function tellOperator(
 }
 
 function subject({ account, id, url }: Target) {
-  return { account, endpoint_id: id, domain: new URL(url).hostname };
+  return { account, endpoint_id: id, domain: URL.parse(url)?.hostname ?? null };
 }
 
 async function queueMail(db: Db, letters: Letter[]): Promise<void> {

@@ -41,6 +41,7 @@ import {
 } from "../store/queue/nodes.ts";
 import { peekOutbox, readOutbox } from "../store/queue/outbox.ts";
 import { claimLanes, ownedLanes, passLanes, releaseLanes } from "../store/queue/ownership.ts";
+import { accountsWithDuePolled, findPolled, readPollStates } from "../store/queue/polled.ts";
 import { headOfLine, unorderedLanes } from "../store/queue/turns.ts";
 import { findReplay, replayingAccounts } from "../store/replays/replays.ts";
 import { readResults } from "../store/replays/results.ts";
@@ -54,6 +55,7 @@ import { audited } from "./audit.ts";
 import { keyCaller, signInCaller } from "./callers.ts";
 import { cancelDelivery } from "./cancel.ts";
 import { deleteEventType, putEventType } from "./catalog.ts";
+import { checkTls } from "./check-tls.ts";
 import { deleteEndpoint, endOrder, noteSecretRevealed, updateEndpoint } from "./endpoints.ts";
 import { eraseAccount, scrubFiles } from "./erase-account.ts";
 import { eraseEvent, eraseRejectedEvent, eraseResponses } from "./erase-event.ts";
@@ -63,6 +65,7 @@ import { listReplays } from "./list-replays.ts";
 import { screenEvents } from "./match.ts";
 import { putService } from "./pause.ts";
 import { plan, planQuickly } from "./plan.ts";
+import { lookAtPolled, readPoll, settlePoll } from "./poll.ts";
 import { deleteProfile, putProfile } from "./profiles.ts";
 import { publish } from "./publish.ts";
 import { endpointsWithinModules, listEndpoints, readWithheld } from "./read-endpoints.ts";
@@ -126,6 +129,8 @@ export const PROCEDURES = {
     markHistory,
     cancelReplay,
     advanceReplay,
+    settlePoll,
+    lookAtPolled,
   },
   lease: { joinNodes, renewLease },
   lookup: {
@@ -157,6 +162,9 @@ export const PROCEDURES = {
     unorderedLanes,
     catalogModules,
     findKeyedCall,
+    findPolled,
+    readPollStates,
+    accountsWithDuePolled,
   },
   list: {
     listEndpoints,
@@ -185,9 +193,10 @@ export const PROCEDURES = {
     readBacklog,
     countPauses,
     oldestTransactionSeconds,
+    readPoll,
   },
   plan: { planQuickly },
-  slowPlan: { plan, checkSchema, screenEvents },
+  slowPlan: { plan, checkSchema, checkTls, screenEvents },
 } satisfies Record<CallKind, Record<string, Procedure>>;
 
 type AllOf<Union> = (Union extends unknown ? (each: Union) => void : never) extends (all: infer All) => void
@@ -230,8 +239,11 @@ export const BULKY = new Set<string>([
   "eraseResponses",
 ] satisfies (keyof Procedures)[]);
 
-/** The writes that a request may make with no entry in the audit log. They change nothing that anyone can see. */
-const UNAUDITED = new Set<string>(["foldTallies"] satisfies (keyof Procedures)[]);
+/**
+ * The writes that a request may make with no entry in the audit log. Folding changes nothing that anyone can see,
+ * and the delivery log has what a poll settles.
+ */
+const UNAUDITED = new Set<string>(["foldTallies", "settlePoll"] satisfies (keyof Procedures)[]);
 
 export const perform: Perform = async (db, { kind, name, args, author }) => {
   const procedures: Record<string, Procedure> = PROCEDURES[kind];

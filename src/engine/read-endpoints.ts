@@ -25,7 +25,7 @@ export async function listEndpoints(db: Db, view: View, filter: EndpointFilter) 
     await endpointsWithinModules(db, view, idsOf(found.filter(({ size }) => size <= CHECKED_BYTES))),
   );
   const byUrl = found.filter(
-    ({ id, url }) => seenWhole.has(id) || new URL(url).origin.includes(search.toLowerCase()),
+    ({ id, url }) => seenWhole.has(id) || URL.parse(url)?.origin.includes(search.toLowerCase()),
   );
   return readEndpointPage(db, view, filter, idsOf(byUrl));
 }

@@ -20,6 +20,7 @@ export interface Target extends Health, Standing {
   url: string;
   credentials: Sealed<Credentials>;
   signing: Signing;
+  template: string | null;
   max_concurrency: number;
   ordered: boolean;
   turn: number;

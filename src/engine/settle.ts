@@ -6,7 +6,7 @@ import type { Db } from "../store/db.ts";
 import { countOneMoreAttempt, readCancelledDeliveries } from "../store/log/cancelled.ts";
 import { endpointIds, lockLanes, lockOwnedLanes } from "../store/queue/lanes.ts";
 import { takeFromQueue } from "../store/queue/queue.ts";
-import { countReplayed, readReplayed } from "../store/replays/results.ts";
+import { countReplayed, type Replayed, readReplayed } from "../store/replays/results.ts";
 import { appendTallies } from "../store/stats/rollups.ts";
 import type { QueueRow } from "../store/tables.ts";
 import { auditRelay } from "./audit.ts";
@@ -69,6 +69,16 @@ export async function settle(
 
   ledger.closeRetriesOfDisabled(now);
 
+  await writeLedger(db, ledger, replayed, now);
+
+  return reports.map(({ id, endpoint_id }) => {
+    const lane = lanes.get(endpoint_id);
+    return lane && { version: lane.version, due_at: ledger.pending.get(id)?.due_at };
+  });
+}
+
+/** The ledger's deliveries have been taken from the queue, and `replayed` has those of them that a replay is waiting for. */
+export async function writeLedger(db: Db, ledger: Ledger, replayed: Replayed[], now: number): Promise<void> {
   await db.insertAll("queue", [...ledger.pending.values()]);
   await db.insertAll("deliveries", ledger.finished);
   await db.insertAll("attempts", ledger.attempts);
@@ -76,11 +86,6 @@ export async function settle(
   await countReplayed(db, replayed, ledger.finished);
   await recordHealth(db, [...ledger.changed.values()], now);
   await raiseNotices(db, ledger.notices, now);
-
-  return reports.map(({ id, endpoint_id }) => {
-    const lane = lanes.get(endpoint_id);
-    return lane && { version: lane.version, due_at: ledger.pending.get(id)?.due_at };
-  });
 }
 
 /** These reports' deliveries have left the queue. They were cancelled, or else have been settled before. */

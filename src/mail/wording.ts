@@ -11,41 +11,60 @@ export interface Wording {
 const NOT_HELD = "Its queued deliveries were closed, and new events are not sent to it or held for it.";
 const RECOVER = "Re-enable the endpoint, then replay the failed deliveries and the events that it missed.";
 
-const WORDINGS: Record<EndpointMail["reason"], (notice: EndpointMail) => Wording> = {
-  warning: ({ domain, at, failing_since, disabled_from }) => ({
-    subject: `Webhooks to ${domain} are failing`,
+/** What a mail says differently of a poll endpoint, which has no domain and no attempts to look at. */
+type Names = ReturnType<typeof namesOf>;
+
+function namesOf({ domain, endpoint_id }: EndpointMail) {
+  return domain === null
+    ? { target: endpoint_id, place: endpoint_id, isPolled: true }
+    : { target: domain, place: `at ${domain}`, isPolled: false };
+}
+
+const POLL_AGAIN =
+  "Check that your program polls the endpoint, and passes each answer's cursor to the next poll.";
+
+const WORDINGS: Record<EndpointMail["reason"], (notice: EndpointMail & Names) => Wording> = {
+  warning: ({ target, place, isPolled, at, failing_since, disabled_from }) => ({
+    subject: `Webhooks to ${target} are failing`,
     paragraphs: [
-      `Every webhook to your endpoint at ${domain} has failed since ${date(failing_since ?? at)}, most recently on ${date(at)}.`,
+      isPolled
+        ? `Events are waiting at your poll endpoint ${place}, and none has been acknowledged since ${date(failing_since ?? at)}.`
+        : `Every webhook to your endpoint ${place} has failed since ${date(failing_since ?? at)}, most recently on ${date(at)}.`,
       `If it is still failing on ${date(disabled_from ?? at)}, it will be disabled.`,
     ],
     steps: [
-      "Look at the endpoint's latest deliveries to see the error.",
+      isPolled ? POLL_AGAIN : "Look at the endpoint's latest deliveries to see the error.",
       "Fix the receiver. One success ends the countdown.",
     ],
   }),
 
-  failing: ({ domain, at, failing_since }) => ({
-    subject: `Your webhook endpoint at ${domain} was disabled`,
+  failing: ({ place, isPolled, at, failing_since }) => ({
+    subject: `Your webhook endpoint ${place} was disabled`,
     paragraphs: [
-      `Your endpoint at ${domain} was disabled on ${date(at)}, because it had been failing since ${date(failing_since ?? at)}.`,
+      `Your endpoint ${place} was disabled on ${date(at)}, because it had been failing since ${date(failing_since ?? at)}.`,
       NOT_HELD,
     ],
-    steps: ["Look at the endpoint's latest deliveries to see the error, and fix the receiver.", RECOVER],
+    steps: [
+      isPolled
+        ? POLL_AGAIN
+        : "Look at the endpoint's latest deliveries to see the error, and fix the receiver.",
+      RECOVER,
+    ],
   }),
 
-  gone: ({ domain, at }) => ({
-    subject: `Your webhook endpoint at ${domain} was disabled`,
+  gone: ({ place, at }) => ({
+    subject: `Your webhook endpoint ${place} was disabled`,
     paragraphs: [
-      `Your endpoint at ${domain} was disabled on ${date(at)}, because it answered 410 Gone, which asks for no more webhooks.`,
+      `Your endpoint ${place} was disabled on ${date(at)}, because it answered 410 Gone, which asks for no more webhooks.`,
       NOT_HELD,
     ],
     steps: ["If you meant that, delete the endpoint. If not, fix the receiver.", RECOVER],
   }),
 
-  emergency_key_rotation: ({ domain, at }) => ({
-    subject: `Check your webhook endpoint at ${domain}: its API key was stopped`,
+  emergency_key_rotation: ({ place, at }) => ({
+    subject: `Check your webhook endpoint ${place}: its API key was stopped`,
     paragraphs: [
-      `Your endpoint at ${domain} was disabled on ${date(at)} in an emergency key rotation: the API key that subscribed it was stopped, or was found in public.`,
+      `Your endpoint ${place} was disabled on ${date(at)} in an emergency key rotation: the API key that subscribed it was stopped, or was found in public.`,
       NOT_HELD,
     ],
     steps: [
@@ -56,10 +75,10 @@ const WORDINGS: Record<EndpointMail["reason"], (notice: EndpointMail) => Wording
     ],
   }),
 
-  subscriber_access_lost: ({ domain, at }) => ({
-    subject: `Some webhooks to ${domain} are no longer sent`,
+  subscriber_access_lost: ({ target, place, at }) => ({
+    subject: `Some webhooks to ${target} are no longer sent`,
     paragraphs: [
-      `Since ${date(at)}, deliveries to your endpoint at ${domain} are being closed unsent, because the API key or member that subscribed it has lost access to those events.`,
+      `Since ${date(at)}, deliveries to your endpoint ${place} are being closed unsent, because the API key or member that subscribed it has lost access to those events.`,
     ],
     steps: [
       "Give the access back, or have someone who has it edit the endpoint's URL or event types. In the dashboard, Repair does that.",
@@ -83,7 +102,8 @@ function leakWording({ name, hint, at }: LeakMail): Wording {
 }
 
 export function wordingOf(notice: MailedNotice): Wording {
-  return notice.reason === "key_leaked" ? leakWording(notice) : WORDINGS[notice.reason](notice);
+  if (notice.reason === "key_leaked") return leakWording(notice);
+  return WORDINGS[notice.reason]({ ...notice, ...namesOf(notice) });
 }
 
 /** Such as `2026-01-31 09:00 UTC`, which reads the same in every country. */

@@ -2,6 +2,7 @@ import { Counter, Gauge, Histogram, Registry } from "prom-client";
 import { CLOSURES, type Closure } from "../rules/closures.ts";
 import { SECOND } from "../rules/duration.ts";
 import { ATTEMPT_ERRORS, type Attempt, succeeded } from "../rules/outcome.ts";
+import type { Ending } from "../rules/polling.ts";
 import { addTo } from "../runtime/collections.ts";
 
 /** `error_status` is a response that is neither 2xx nor a redirect. */
@@ -38,6 +39,16 @@ export class Activity {
     "step",
     LANE_STEPS,
   );
+  readonly #acknowledged = new Counter({
+    name: "relay_polled_total",
+    help: "Deliveries that a poll acknowledged.",
+    registers: [this.registry],
+  });
+  readonly #proxyFaults = new Counter({
+    name: "relay_proxy_faults_total",
+    help: "Times that the proxy failed a delivery, which then waited for it.",
+    registers: [this.registry],
+  });
   readonly #duration = new Histogram({
     name: "relay_attempt_duration_seconds",
     help: "How long attempts took.",
@@ -83,6 +94,18 @@ export class Activity {
   countCancelled(deliveries: number): void {
     this.rowsWritten.deliveries += deliveries;
     if (deliveries > 0) addTo(this.#closures, "cancelled", deliveries);
+  }
+
+  countPolled(endings: Ending[]): void {
+    this.rowsWritten.deliveries += endings.length;
+    for (const ending of endings) {
+      if (ending === "acknowledged") this.#acknowledged.inc();
+      else addTo(this.#closures, ending, 1);
+    }
+  }
+
+  countProxyFault(): void {
+    this.#proxyFaults.inc();
   }
 
   countLaneFault(step: LaneStep): void {

@@ -34,9 +34,10 @@ export const auditLogHandlers: Handlers<typeof AUDIT_LOG_ROUTES> = {
   },
 };
 
-function restricted({ url, filter, ...changes }: Changes): Changes {
+function restricted({ url, filter, template, ...changes }: Changes): Changes {
   const originOf = (value: unknown) => (typeof value === "string" ? new URL(value).origin : null);
   if (url) changes.url = { from: originOf(url.from), to: originOf(url.to) };
   if (filter) changes.filter = { from: null, to: null };
+  if (template) changes.template = { from: null, to: null };
   return changes;
 }

@@ -1,16 +1,23 @@
 import type { ENDPOINT_ROUTES } from "../contract/endpoints.ts";
 import type { EndpointChanges } from "../engine/endpoints.ts";
 import { checkMay } from "../rules/access.ts";
-import { type Credentials, roomIn, rotate, standIn } from "../rules/credentials.ts";
+import { roomIn, rotate, standIn } from "../rules/credentials.ts";
 import { milliseconds } from "../rules/duration.ts";
 import { newId } from "../rules/ids.ts";
+import { kindOf, NO_URL } from "../rules/polling.ts";
 import { type Profile, resolveProfile } from "../rules/profiles.ts";
 import { missingDefaultProfile, notFound, Refusal } from "../rules/refusal.ts";
-import type { Endpoint } from "../store/config/endpoints.ts";
 import { checkEventTypes } from "./gate.ts";
 import { type Context, type Handlers, ownAccount } from "./handler.ts";
 import { once } from "./once.ts";
 import { pauseChange } from "./pauses.ts";
+import {
+  checkMaySeeSecret,
+  checkSuitsPolling,
+  profileAt,
+  subscriberAfterRotating,
+} from "./poll-endpoints.ts";
+import { checkCredentialsStay, checkDestination, withGiven } from "./receiver-credentials.ts";
 import { showEndpoint, showEndpoints } from "./show-endpoints.ts";
 import { checkSuitsProfile, secretFor, showSecret } from "./signing.ts";
 import { subscriberAfter, subscriberOf } from "./subscribers.ts";
@@ -19,32 +26,52 @@ const DEFAULTS = {
   description: null,
   external_id: null,
   max_concurrency: 50,
-  ordered: false,
   rate_limit: null,
   filter: null,
+  template: null,
+  header_names: [],
+  auth_type: null,
+  certificates: null,
 };
 
 export const endpointHandlers: Handlers<typeof ENDPOINT_ROUTES> = {
   async "POST /public/v1/webhook_endpoints"(context, input) {
     const { engine, keyring, settings, view, now } = context;
-    const { secret, signing = "hmac", headers, paused, profile: chosenProfile, ...fields } = input.body;
+    const {
+      kind,
+      url: givenUrl,
+      secret,
+      signing = "hmac",
+      headers,
+      auth,
+      tls,
+      paused,
+      ...fields
+    } = input.body;
+    const isPolled = kind === "poll";
+    if (isPolled) checkSuitsPolling(input.body);
+    else if (typeof givenUrl !== "string") throw new Refusal("invalid_request", "url is required.", "url");
+    const url = givenUrl ?? NO_URL;
     const account = ownAccount(context);
     await checkEdit(context, input.body);
 
     const { result, kept } = await once(context, input, "createEndpoint", async () => {
-      const credentials = { secret: secretFor(signing, secret), retiring: [], headers: headers ?? undefined };
-      const profile = await profileNamed(context, chosenProfile);
+      const signer = { secret: secretFor(signing, secret), retiring: [] };
+      const profile = await profileFor(context, { url, profile: fields.profile });
+      if (!isPolled) await checkDestination(context, url);
+      const { credentials, traces } = await withGiven(context, signer, { headers, auth, tls }, url);
       checkSuitsProfile(signing, credentials, profile);
-      await checkDestination(context, fields.url);
       const fresh = {
         ...DEFAULTS,
+        ordered: isPolled,
         ...fields,
+        ...traces,
         id: newId("ep", now),
         account,
-        profile: chosenProfile ?? settings.profile,
+        url,
+        profile: fields.profile ?? settings.profile,
         signing,
-        credentials: keyring.seal<Credentials>(credentials),
-        header_names: Object.keys(headers ?? {}),
+        credentials: keyring.seal(credentials),
         subscriber: subscriberOf(context.caller),
         pause: pauseChange(context, paused),
       };
@@ -76,28 +103,23 @@ export const endpointHandlers: Handlers<typeof ENDPOINT_ROUTES> = {
 
   async "PATCH /public/v1/webhook_endpoints/{id}"(context, { endpoint, body }) {
     const { engine, keyring, now } = context;
+    if (kindOf(endpoint) === "poll") checkSuitsPolling(body);
     await checkEdit(context, body);
     const subscriber = await subscriberAfter(context, endpoint, body);
-    const { headers, paused, ...fields } = body;
+    const { headers, auth, tls, paused, ...fields } = body;
     const changes: EndpointChanges = { ...fields, subscriber, pause: pauseChange(context, paused) };
-    if (body.url !== undefined) await checkDestination(context, body.url);
-    if (body.url !== undefined || body.profile !== undefined || headers !== undefined) {
+    const { url = endpoint.url, profile = endpoint.profile } = body;
+    if (body.url !== undefined) {
+      await checkDestination(context, url);
+      checkCredentialsStay(endpoint, body, url);
+    }
+    if ([body.url, body.profile, headers, auth, tls].some((change) => change !== undefined)) {
       changes.expected = endpoint;
-      const credentials = keyring.open(endpoint.credentials);
-      if (headers === undefined) {
-        checkHeadersStay(endpoint, body.url);
-      } else {
-        credentials.headers = headers ?? undefined;
-        changes.credentials = keyring.seal(credentials);
-        changes.header_names = Object.keys(headers ?? {});
-      }
-      const profile = await profileNamed(context, body.profile ?? endpoint.profile);
-      checkSuitsProfile(
-        endpoint.signing,
-        credentials,
-        profile,
-        body.profile === undefined ? undefined : "profile",
-      );
+      const { credentials, traces } = await withGiven(context, keyring.open(endpoint.credentials), body, url);
+      if (Object.keys(traces).length > 0)
+        Object.assign(changes, traces, { credentials: keyring.seal(credentials) });
+      const blame = body.profile === undefined ? undefined : "profile";
+      checkSuitsProfile(endpoint.signing, credentials, await profileFor(context, { url, profile }), blame);
     }
     const updated = await engine.updateEndpoint(endpoint.id, changes, now);
     if (body.ordered === false) context.duties.unordering.nudge();
@@ -109,8 +131,9 @@ export const endpointHandlers: Handlers<typeof ENDPOINT_ROUTES> = {
   },
 
   async "GET /public/v1/webhook_endpoints/{id}/secret"(context, { endpoint }) {
+    checkMaySeeSecret(context.caller, endpoint);
     const credentials = context.keyring.open(endpoint.credentials);
-    const profile = await profileNamed(context, endpoint.profile);
+    const profile = await profileFor(context, endpoint);
     const signs_from =
       roomIn(profile.format) === "one" ? standIn(credentials, context.now)?.until : undefined;
     const shown = showSecret(endpoint.signing, credentials, profile);
@@ -122,15 +145,16 @@ export const endpointHandlers: Handlers<typeof ENDPOINT_ROUTES> = {
     const { keyring, now } = context;
     const { id, account, signing, credentials: from } = input.endpoint;
     const { kept } = await once(context, input, "rotateSecret", async () => {
-      const profile = await profileNamed(context, input.endpoint.profile);
+      const profile = await profileFor(context, input.endpoint);
       const overlapMs = milliseconds(input.body.overlap);
       const secret = secretFor(signing, input.body.secret);
       const rotated = rotate(keyring.open(from), secret, overlapMs, now, roomIn(profile.format));
       checkSuitsProfile(signing, rotated, profile);
       const times = { signs_from: standIn(rotated, now)?.until ?? now, overlap_ends_at: now + overlapMs };
+      const subscriber = subscriberAfterRotating(context.caller, input.endpoint);
       return {
         account,
-        args: [{ id, account, from, to: keyring.seal(rotated) }, now],
+        args: [{ id, account, from, to: keyring.seal(rotated), subscriber }, now],
         kept: { ...showSecret(signing, rotated, profile), ...times },
       };
     });
@@ -139,9 +163,10 @@ export const endpointHandlers: Handlers<typeof ENDPOINT_ROUTES> = {
 
   async "POST /public/v1/webhook_endpoints/{id}/test"(context, { endpoint }) {
     const { keyring, testEvents, now } = context;
-    const { id, account, url, signing, credentials } = endpoint;
-    const profile = await profileNamed(context, endpoint.profile);
-    return testEvents.send({ id, account, url, signing, profile, opened: keyring.open(credentials) }, now);
+    if (kindOf(endpoint) === "poll")
+      throw new Refusal("conflict", "A poll endpoint has no URL to test. Publish an event, and poll for it.");
+    const profile = await profileFor(context, endpoint);
+    return testEvents.send({ ...endpoint, profile, opened: keyring.open(endpoint.credentials) }, now);
   },
 };
 
@@ -153,26 +178,17 @@ async function checkEdit(
   if (event_types) await checkEventTypes(context, event_types);
 }
 
-/** Someone who cannot read the headers must not be able to send them elsewhere. */
-function checkHeadersStay({ url: before, header_names }: Endpoint, url = before): void {
-  if (header_names.length === 0 || new URL(url).origin === new URL(before).origin) return;
-  const message = "The URL moves to another origin, so send headers again, or null to remove them.";
-  throw new Refusal("invalid_request", message, "headers");
-}
-
 /** Without a name, the one that new endpoints get. */
-async function profileNamed({ engine, settings }: Context, name: string | undefined): Promise<Profile> {
+async function profileFor(
+  { engine, settings }: Context,
+  { url, profile: name }: { url: string; profile?: string },
+): Promise<Profile> {
   const profile = resolveProfile(name ?? settings.profile, await engine.readProfiles());
-  if (profile) return profile;
+  if (profile) return profileAt({ url }, profile);
   if (name === undefined) throw missingDefaultProfile(settings.profile);
   throw new Refusal(
     "invalid_request",
     `There is no profile "${name}". GET /admin/v1/profiles lists them.`,
     "profile",
   );
-}
-
-async function checkDestination({ sender }: Context, url: string): Promise<void> {
-  const refused = await sender.check(url);
-  if (refused) throw new Refusal(refused.error, refused.detail, "url");
 }

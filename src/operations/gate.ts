@@ -6,6 +6,7 @@ import { type Caller, checkMay, checkScope, moduleMissing, planWithoutApi } from
 import { actorOf } from "../rules/audit.ts";
 import { firstUnread, modulesReached, reads } from "../rules/modules.ts";
 import { OPERATOR_PARTY, STRANGERS_PARTY } from "../rules/parties.ts";
+import { NO_URL } from "../rules/polling.ts";
 import { notFound, Refusal } from "../rules/refusal.ts";
 import type { Endpoint } from "../store/config/endpoints.ts";
 import type { Context, Services } from "./handler.ts";
@@ -78,7 +79,7 @@ export async function checkEventTypes({ engine, caller }: Context, patterns: str
   if (unread !== undefined) throw moduleMissing(unread);
 }
 
-/** How much of an endpoint a caller sees. Its URL may hold a token, and its filter tells of its data. */
+/** How much of an endpoint a caller sees. Its URL may hold a token, and its filter and template tell of its data. */
 export interface Sight {
   isRestricted(endpointId: string): boolean;
   /** Only the origin, if the caller lacks one of the endpoint's modules. */
@@ -90,6 +91,6 @@ export async function sightOf({ engine, view }: Context, endpointIds: string[]):
   const whole = new Set(readsAll ? endpointIds : await engine.endpointsWithinModules(view, endpointIds));
   return {
     isRestricted: (id) => !whole.has(id),
-    url: (id, url) => (whole.has(id) ? url : new URL(url).origin),
+    url: (id, url) => (whole.has(id) || url === NO_URL ? url : new URL(url).origin),
   };
 }

@@ -12,11 +12,13 @@ import type { Endpoint } from "../store/config/endpoints.ts";
 import type { View } from "../store/view.ts";
 import type { GithubKeys } from "./github-keys.ts";
 import type { TestEvents } from "./test-events.ts";
+import type { WaitingPolls } from "./waiting-polls.ts";
 
 export interface Services extends DispatchServices {
   settings: Settings;
   publisher: Publisher;
   testEvents: TestEvents;
+  polls: WaitingPolls;
   lookout: Pick<Lookout, "look">;
   /** The background work that a request can start. */
   duties: Record<"replays" | "scrub" | "unordering", Pick<Duty, "nudge">>;
@@ -44,6 +46,8 @@ export interface Input<Key extends RouteKey> {
   header(name: string): string | undefined;
   /** Answers with another status than the route's own. */
   setStatus(status: 200): void;
+  /** For a long wait, in which the request holds no room in the budget. If that ends with true, it has its room again. */
+  idle(wait: (hungUp: AbortSignal) => Promise<boolean>): Promise<boolean>;
 }
 
 type Output<Key extends RouteKey> =

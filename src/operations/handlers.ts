@@ -8,6 +8,7 @@ import { endpointHandlers } from "./endpoints.ts";
 import { eventHandlers } from "./events.ts";
 import type { Handlers } from "./handler.ts";
 import { serviceHandlers } from "./pauses.ts";
+import { pollHandlers } from "./polls.ts";
 import { profileHandlers } from "./profiles.ts";
 import { replayHandlers } from "./replays.ts";
 import { searchHandlers } from "./search.ts";
@@ -17,6 +18,7 @@ import { statsHandlers } from "./stats.ts";
 export const HANDLERS: Handlers<typeof ROUTES> = {
   ...eventHandlers,
   ...endpointHandlers,
+  ...pollHandlers,
   ...deliveryHandlers,
   ...replayHandlers,
   ...profileHandlers,

@@ -94,8 +94,10 @@ async function search(context: Context, text: string) {
 
   const endpoints = await engine.listEndpoints(view, { search: text, limit });
   const sight = await sightOf(context, idsOf(endpoints.data));
-  add({ kind: "endpoint", matched: prefix === "ep" ? "id" : "text" }, endpoints, (it) =>
-    sight.url(it.id, it.url),
+  add(
+    { kind: "endpoint", matched: prefix === "ep" ? "id" : "text" },
+    endpoints,
+    (it) => sight.url(it.id, it.url) || "Poll endpoint",
   );
 
   if (TYPE_PATTERN.test(text) && (await engine.listEvents(view, { type: text, limit: 1 })).data.length > 0)

@@ -1,5 +1,6 @@
 import { roomIn } from "../rules/credentials.ts";
-import { disablesAt } from "../rules/health.ts";
+import { shownDisablesAt } from "../rules/health.ts";
+import { kindOf } from "../rules/polling.ts";
 import { resolveProfile } from "../rules/profiles.ts";
 import { showSubscriber } from "../rules/withholding.ts";
 import { idsOf } from "../runtime/collections.ts";
@@ -7,6 +8,7 @@ import type { Endpoint } from "../store/config/endpoints.ts";
 import { sightOf } from "./gate.ts";
 import type { Context } from "./handler.ts";
 import { showPauses } from "./pauses.ts";
+import { profileAt } from "./poll-endpoints.ts";
 
 /** Endpoints as this caller sees them, with what follows from their profiles and subscribers. */
 export async function showEndpoints(context: Context, endpoints: Endpoint[]) {
@@ -34,22 +36,23 @@ async function presenter(context: Context, endpoints: Endpoint[]) {
     // It is missing only if the endpoint has left it, and it was deleted, since the endpoint was read.
     const profile = resolveProfile(endpoint.profile, profiles);
     const { paused, pauses } = pausesOf(pausable(endpoint));
-    const isSending = !endpoint.disabled_reason && pauses.length === 0;
+    const paused_ms = pausedMs?.get(endpoint.id) ?? 0;
     return {
       ...endpoint,
       paused,
       pauses,
       restricted,
-      url: sight.url(endpoint.id, endpoint.url),
+      kind: kindOf(endpoint),
+      url: sight.url(endpoint.id, endpoint.url) || null,
       filter: restricted ? null : endpoint.filter,
+      template: restricted ? null : endpoint.template,
+      auth: endpoint.auth_type && { type: endpoint.auth_type },
+      tls: endpoint.certificates,
       subscriber: showSubscriber(endpoint),
       status: endpoint.disabled_reason ? ("disabled" as const) : ("enabled" as const),
       withheld: withheld.get(endpoint.id) ?? null,
-      disables_at:
-        profile && isSending
-          ? disablesAt({ ...endpoint, paused_ms: pausedMs?.get(endpoint.id) ?? 0 }, profile)
-          : null,
-      signatures: roomIn(profile?.format ?? "standard"),
+      disables_at: shownDisablesAt({ ...endpoint, paused_ms }, profile, pauses),
+      signatures: roomIn(profile ? profileAt(endpoint, profile).format : "standard"),
     };
   };
 }

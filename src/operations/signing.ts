@@ -43,7 +43,10 @@ export function checkSuitsProfile(
     signing === "hmac" && secretProblem(credentials.secret, format === "standard" ? format : "relay");
   if (problem) refuse(blame ? "Rotate its secret first." : problem, "secret");
 
-  const taken = typeof format !== "string" && headerSetBy(format, Object.keys(credentials.headers ?? {}));
+  if (typeof format === "string") return;
+  const taken = headerSetBy(format, Object.keys(credentials.headers ?? {}));
   if (taken)
     refuse(`The header ${taken} is set by the profile's format. Leave it out of headers.`, "headers");
+  if (credentials.auth && headerSetBy(format, ["Authorization"]))
+    refuse("The header Authorization is set by the profile's format, so auth cannot be used.", "auth");
 }

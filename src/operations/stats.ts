@@ -1,6 +1,6 @@
 import type { STATS_ROUTES } from "../contract/stats.ts";
 import { stepsOf, UTC } from "../rules/chart-steps.ts";
-import { disablesAt } from "../rules/health.ts";
+import { shownDisablesAt } from "../rules/health.ts";
 import { LIMITS } from "../rules/limits.ts";
 import { reads } from "../rules/modules.ts";
 import { resolveProfile } from "../rules/profiles.ts";
@@ -43,10 +43,9 @@ export const statsHandlers: Handlers<typeof STATS_ROUTES> = {
       series: steps.starts.map((at, index) => ({ at, ...countsOf(stats.series[index] ?? []) })),
       endpoints: stats.endpoints.map((row) => {
         const profile = resolveProfile(row.profile, profiles);
-        const isSending = !row.disabled_reason && pausesOf(row).pauses.length === 0;
-        const disables_at = profile && isSending ? disablesAt(row, profile) : null;
+        const disables_at = shownDisablesAt(row, profile, pausesOf(row).pauses);
         const id = row.endpoint_id;
-        return { ...row, ...countsOf([row]), id, url: sight.url(id, row.url), disables_at };
+        return { ...row, ...countsOf([row]), id, url: sight.url(id, row.url) || null, disables_at };
       }),
     };
   },

@@ -6,7 +6,7 @@ import { Refusal } from "./refusal.ts";
 
 /**
  * What a route asks of its caller. `endpoint:…` also looks up the endpoint in its path, and checks its
- * modules. `github` takes GitHub's signature instead of a key.
+ * modules. `github` takes GitHub's signature instead of a key, and `poll` the secret of the endpoint in its path.
  */
 export type Permission =
   | "none"
@@ -19,12 +19,13 @@ export type Permission =
   | "webhooks:write"
   | "endpoint:read"
   | "endpoint:write"
-  | "api_keys";
+  | "api_keys"
+  | "poll";
 
 /** Who is calling, as of this request. */
 export interface Caller {
   /** `account` is a dashboard sign-in for a whole account, and `member` one for a member. */
-  kind: "anonymous" | "publisher" | "monitor" | "operator" | "account" | "member" | "api_key";
+  kind: "anonymous" | "publisher" | "monitor" | "operator" | "account" | "member" | "api_key" | "poller";
   /** The only account that a customer can see. */
   account: string | null;
   modules: Modules;
@@ -32,7 +33,7 @@ export interface Caller {
   webhooks: "none" | "read" | "write";
   readOnly: boolean;
   member?: { id: string; role: Role };
-  /** The API key or sign-in, and the hash of the secret that was presented. */
+  /** The API key, sign-in or poll endpoint, and the hash of the secret that was presented. */
   credential?: { id: string; hash: string };
   /** For the operator: the hash of the admin key that is calling, or that the sign-in came from. */
   adminKey?: string;
@@ -78,6 +79,7 @@ const RIGHTS = {
   "endpoint:read": CUSTOMER_ROUTE,
   "endpoint:write": CUSTOMER_ROUTE,
   api_keys: { holders: DASHBOARD_USERS, refusal: "An API key cannot manage keys. Use the dashboard." },
+  poll: { holders: ["poller"], refusal: "This takes the endpoint's own secret." },
   operator: { holders: OPERATORS, refusal: ADMIN_ONLY },
   publish: { holders: [...OPERATORS, "publisher"], refusal: ADMIN_ONLY },
   metrics: {
@@ -162,7 +164,7 @@ export function checkScope(
   method: string,
 ): void {
   const { permission } = route;
-  if (!needsKey(permission) || permission === "signed_in") return;
+  if (!needsKey(permission) || permission === "signed_in" || permission === "poll") return;
   const needs = permission.endsWith(":write") ? "write" : "read";
   const isMoreThanReading = needs === "write" || method !== "GET";
   if (isMoreThanReading && caller.readOnly) {

@@ -1,11 +1,50 @@
 import type { Profile } from "./profiles.ts";
 
-/** What an endpoint signs with, and its extra headers. It is stored only in encrypted form. */
+/** What an endpoint signs with, and what lets its requests in at the receiver. It is stored only in encrypted form. */
 export interface Credentials {
   secret: string;
   /** Earlier secrets that still sign, newest first. */
   retiring: Retiring[];
   headers?: Record<string, string>;
+  auth?: Auth;
+  tls?: Tls;
+}
+
+export const AUTH_TYPES = ["basic", "oauth2"] as const;
+
+export type Auth = { type: "basic"; username: string; password: string } | OAuthClient;
+
+export interface OAuthClient {
+  type: "oauth2";
+  token_url: string;
+  client_id: string;
+  client_secret: string;
+  scope?: string;
+  audience?: string;
+}
+
+/** In PEM. */
+export interface Pems {
+  ca?: string;
+  cert?: string;
+  key?: string;
+}
+
+export interface Tls extends Pems {
+  /** Made at each save. A connection serves only requests with the same one. */
+  id: string;
+}
+
+/** What an endpoint shows of its `tls`. */
+export interface Certificates {
+  ca: Certificate[];
+  cert: Certificate | null;
+}
+
+export interface Certificate {
+  subject: string;
+  /** An ISO time. */
+  expires_at: string;
 }
 
 interface Retiring {

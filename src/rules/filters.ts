@@ -1,3 +1,4 @@
+import { stepsOf } from "../wire/json-scanner.ts";
 import { Decimal, type Exact, hasRepeatedKey, parseExact } from "./exact-json.ts";
 
 /** Whether an event's data passes. */
@@ -108,8 +109,7 @@ function anyOf(choices: Exact): Filter {
 }
 
 function conditionsOn(path: string, wanted: Exact): Filter[] {
-  // A backslash before a dot makes it part of the key.
-  const steps = path.split(/(?<!\\)\./).map((step) => step.replaceAll("\\.", "."));
+  const steps = stepsOf(path);
   if (steps.includes("")) throw new FilterError(`has an empty step in the path ${JSON.stringify(path)}`);
   const operands = wanted instanceof Map ? [...wanted] : [["eq", wanted] as const];
   if (operands.length === 0) throw new FilterError(`has no operator for ${JSON.stringify(path)}`);

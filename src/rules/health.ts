@@ -25,13 +25,22 @@ export const HEALTHY: Health = { ...NOT_FAILING, paused_ms: 0 };
  * disables nobody. Returns `health` itself when nothing changes.
  */
 export function judge(health: Health, profile: Profile, outcome: Outcome, now: number): Health {
-  if (health.disabled_reason || outcome.error === "internal_error") return health;
-  if (succeeded(outcome)) return health.failing_since === null ? health : HEALTHY;
+  if (outcome.error === "internal_error") return health;
+  return succeeded(outcome)
+    ? afterSuccess(health)
+    : afterFailure(health, profile, now, isGone(profile, outcome));
+}
 
+export function afterSuccess(health: Health): Health {
+  return health.disabled_reason || health.failing_since === null ? health : HEALTHY;
+}
+
+export function afterFailure(health: Health, profile: Profile, now: number, saidGone = false): Health {
+  if (health.disabled_reason) return health;
   const failing = { ...health, failing_since: health.failing_since ?? now };
   const failedFor = now - failing.failing_since - health.paused_ms;
   const limit = milliseconds(profile.disable_after);
-  if (isGone(profile, outcome)) return { ...failing, disabled_reason: "gone" };
+  if (saidGone) return { ...failing, disabled_reason: "gone" };
   if (failedFor >= limit) return { ...failing, disabled_reason: "failing" };
   if (failedFor >= limit / 3 && !health.warned) return { ...failing, warned: true };
   return health.failing_since === null ? failing : health;
@@ -43,4 +52,13 @@ export function disablesAt(
   profile: Profile,
 ): number | null {
   return failing_since === null ? null : failing_since + paused_ms + milliseconds(profile.disable_after);
+}
+
+/** The same as the API shows it: no countdown runs for an endpoint that is disabled or under a pause. */
+export function shownDisablesAt(
+  health: Omit<Health, "warned">,
+  profile: Profile | undefined,
+  pauses: readonly unknown[],
+): number | null {
+  return profile && !health.disabled_reason && pauses.length === 0 ? disablesAt(health, profile) : null;
 }

@@ -16,6 +16,10 @@ export const LIMITS = {
   runningReplays: 1000,
   /** Test events of one account, on one node. */
   testsAtOnce: 5,
+  /** Polls of one account that are under way, on one node. */
+  pollsAtOnce: 2000,
+  pollEvents: 250,
+  pollWaitSeconds: 25,
   idempotencyKeyLength: 255,
   tagsPerEvent: 10,
   tagLength: 128,

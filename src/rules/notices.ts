@@ -35,7 +35,8 @@ export interface EndpointMail {
   reason: "failing" | "gone" | "emergency_key_rotation" | "subscriber_access_lost" | "warning";
   account: string;
   endpoint_id: string;
-  domain: string;
+  /** Null for a poll endpoint. */
+  domain: string | null;
   at: number;
   failing_since: number | null;
   /** When a failure would disable the endpoint. */

@@ -22,6 +22,8 @@ export const ATTEMPT_ERRORS = [
   "redirect_not_followed",
   ...NETWORK_ERRORS,
   ...POLICY_ERRORS,
+  "token_refused",
+  "body_too_large",
   "internal_error",
 ] as const;
 
@@ -51,6 +53,8 @@ export interface Outcome extends LoggedOutcome {
   retry_after: string | null;
   /** The `Location` header as it came. Only the answer to a test event shows it. */
   location: string | null;
+  /** What is wrong with the operator's proxy, for the operator's eyes. Such an attempt is not counted or recorded. */
+  proxy_fault?: string;
 }
 
 export function succeeded({ response_status_code: status }: Outcome): boolean {

@@ -1,7 +1,9 @@
 import net from "node:net";
 import tls from "node:tls";
+import type { Pems } from "../rules/credentials.ts";
 import { SECOND } from "../rules/duration.ts";
 import type { Destination } from "./policy.ts";
+import type { OutboundProxy } from "./proxy.ts";
 
 /** A NAT forgets a silent connection without telling either end. Probes keep it in mind, or find out. */
 const PROBE_AFTER_MS = 30 * SECOND;
@@ -9,7 +11,17 @@ const PROBE_AFTER_MS = 30 * SECOND;
 /** Every read is copied out at once, so all connections can share this. */
 const READ_BUFFER = Buffer.allocUnsafe(64 * 1024);
 
-let secureContext: tls.SecureContext | undefined;
+const CLOSED = { name: "Error", message: "Closed", code: "ECONNRESET" };
+
+let publicContext: tls.SecureContext | undefined;
+
+/** How a connection is made, besides where to. */
+export interface Way {
+  destination: Destination;
+  /** The endpoint's own authority and certificate. */
+  pems: Pems | undefined;
+  proxy: OutboundProxy | undefined;
+}
 
 /** Whoever has a connection just now: an exchange, or the pool while it is idle. */
 export interface Listener {
@@ -21,7 +33,7 @@ export interface Listener {
   onEnd(error: NodeJS.ErrnoException): void;
 }
 
-/** A socket to one checked address. With TLS, it is verified for one name. */
+/** A socket to one checked address, or to a name that the proxy checks. With TLS, it is verified for one name. */
 export class Connection {
   readonly address: string;
   /** By real time. */
@@ -30,46 +42,82 @@ export class Connection {
   listener: Listener | undefined;
   /** The handshake got past choosing a cipher, which helps to say why it failed. */
   hasCipher = false;
-  readonly #socket: net.Socket;
+  /** Undefined only if none could be made. */
+  #socket: net.Socket | undefined;
 
-  constructor({ secure, hostname, literal, port }: Destination, address: string, onOpened: () => void) {
+  constructor(way: Way, address: string, onOpened: () => void) {
     this.address = address;
+    const opening = way.proxy ? this.#openTunnel(way, way.proxy) : this.#openDirectly(way);
+    opening.then(
+      () => {
+        if (this.#socket?.destroyed) return;
+        this.isOpen = true;
+        this.listener?.onReady?.();
+        onOpened();
+      },
+      (error) => this.listener?.onEnd(error),
+    );
+  }
+
+  async #openDirectly(way: Way): Promise<void> {
     const read = (length: number) => {
       this.listener?.onBytes(READ_BUFFER.toString("latin1", 0, length));
       return true;
     };
+    const { secure, port } = way.destination;
     // The host is an address, never a name, so Node looks nothing up.
-    const options = { host: address, port, onread: { buffer: READ_BUFFER, callback: read } };
-    if (secure) secureContext ??= tls.createSecureContext();
-    const socket = secure
-      ? tls.connect({ ...options, secureContext, servername: literal ? "" : hostname })
-      : net.connect(options);
-    this.#socket = socket.setNoDelay().setKeepAlive(true, PROBE_AFTER_MS);
-    readBeforeFailingWrites(socket);
-
+    const options = { host: this.address, port, onread: { buffer: READ_BUFFER, callback: read } };
+    const socket = this.#use(secure ? tls.connect({ ...options, ...tlsOptions(way) }) : net.connect(options));
+    socket.setNoDelay().setKeepAlive(true, PROBE_AFTER_MS);
     socket.once("connect", () => this.listener?.onConnect?.());
+    await new Promise((resolve) => socket.once(secure ? "secureConnect" : "connect", resolve));
+  }
+
+  async #openTunnel(way: Way, proxy: OutboundProxy): Promise<void> {
+    const { secure, port } = way.destination;
+    const { socket: tunnel, opened } = proxy.tunnel(this.address, port);
+    this.#socket = tunnel.setNoDelay().setKeepAlive(true, PROBE_AFTER_MS);
+    await opened;
+    if (tunnel.destroyed) throw CLOSED;
+    this.listener?.onConnect?.();
+    // Node has no `onread` for a socket that exists already.
+    const socket = this.#use(
+      secure ? tls.connect({ socket: tunnel, host: this.address, ...tlsOptions(way) }) : tunnel,
+    );
+    socket.on("data", (bytes: Buffer) => this.listener?.onBytes(bytes.toString("latin1"))).resume();
+    if (secure) await new Promise((resolve) => socket.once("secureConnect", resolve));
+  }
+
+  #use(socket: net.Socket): net.Socket {
+    this.#socket = socket;
+    readBeforeFailingWrites(socket);
     socket.once("keylog", () => {
       this.hasCipher = true;
     });
-    socket.once(secure ? "secureConnect" : "connect", () => {
-      this.isOpen = true;
-      this.listener?.onReady?.();
-      onOpened();
-    });
     socket.on("error", (error) => this.listener?.onEnd(error));
-    socket.on("end", () => this.listener?.onEnd({ name: "Error", message: "Closed", code: "ECONNRESET" }));
+    return socket.on("end", () => this.listener?.onEnd(CLOSED));
   }
 
   /** `onWritten` is called only if the system has taken all of it. */
   write(bytes: Buffer, onWritten: () => void): void {
-    this.#socket.write(bytes, (error) => error || onWritten());
+    this.#socket?.write(bytes, (error) => error || onWritten());
   }
 
   /** Its listener hears nothing more. */
   destroy(): void {
     this.listener = undefined;
-    this.#socket.destroy();
+    this.#socket?.destroy();
   }
+}
+
+/** An endpoint's own context is made for each connection, which costs less than the handshake, and ends with it. */
+function tlsOptions({ destination: { hostname, literal }, pems }: Way): tls.ConnectionOptions {
+  publicContext ??= tls.createSecureContext();
+  // Otherwise OpenSSL would trust an intermediate authority only together with its root.
+  const secureContext = pems
+    ? tls.createSecureContext({ ...pems, allowPartialTrustChain: !!pems.ca })
+    : publicContext;
+  return { secureContext, servername: literal ? "" : hostname };
 }
 
 /**

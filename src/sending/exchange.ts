@@ -1,7 +1,7 @@
 import { SECOND } from "../rules/duration.ts";
 import type { Outcome } from "../rules/outcome.ts";
 import type { Clock } from "../runtime/clock.ts";
-import type { Connection } from "./connection.ts";
+import type { Connection, Way } from "./connection.ts";
 import { type Failure, NOT_HTTP, REDIRECT, STOPPED, socketFailure } from "./failures.ts";
 import type { Destination } from "./policy.ts";
 import type { Borrower, Pool } from "./pool.ts";
@@ -39,18 +39,21 @@ export type Resolution = string[] | Failure;
  */
 export type WaitListener = (isWaiting: boolean) => void;
 
-export interface ExchangeOptions {
+export interface ExchangeOptions extends Omit<Way, "destination"> {
   account: string;
   route: Route;
-  bytes: Buffer;
+  /** The whole request. It is not asked for before any token has come. */
+  bytes(): Buffer;
+  /** How much of the answer's body is needed, if that is more than the log keeps. */
+  bodyBytes?: number;
   timeoutMs: number;
   onWait: WaitListener | undefined;
   /** Called before the connection goes to anyone else. Without an outcome, it was withdrawn unsent. */
-  onEnd(outcome?: Outcome): void;
+  onEnd(outcome?: Outcome, response?: ResponseReader): void;
 }
 
 /**
- * One attempt, from its deadline's start to its outcome: dns → connect → tls → wait → body.
+ * One attempt, from its deadline's start to its outcome: token → dns → connect → tls → wait → body.
  * It goes back to connect when an address cannot be reached, or a kept connection turns out to be stale.
  * Once the status is in, whatever else happens only ends the wait for the bodies.
  *
@@ -71,7 +74,7 @@ export class Exchange {
   #isReused = false;
   #isWritten = false;
   #isWaiting = false;
-  #response = new ResponseReader();
+  #response: ResponseReader;
   #isWithdrawn = false;
   #finished = false;
 
@@ -79,7 +82,20 @@ export class Exchange {
     this.#options = options;
     this.#pool = pool;
     this.#clock = clock;
+    this.#response = new ResponseReader(options.bodyBytes);
     this.#stopwatch = new Stopwatch(clock, options.timeoutMs, (failure) => this.finish(failure));
+  }
+
+  /** The wait counts toward the timeout. `goOn` is not called if the attempt ends first. */
+  waitForToken(coming: Promise<string | Failure>, goOn: (token: string) => void): void {
+    this.#stopwatch.enter("token");
+    this.#tell(true);
+    void coming.then((token) => {
+      if (typeof token !== "string") return this.finish(token);
+      if (this.#finished) return;
+      this.#stopwatch.enter("dns");
+      goOn(token);
+    });
   }
 
   /** Until `sendTo` or the pool lets it go on. `giveUpPlace` is called if it is withdrawn first. */
@@ -115,7 +131,7 @@ export class Exchange {
 
     const problem = status === null ? failure : status >= 300 && status < 400 ? REDIRECT : undefined;
     const body = status === null ? undefined : response.body;
-    this.#options.onEnd({
+    const outcome = {
       response_status_code: status,
       response_body: body?.text ?? null,
       response_truncated: body?.isCut ?? false,
@@ -124,7 +140,11 @@ export class Exchange {
       ...this.#stopwatch.stop(),
       retry_after: headers.get("retry-after") ?? null,
       location: headers.get("location") ?? null,
-    });
+    };
+    this.#options.onEnd(
+      problem?.proxy_fault ? { ...outcome, proxy_fault: problem.proxy_fault } : outcome,
+      response,
+    );
     // Only a connection with nothing left to say in either direction can serve again.
     this.#giveBack(this.#isWritten ? response.keepAliveMs : 0);
   }
@@ -149,10 +169,12 @@ export class Exchange {
   }
 
   #borrow(wants: Borrower["wants"]): void {
-    const { account, route } = this.#options;
+    const { account, route, pems, proxy } = this.#options;
     const borrower: Borrower = {
       account,
       destination: route,
+      pems,
+      proxy,
       addresses: this.#addresses,
       wants,
       proceed: (connection) => {
@@ -188,7 +210,7 @@ export class Exchange {
     const connection = this.#pool.open(borrower, address, this.#firstFailure === undefined);
     const onEnd = (error: NodeJS.ErrnoException) => {
       const failure = this.#failureOf(error, connection);
-      if (this.#stopwatch.phase !== "connect") return this.finish(failure);
+      if (this.#stopwatch.phase !== "connect" || failure.proxy_fault) return this.finish(failure);
       // The first failure says most: later addresses tend to be IPv6 ones that this machine cannot reach.
       this.#firstFailure ??= failure;
       this.#giveBack(0);
@@ -215,7 +237,7 @@ export class Exchange {
   /** The receiver closed a kept connection before this request got there, which is no fault of its own. */
   #replaceStale(): void {
     this.#giveBack(0);
-    this.#response = new ResponseReader();
+    this.#response = new ResponseReader(this.#options.bodyBytes);
     if (this.#isWithdrawn) this.#endUnsent();
     else this.#borrow("new");
   }
@@ -227,7 +249,7 @@ export class Exchange {
     this.#tell(false);
     this.#stopwatch.enter("wait");
     this.#isWritten = false;
-    connection.write(this.#options.bytes, () => {
+    connection.write(this.#options.bytes(), () => {
       if (connection !== this.#connection) return;
       this.#isWritten = true;
       if (this.#response.hasEnded) this.#conclude();

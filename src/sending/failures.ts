@@ -1,13 +1,27 @@
 import { isIPv6 } from "node:net";
+import { MIB } from "../rules/limits.ts";
 import type { AttemptError } from "../rules/outcome.ts";
+import { TEMPLATED_BYTES } from "../wire/template.ts";
 
 /** Customers read `detail`, so it never quotes Node's messages, which hold resolved addresses. */
 export interface Failure {
   error: AttemptError;
   detail: string;
+  /** As in Outcome. */
+  proxy_fault?: string;
 }
 
-export type Phase = "dns" | "connect" | "tls" | "wait" | "body";
+/** For where a failure has to travel as an error. */
+export class KnownFailure extends Error {
+  readonly failure: Failure;
+
+  constructor(failure: Failure) {
+    super(failure.detail);
+    this.failure = failure;
+  }
+}
+
+export type Phase = "token" | "dns" | "connect" | "tls" | "wait" | "body";
 
 export const STOPPED: Failure = { error: "internal_error", detail: "Relay stopped during the attempt." };
 
@@ -23,6 +37,30 @@ export const REDIRECT: Failure = {
 
 export const NOT_HTTP: Failure = { error: "network_error", detail: "The answer is not valid HTTP." };
 
+export const NO_ROUTE: Failure = {
+  error: "host_unreachable",
+  detail: "There is no network route to the host.",
+};
+
+export const REFUSED: Failure = {
+  error: "connection_refused",
+  detail: "The host refused the connection. Is the port right?",
+};
+
+export const NO_ANSWER_FROM_HOST: Failure = { error: "timeout", detail: "The host did not respond." };
+
+export const TOO_LARGE: Failure = {
+  error: "body_too_large",
+  detail: `With this event, the template makes a body of more than ${TEMPLATED_BYTES / MIB} MiB. Have it repeat less of the data.`,
+};
+
+/** `cause` completes "The proxy cannot be used: …". */
+export function proxyFault(cause: string): Failure {
+  const detail =
+    "Relay's proxy is not working. Deliveries wait for it, and its operator should check Relay's log.";
+  return { error: "internal_error", detail, proxy_fault: cause };
+}
+
 const OUR_FAULTS: Record<string, string> = {
   EMFILE: "file descriptors",
   ENFILE: "file descriptors",
@@ -37,11 +75,12 @@ const UNREACHABLE = new Set(["EHOSTUNREACH", "ENETUNREACH", "EHOSTDOWN", "ENETDO
 const RESET = new Set(["ECONNRESET", "ECONNABORTED", "EPIPE"]);
 
 const UNTRUSTED =
-  "The certificate is not from a trusted authority, or its chain is incomplete. Serve one from a public authority, with its intermediates.";
+  "The certificate is not from a trusted authority, or its chain is incomplete. Serve one from a public authority, with its intermediates, or give the endpoint your own authority in tls.ca.";
 const CERTIFICATE_FAULTS: Record<string, string> = {
   CERT_HAS_EXPIRED: "The certificate has expired. Renew it.",
   CERT_NOT_YET_VALID: "The certificate is not valid yet. Check the clock of whatever issued it.",
-  DEPTH_ZERO_SELF_SIGNED_CERT: "The certificate is self-signed. Serve one from a public authority.",
+  DEPTH_ZERO_SELF_SIGNED_CERT:
+    "The certificate is self-signed. Serve one from a public authority, or give it to the endpoint in tls.ca.",
   ERR_TLS_CERT_ALTNAME_INVALID:
     "The certificate is for another host name. Serve one that names the host in the URL.",
   SELF_SIGNED_CERT_IN_CHAIN: UNTRUSTED,
@@ -51,7 +90,7 @@ const CERTIFICATE_FAULTS: Record<string, string> = {
 };
 
 const WANTS_CERTIFICATE =
-  "The server asks for a client certificate, which Relay does not have. Exempt the webhook's address from mutual TLS.";
+  "The server asks for a client certificate, and got none that it accepts. Give the endpoint one in tls.cert and tls.key.";
 
 /** By OpenSSL's words for the fault. */
 const HANDSHAKE_FAULTS: [RegExp, string][] = [
@@ -60,7 +99,11 @@ const HANDSHAKE_FAULTS: [RegExp, string][] = [
     /alert protocol version|unsupported protocol/,
     "The server's version of TLS is too old. Enable TLS 1.2 or 1.3 on it.",
   ],
-  [/alert (certificate required|bad certificate)/, WANTS_CERTIFICATE],
+  [/alert (certificate required|bad certificate|unknown ca|certificate unknown)/, WANTS_CERTIFICATE],
+  [
+    /alert certificate (expired|revoked)/,
+    "The endpoint's client certificate has expired or been revoked. Renew it.",
+  ],
   [
     /alert (handshake failure|insufficient security)/,
     "The server shares no cipher with Relay, or has no certificate for this host name. Enable TLS 1.3, or ECDHE with AES-GCM, for that name.",
@@ -68,6 +111,7 @@ const HANDSHAKE_FAULTS: [RegExp, string][] = [
 ];
 
 const WAITING_FOR: Record<Phase, string> = {
+  token: "The OAuth token URL gave no token",
   dns: "The host name was not resolved",
   connect: "No connection was made",
   tls: "The TLS handshake did not finish",
@@ -92,20 +136,17 @@ export function socketFailure(
   phase: Phase,
   { address, hasCipher }: { address: string; hasCipher: boolean },
 ): Failure {
+  if (cause instanceof KnownFailure) return cause.failure;
   const { code = "unknown", message } = cause;
   // On a machine without IPv6, EADDRNOTAVAIL means that there is no way there, not that ports ran out.
-  if (UNREACHABLE.has(code) || (code === "EADDRNOTAVAIL" && isIPv6(address))) {
-    return { error: "host_unreachable", detail: "There is no network route to the host." };
-  }
+  if (UNREACHABLE.has(code) || (code === "EADDRNOTAVAIL" && isIPv6(address))) return NO_ROUTE;
   const ours = ourFault(code);
   if (ours) return ours;
-  if (code === "ECONNREFUSED") {
-    return { error: "connection_refused", detail: "The host refused the connection. Is the port right?" };
-  }
+  if (code === "ECONNREFUSED") return REFUSED;
   if (RESET.has(code)) {
     return { error: "connection_reset", detail: "The receiver closed the connection without answering." };
   }
-  if (code === "ETIMEDOUT") return { error: "timeout", detail: "The host did not respond." };
+  if (code === "ETIMEDOUT") return NO_ANSWER_FROM_HOST;
   if (phase === "tls" || code === "EPROTO" || code.startsWith("ERR_SSL_")) {
     // TLS 1.2 has one alert for two causes, and only how far the handshake got tells them apart.
     const detail =

@@ -8,9 +8,8 @@
 import { LRUCache } from "lru-cache";
 import type { Clock } from "../runtime/clock.ts";
 import { getOrAdd } from "../runtime/collections.ts";
-import { Connection } from "./connection.ts";
+import { Connection, type Way } from "./connection.ts";
 import { IdleConnections } from "./idle.ts";
-import type { Destination } from "./policy.ts";
 import { Stagger } from "./stagger.ts";
 
 /** How long a line waits before it grows. The wait is by real time, like the opening that it stands for. */
@@ -23,9 +22,8 @@ const LONGEST_OPENING_MS = 2000;
 const HANDSHAKES = { atOnce: 1, countedMs: 4 };
 
 /** A request that needs a connection. */
-export interface Borrower {
+export interface Borrower extends Way {
   account: string;
-  destination: Destination;
   /** Those that have just been checked. A connection to any other will not do. */
   addresses: readonly string[];
   /** `patient` waits in the line, `hurried` opens a connection as soon as it may, and `new` also takes no used one. */
@@ -99,7 +97,7 @@ export class Pool {
   open(borrower: Borrower, address: string, isFirstTry: boolean): Connection {
     const { destination } = borrower;
     const uncount = destination.secure && isFirstTry ? this.#handshakes.count() : undefined;
-    const connection = new Connection(destination, address, this.#onOpened(destination.origin, uncount));
+    const connection = new Connection(borrower, address, this.#onOpened(destination.origin, uncount));
     this.#lend(connection, this.#lineOf(borrower));
     return connection;
   }

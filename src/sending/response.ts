@@ -26,6 +26,7 @@ export class ResponseReader {
   readonly headers = new Map<string, string>();
   bytesRead = 0;
 
+  readonly #bodyBytes: number;
   #awaited: Part = "status";
   #line = "";
   /** Of the body or chunk that is being read. */
@@ -34,13 +35,23 @@ export class ResponseReader {
   #isTidy = true;
   #isHttp10 = false;
 
+  /** It keeps at least this many bytes of the body. */
+  constructor(bodyBytes = BYTES_NEEDED) {
+    this.#bodyBytes = bodyBytes;
+  }
+
   /** Nothing more is worth reading. Without a status, that means that the answer is not HTTP. */
   get hasEnded(): boolean {
     return this.#awaited === "nothing";
   }
 
+  get bytes(): Buffer {
+    return Buffer.from(this.#body, "latin1");
+  }
+
+  /** As the log keeps it. */
   get body() {
-    return responseText(Buffer.from(this.#body, "latin1"), this.headers.get("content-type"));
+    return responseText(this.bytes, this.headers.get("content-type"));
   }
 
   /** How long the receiver says that it will keep the connection. Zero if it cannot serve again. */
@@ -63,7 +74,7 @@ export class ResponseReader {
 
   #readData(bytes: string, from: number): number {
     const to = Math.min(bytes.length, from + this.#bytesLeft);
-    if (this.#body.length <= BYTES_NEEDED) this.#body += bytes.slice(from, to);
+    if (this.#body.length <= this.#bodyBytes) this.#body += bytes.slice(from, to);
     this.#bytesLeft -= to - from;
     if (this.#bytesLeft === 0) this.#awaited = this.#awaited === "chunk" ? "chunk end" : "nothing";
     return to;

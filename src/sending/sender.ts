@@ -1,15 +1,24 @@
 import { LRUCache } from "lru-cache";
+import type { Tls } from "../rules/credentials.ts";
 import { SECOND } from "../rules/duration.ts";
-import { internalError, type Outcome } from "../rules/outcome.ts";
+import { type AttemptError, internalError, type Outcome } from "../rules/outcome.ts";
 import type { Clock } from "../runtime/clock.ts";
 import { getOrAdd } from "../runtime/collections.ts";
 import { Dns } from "./dns.ts";
-import { Exchange, type Resolution, type Route, type WaitListener } from "./exchange.ts";
-import { lookupFailure, STOPPED } from "./failures.ts";
+import {
+  Exchange,
+  type ExchangeOptions,
+  type Resolution,
+  type Route,
+  type WaitListener,
+} from "./exchange.ts";
+import { type Failure, KnownFailure, lookupFailure, STOPPED } from "./failures.ts";
 import { checkAddresses, checkTyping, checkUrl, type DestinationPolicy, type Objection } from "./policy.ts";
 import { Pool } from "./pool.ts";
-import { requestBytes, type WebhookRequest } from "./request.ts";
+import { OutboundProxy, type ProxySettings } from "./proxy.ts";
+import { type Post, post, type WebhookRequest, webhookPost } from "./request.ts";
 import { Stagger } from "./stagger.ts";
+import { TOKEN_ANSWER_BYTES, type TokenAnswer, type TokenPost, Tokens } from "./tokens.ts";
 
 /** URLs, and names, to remember: a few megabytes. A miss only costs parsing or looking up again. */
 const CACHE_SIZE = 10_000;
@@ -19,6 +28,9 @@ const CHECK_WAIT = 2 * SECOND;
 
 /** Each takes a few tenths of a millisecond of CPU. With a slow server this comes to 1,000 a second. */
 const LOOKUPS = { atOnce: 4, countedMs: 4 };
+
+/** Through a proxy, these may be its doing as well as the receiver's. */
+const ANYONES_FAULT = new Set<AttemptError | null>(["timeout", "connection_reset", "network_error"]);
 
 /** Makes attempts: each one POST, under a deadline, to an address that the destination policy allows. */
 export interface Sender {
@@ -40,6 +52,7 @@ export interface SenderSettings {
   dnsServers: string[];
   /** How many idle connections to keep. */
   mostIdle: number;
+  proxy?: ProxySettings;
 }
 
 /** Does the work in the thread that calls it. */
@@ -49,50 +62,39 @@ export class DirectSender implements Sender {
   readonly #dns: Dns;
   readonly #pool: Pool;
   readonly #lookups = new Stagger(LOOKUPS);
-  readonly #routes = new LRUCache<string, Route | Objection>({
-    max: CACHE_SIZE,
-    memoMethod: (url) => checkUrl(url, this.#policy),
-  });
+  readonly #proxy: OutboundProxy | undefined;
+  readonly #tokens: Tokens;
+  readonly #routes = new LRUCache<string, Route | Objection>({ max: CACHE_SIZE });
   readonly #resolved = new LRUCache<string, { resolution: Resolution; expires: number }>({ max: CACHE_SIZE });
   /** By endpoint, the attempts that have not ended. */
   readonly #underWay = new Map<string, Set<Exchange>>();
   readonly #resolving = new Map<string, Promise<Resolution>>();
 
-  constructor({ policy, dnsServers, mostIdle }: SenderSettings, clock: Clock) {
+  constructor({ policy, dnsServers, mostIdle, proxy }: SenderSettings, clock: Clock) {
     this.#policy = policy;
     this.#clock = clock;
     this.#dns = new Dns(dnsServers, clock);
     this.#pool = new Pool(clock, mostIdle);
+    this.#proxy = proxy && new OutboundProxy(proxy, clock);
+    this.#tokens = new Tokens((tokenPost) => this.#askForToken(tokenPost), clock);
   }
 
-  send(request: WebhookRequest, onWait?: WaitListener): Promise<Outcome | undefined> {
-    const { url, account, endpointId, heeds429, timeoutMs } = request;
-    const route = this.#routes.memo(url);
-    if ("error" in route) return Promise.resolve({ ...internalError(route.detail), error: route.error });
-    let bytes: Buffer;
+  async send(request: WebhookRequest, onWait?: WaitListener): Promise<Outcome | undefined> {
+    const route = this.#routeTo(request.url, request.tls);
+    if ("error" in route) return unsent(route);
+    let signed: Post;
     try {
-      bytes = requestBytes(request, route);
+      signed = webhookPost(request, route);
     } catch (error) {
+      if (error instanceof KnownFailure) return unsent(error.failure);
       const { code, name } = error as NodeJS.ErrnoException;
-      return Promise.resolve(internalError(`Relay could not build the request (${code ?? name}).`));
+      return internalError(`Relay could not build the request (${code ?? name}).`);
     }
 
-    return new Promise((resolve) => {
-      const siblings = getOrAdd(this.#underWay, endpointId, () => new Set());
-      const onEnd = (outcome?: Outcome) => {
-        siblings.delete(exchange);
-        if (siblings.size === 0) this.#underWay.delete(endpointId);
-        resolve(outcome);
-        if (heeds429 && outcome?.response_status_code === 429) this.withdraw(endpointId);
-      };
-      const options = { account, route, bytes, timeoutMs, onWait, onEnd };
-      const exchange = new Exchange(options, this.#pool, this.#clock);
-      siblings.add(exchange);
-      const start = () => exchange.sendTo(this.#known(route) ?? this.#resolve(route.hostname));
-      if (this.#lookups.isFull && !this.#known(route))
-        exchange.waitInQueue(this.#lookups.inTurn(account, start));
-      else start();
-    });
+    const outcome = await this.#attempt(request, route, signed, onWait);
+    if (!outcome || !this.#proxy || !ANYONES_FAULT.has(outcome.error)) return outcome;
+    const fault = await this.#proxy.fault();
+    return fault ? unsent(fault) : outcome;
   }
 
   whenCaughtUp(callback: () => void): void {
@@ -108,7 +110,7 @@ export class DirectSender implements Sender {
   async check(url: string): Promise<Objection | undefined> {
     const destination = checkTyping(url) ?? checkUrl(url, this.#policy);
     if ("error" in destination) return destination;
-    if (destination.literal) return undefined;
+    if (destination.literal || this.#proxy?.resolves) return undefined;
     const addresses = await new Promise<string[]>((resolve) => {
       const cancel = this.#clock.after(CHECK_WAIT, () => resolve([]));
       this.#dns
@@ -127,10 +129,80 @@ export class DirectSender implements Sender {
     this.#dns.close();
   }
 
+  #attempt(
+    request: WebhookRequest,
+    route: Route,
+    signed: Post,
+    onWait?: WaitListener,
+  ): Promise<Outcome | undefined> {
+    const { account, endpointId, heeds429, timeoutMs, auth, tls: pems } = request;
+    return new Promise((resolve) => {
+      let token: string | undefined;
+      const siblings = getOrAdd(this.#underWay, endpointId, () => new Set());
+      const onEnd = (outcome?: Outcome) => {
+        siblings.delete(exchange);
+        if (siblings.size === 0) this.#underWay.delete(endpointId);
+        resolve(outcome);
+        if (token && outcome?.response_status_code === 401) this.#tokens.drop(endpointId, token);
+        if (heeds429 && outcome?.response_status_code === 429) this.withdraw(endpointId);
+      };
+      const bytes = () => signed(token);
+      const options = { account, route, pems, proxy: this.#proxy, bytes, timeoutMs, onWait, onEnd };
+      const exchange = new Exchange(options, this.#pool, this.#clock);
+      siblings.add(exchange);
+
+      const goOn = (got: string | undefined) => {
+        token = got;
+        this.#start(exchange, route, account);
+      };
+      const coming = auth?.type === "oauth2" ? this.#tokens.get(request, auth) : undefined;
+      if (coming instanceof Promise) exchange.waitForToken(coming, goOn);
+      else goOn(coming);
+    });
+  }
+
+  #askForToken({ url, account, tls: pems, timeoutMs, headers, body }: TokenPost): Promise<TokenAnswer> {
+    const route = this.#routeTo(url, pems);
+    if ("error" in route) return Promise.resolve({ outcome: unsent(route), body: "" });
+    return new Promise((resolve) => {
+      const options: ExchangeOptions = {
+        account,
+        route,
+        pems,
+        proxy: this.#proxy,
+        bytes: post(route, headers, body),
+        bodyBytes: TOKEN_ANSWER_BYTES,
+        timeoutMs,
+        onWait: undefined,
+        onEnd: (outcome = unsent(STOPPED), response) =>
+          resolve({ outcome, body: new TextDecoder().decode(response?.bytes) }),
+      };
+      this.#start(new Exchange(options, this.#pool, this.#clock), route, account);
+    });
+  }
+
+  /** With an endpoint's own `tls` the origin gets a name of its own, and so the pool lends its connections to no other. */
+  #routeTo(url: string, tls: Tls | undefined): Route | Objection {
+    const key = tls ? `${tls.id} ${url}` : url;
+    const known = this.#routes.get(key);
+    if (known) return known;
+    const route = checkUrl(url, this.#policy);
+    if (tls && "origin" in route) route.origin += ` ${tls.id}`;
+    this.#routes.set(key, route);
+    return route;
+  }
+
+  #start(exchange: Exchange, route: Route, account: string): void {
+    const start = () => exchange.sendTo(this.#known(route) ?? this.#resolve(route.hostname));
+    if (this.#lookups.isFull && !this.#known(route))
+      exchange.waitInQueue(this.#lookups.inTurn(account, start));
+    else start();
+  }
+
   /** Undefined if it takes a new lookup. */
   #known({ hostname, literal }: Route): Resolution | Promise<Resolution> | undefined {
     if (this.#pool.isClosed) return STOPPED;
-    if (literal) return [hostname];
+    if (literal || this.#proxy?.resolves) return [hostname];
     const known = this.#resolved.get(hostname);
     return known && this.#clock.elapsed() < known.expires ? known.resolution : this.#resolving.get(hostname);
   }
@@ -155,4 +227,9 @@ export class DirectSender implements Sender {
       return lookupFailure(error as NodeJS.ErrnoException, name);
     }
   }
+}
+
+/** The outcome of an attempt in which the receiver had no part. */
+function unsent({ detail, ...failure }: Failure): Outcome {
+  return { ...internalError(detail), ...failure };
 }

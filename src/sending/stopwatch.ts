@@ -11,7 +11,7 @@ export class Stopwatch {
   readonly #clock: Clock;
   readonly #timeoutMs: number;
   readonly #onExpiry: (failure: Failure) => void;
-  readonly #spent: Record<Phase, number> = { dns: 0, connect: 0, tls: 0, wait: 0, body: 0 };
+  readonly #spent: Record<Phase, number> = { token: 0, dns: 0, connect: 0, tls: 0, wait: 0, body: 0 };
   #phase: Phase = "dns";
   #phaseStarted = performance.now();
   #deadline: number;
@@ -62,9 +62,9 @@ export class Stopwatch {
 
   stop(): Pick<Outcome, "duration_ms" | "waited_ms" | "timings"> {
     this.pause();
-    const { dns, connect, tls, wait, body } = this.#spent;
+    const { token, dns, connect, tls, wait, body } = this.#spent;
     return {
-      duration_ms: Math.round(dns + connect + tls + wait + body),
+      duration_ms: Math.round(token + dns + connect + tls + wait + body),
       waited_ms: Math.floor(this.#pausedMs),
       timings: {
         dns_ms: Math.floor(dns),

@@ -2,7 +2,9 @@ import { readFileSync } from "node:fs";
 import { isIP } from "node:net";
 import { homedir } from "node:os";
 import { extname, resolve } from "node:path";
+import { unescape as unescapeText } from "node:querystring";
 import { DURATION_HINT, parseDuration } from "../rules/duration.ts";
+import type { ProxyAddress } from "../sending/proxy.ts";
 import { SettingError } from "./setting-error.ts";
 
 /** Reads trimmed text, or throws a SettingError that begins with the setting's `name`. */
@@ -115,6 +117,33 @@ export const smtpUrl: Parser<string> = (text, name) =>
         name,
         "a URL such as smtp://user:password@host:587, with any @ / # ? in the password percent-encoded",
       );
+
+const PROXY_PORTS = { http: 80, https: 443, socks5: 1080 };
+
+export const proxyUrl: Parser<ProxyAddress> = (text, name) => {
+  if (/^socks5h:/i.test(text))
+    return refuse(
+      name,
+      "written with socks5://. To have the proxy resolve names, set RELAY_PROXY_RESOLVES=true",
+    );
+  const protocol = /^(https?|socks5):\/\//i.exec(text)?.[1]?.toLowerCase() as
+    | ProxyAddress["protocol"]
+    | undefined;
+  const url = URL.parse(text);
+  if (!protocol || !url?.hostname || url.pathname.length > 1 || /[?#]/.test(text)) {
+    const example = "an http, https or socks5 URL such as http://user:password@proxy:3128";
+    return refuse(name, `${example}, with any @ / # ? in the password percent-encoded`);
+  }
+  const [username, password] = [unescapeText(url.username), unescapeText(url.password)];
+  if (protocol === "socks5" && [username, password].some((part) => Buffer.byteLength(part) > 255))
+    return refuse(name, "a URL whose user name and password have at most 255 bytes each, as SOCKS5 allows");
+  return {
+    protocol,
+    host: url.hostname.replace(/^\[|\]$/g, ""),
+    port: Number(url.port || PROXY_PORTS[protocol]),
+    login: username || password ? { username, password } : undefined,
+  };
+};
 
 /** The name is kept apart, since a header's syntax would give its commas, colons and brackets a meaning. */
 export const mailbox: Parser<{ name: string; address: string }> = (text, name) => {

@@ -128,6 +128,21 @@ export const SETTINGS = {
     argument: "<servers>",
     parse: parse.listOf(parse.dnsServer),
   },
+  proxyUrl: {
+    variable: "RELAY_PROXY_URL",
+    description:
+      "http, https or socks5 proxy for all requests to customers, such as http://user:password@proxy:3128",
+    secret: true,
+    parse: parse.optional(parse.proxyUrl),
+  },
+  proxyResolves: {
+    variable: "RELAY_PROXY_RESOLVES",
+    description:
+      "pass host names to the proxy unchecked, for one that enforces the destination policy itself",
+    default: "false",
+    argument: "[boolean]",
+    parse: parse.boolean,
+  },
   smtpUrl: {
     variable: "RELAY_SMTP_URL",
     description: "mail server for notices, such as smtp://user:password@mail.example.com:587",
@@ -254,6 +269,9 @@ export function loadSettings(env: Environment): Settings {
   }
   if (values.smtpUrl !== undefined && values.mailFrom === undefined) {
     throw new SettingError("RELAY_MAIL_FROM (--mail-from) is required with RELAY_SMTP_URL");
+  }
+  if (values.proxyResolves && values.proxyUrl === undefined) {
+    throw new SettingError("RELAY_PROXY_URL is required with RELAY_PROXY_RESOLVES (--proxy-resolves)");
   }
   const warnings = Object.values<Setting>(SETTINGS)
     .filter((setting) => isForeign(setting, env))

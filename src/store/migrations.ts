@@ -12,6 +12,7 @@ const MIGRATIONS = [
   fullerRecords,
   supportTools,
   incidentTools,
+  moreReceivers,
 ];
 
 function initial({ id, clustered }: SchemaWords): string {
@@ -282,6 +283,11 @@ function incidentTools({ id, clustered }: SchemaWords): string {
 
     alter table sign_ins add column staff text;
     alter table sign_ins add column staff_role text`;
+}
+
+/** Format 9 adds templates, and what an endpoint shows of its `auth` and `tls`. Like format 8, it leaves `endpoints` as it is. */
+function moreReceivers({ id }: SchemaWords): string {
+  return `create table endpoint_options (endpoint_id ${id} primary key, template text, auth_type text, certificates json)`;
 }
 
 /** Brings the schema up to date. The caller holds a transaction, and a lock against other nodes. */

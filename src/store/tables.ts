@@ -4,7 +4,7 @@ import type { JSONColumnType } from "kysely";
 import type { StaffRole } from "../rules/access.ts";
 import type { Actor, Readership } from "../rules/audit.ts";
 import type { Closure } from "../rules/closures.ts";
-import type { Credentials } from "../rules/credentials.ts";
+import type { Auth, Certificates, Credentials } from "../rules/credentials.ts";
 import type { Health } from "../rules/health.ts";
 import type { Modules } from "../rules/modules.ts";
 import type { RejectionReason } from "../rules/notices.ts";
@@ -42,6 +42,8 @@ export interface Tables {
   rejected_events: RejectedEventRow;
   profiles: { name: string; definition: JSONColumnType<ProfileDefinition> };
   endpoints: EndpointRow;
+  /** More columns of `endpoints`, for those that have set any. */
+  endpoint_options: EndpointOptionsRow;
   /** `topic` is an account and one pattern of `event_types`, so that a publish finds its endpoints by key. */
   subscriptions: { topic: string; endpoint_id: string };
   /** What was true of an endpoint until a change; see config/history.ts. */
@@ -173,6 +175,7 @@ interface EndpointRow extends Omit<Health, "paused_ms"> {
   id: string;
   account: string;
   external_id: string | null;
+  /** NO_URL for a poll endpoint. */
   url: string;
   description: string | null;
   event_types: JSONColumnType<string[]>;
@@ -196,6 +199,15 @@ interface EndpointRow extends Omit<Health, "paused_ms"> {
   updated_at: number;
 }
 
+interface EndpointOptionsRow {
+  endpoint_id: string;
+  /** JSON text, as it was given. */
+  template: string | null;
+  /** These two are what may be shown of `auth` and `tls`, which are in `credentials`. */
+  auth_type: Auth["type"] | null;
+  certificates: JSONColumnType<Certificates | null, string | null, string | null>;
+}
+
 /** One for each endpoint: the row that is locked and owned. */
 export interface LaneRow {
   endpoint_id: string;
@@ -210,8 +222,12 @@ export interface LaneRow {
   filter: string | null;
   /** The last turn given out. */
   turn: number;
+  /** A node, or POLLED. */
   owner: string | null;
-  /** Null if the queue is empty, else no later than it may next send. It is not kept up while owned. */
+  /**
+   * Null if the queue is empty, else no later than it may next send. It is not kept up while a node owns it.
+   * For a poll endpoint it is when to look for uncollected deliveries, and never null.
+   */
   due_at: number | null;
 }
 

@@ -3,6 +3,20 @@ export type JsonPath = readonly (string | readonly string[])[];
 
 export const keysOf = (step: JsonPath[number]) => (typeof step === "string" ? [step] : step);
 
+/** Paths that share their first steps. A step is a key, or the index of an element. */
+export interface PathTree extends Map<string, PathTree> {}
+
+/** A value's text, and those of the values in it that were asked for. */
+export interface Picked {
+  text: string;
+  within: Map<string, Picked>;
+}
+
+/** Of a path as users write it, such as `lines.0.sku`. A backslash before a dot makes it part of the key. */
+export function stepsOf(path: string): string[] {
+  return path.split(/(?<!\\)\./).map((step) => step.replaceAll("\\.", "."));
+}
+
 export interface JsonLimits {
   /** How deep one value may nest. A scalar is 0 deep, and `[]` is 1. */
   depth: number;
@@ -13,6 +27,8 @@ export interface JsonLimits {
   /** All the keys and values off the path together, in characters. Built, they can take twenty times as much. */
   rest?: number;
 }
+
+export const UNLIMITED: JsonLimits = { depth: Infinity, bytes: Infinity, items: Infinity };
 
 const EXCESS = {
   depth: (most: number) => `nests deeper than ${most} levels`,
@@ -69,6 +85,26 @@ export class JsonScanner {
     this.#follow();
     if (this.#peek() !== undefined) throw this.#expected("nothing more");
     return this.#spans;
+  }
+
+  /** Finds the values at any number of paths in one pass. The text must be valid JSON. */
+  pick(wanted: PathTree): Picked {
+    const first = this.#peek();
+    const start = this.#at;
+    const within = new Map<string, Picked>();
+    if (wanted.size === 0 || (first !== "{" && first !== "[")) {
+      this.#skipValue();
+    } else {
+      this.#at++;
+      for (let index = 0; !this.#take(first === "{" ? "}" : "]"); index++) {
+        const step = first === "{" ? this.#key() : String(index);
+        const below = wanted.get(step);
+        if (below) within.set(step, this.pick(below));
+        else this.#skipValue();
+        this.#take(",");
+      }
+    }
+    return { text: this.#text.slice(start, this.#at), within };
   }
 
   #follow(): void {

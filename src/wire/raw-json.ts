@@ -1,4 +1,4 @@
-import { type JsonLimits, type JsonPath, JsonScanner, keysOf } from "./json-scanner.ts";
+import { type JsonPath, JsonScanner, keysOf, UNLIMITED } from "./json-scanner.ts";
 
 export { JsonLimitError, type JsonLimits, type JsonPath } from "./json-scanner.ts";
 
@@ -19,8 +19,6 @@ export class RawJson {
     return this.parse();
   }
 }
-
-const UNLIMITED: JsonLimits = { depth: Infinity, bytes: Infinity, items: Infinity };
 
 /** More than the fields around one event take, so that an ordinary publish copies nothing. */
 const MOST_SLACK = 1024;

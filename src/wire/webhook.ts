@@ -22,6 +22,8 @@ export interface WebhookInput {
   format: Format | DescribedFormat;
   /** If false, the body is the event's data alone. */
   envelope?: boolean;
+  /** What a template has made of the event, to send in its place. */
+  body?: string;
   /** Signs with Ed25519 instead of HMAC, which only the `standard` format can. */
   ed25519?: { endpointId: string };
   /** Newest first. Each adds a signature, except in a described format, which has room for one. */
@@ -40,7 +42,7 @@ export interface Webhook {
 
 /** The signed request for one attempt. */
 export function buildWebhook(input: WebhookInput): Webhook {
-  const body = Buffer.from(input.envelope === false ? input.event.data : envelopeOf(input));
+  const body = Buffer.from(input.body ?? (input.envelope === false ? input.event.data : envelopeOf(input)));
   const headers = signatureHeaders(input, body);
   headers["Content-Type"] = "application/json";
   return { headers, body };

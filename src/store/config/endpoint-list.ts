@@ -4,7 +4,7 @@ import { anyMentions, largePage, type Page, type PageRequest, updatedWithin } fr
 import { subscribesTo } from "../queue/subscriptions.ts";
 import type { Tables } from "../tables.ts";
 import { inAccount, type View } from "../view.ts";
-import type { Endpoint } from "./endpoints.ts";
+import { type Endpoint, selectEndpoints } from "./endpoints.ts";
 
 export interface EndpointFilter extends PageRequest {
   status?: "enabled" | "disabled";
@@ -23,11 +23,7 @@ export function readEndpointPage(
   byUrl?: string[],
 ): Promise<Page<Endpoint>> {
   const { status, search, troubled, paused } = filter;
-  let endpoints = db.sql
-    .selectFrom("endpoints")
-    .selectAll()
-    .where(inAccount(view))
-    .where(updatedWithin(filter));
+  let endpoints = selectEndpoints(db).where(inAccount(view)).where(updatedWithin(filter));
   if (status) endpoints = endpoints.where("disabled_reason", status === "enabled" ? "is" : "is not", null);
   if (paused !== undefined) {
     const ids = db.sql.selectFrom("pauses").select("endpoint_id").where(inAccount(view));
@@ -45,7 +41,7 @@ export function readEndpointPage(
       ]),
     );
   }
-  return largePage(db, endpoints, "id", ["event_types", "filter", "credentials"], filter);
+  return largePage(db, endpoints, "id", ["event_types", "filter", "template", "credentials"], filter);
 }
 
 /** `size` is that of the endpoint's event types. */

@@ -1,47 +1,69 @@
 import { type Insertable, type Selectable, sql } from "kysely";
 import { type DisabledReason, NOT_FAILING } from "../../rules/health.ts";
+import { kindOf } from "../../rules/polling.ts";
 import { idsOf } from "../../runtime/collections.ts";
 import type { Db } from "../db.ts";
-import { dueBy, reviseLanes } from "../queue/lanes.ts";
+import { dueBy, NEVER, POLLED, reviseLanes } from "../queue/lanes.ts";
 import type { Tables } from "../tables.ts";
 import { inAccount, type View } from "../view.ts";
 import { noteStatusChange } from "./history.ts";
 
-export type Endpoint = Selectable<Tables["endpoints"]>;
+type Options = Omit<Selectable<Tables["endpoint_options"]>, "endpoint_id">;
+
+export type Endpoint = Selectable<Tables["endpoints"]> & Options;
 
 type Lists = "event_types" | "header_names";
+
+export function selectEndpoints(db: Db) {
+  return db.sql
+    .selectFrom("endpoints")
+    .leftJoin("endpoint_options", "endpoint_options.endpoint_id", "endpoints.id")
+    .selectAll("endpoints")
+    .select(["template", "auth_type", "certificates"]);
+}
 
 /** With its lane. */
 export function insertEndpoint(
   db: Db,
-  endpoint: Omit<Insertable<Tables["endpoints"]>, Lists> & Pick<Endpoint, Lists>,
+  fresh: Omit<Insertable<Tables["endpoints"]>, Lists> & Pick<Endpoint, Lists> & Options,
 ): Promise<Endpoint> {
+  const { template, auth_type, certificates, ...endpoint } = fresh;
   const { id, account, ordered, filter, event_types, header_names } = endpoint;
   const lists = { event_types: JSON.stringify(event_types), header_names: JSON.stringify(header_names) };
-  db.send(
-    db.sql
-      .insertInto("lanes")
-      .values({ endpoint_id: id, account, enabled: true, epoch: 0, version: 0, ordered, filter, turn: 0 }),
-  );
-  return db.sql
-    .insertInto("endpoints")
-    .values({ ...endpoint, ...lists })
-    .returningAll()
-    .executeTakeFirstOrThrow();
+  const lane = { endpoint_id: id, account, enabled: true, epoch: 0, version: 0, ordered, filter, turn: 0 };
+  const polled = kindOf(endpoint) === "poll" && { owner: POLLED, due_at: NEVER };
+  db.send(db.sql.insertInto("lanes").values({ ...lane, ...polled }));
+  db.send(db.sql.insertInto("endpoints").values({ ...endpoint, ...lists }));
+  if (template ?? auth_type ?? certificates) setOptions(db, id, { template, auth_type, certificates });
+  return selectEndpoints(db).where("id", "=", id).executeTakeFirstOrThrow();
 }
 
 export function setEndpoint(db: Db, id: string, fields: Partial<Endpoint>): Promise<Endpoint> {
-  const { event_types, header_names, ...rest } = fields;
-  return db.sql
-    .updateTable("endpoints")
-    .set({
-      ...rest,
-      event_types: event_types && JSON.stringify(event_types),
-      header_names: header_names && JSON.stringify(header_names),
-    })
-    .where("id", "=", id)
-    .returningAll()
-    .executeTakeFirstOrThrow();
+  const { event_types, header_names, template, auth_type, certificates, ...rest } = fields;
+  const lists = {
+    event_types: event_types && JSON.stringify(event_types),
+    header_names: header_names && JSON.stringify(header_names),
+  };
+  db.send(
+    db.sql
+      .updateTable("endpoints")
+      .set({ ...rest, ...lists })
+      .where("id", "=", id),
+  );
+  setOptions(db, id, { template, auth_type, certificates });
+  return selectEndpoints(db).where("id", "=", id).executeTakeFirstOrThrow();
+}
+
+/** Those that are undefined stay as they are. */
+function setOptions(db: Db, endpoint_id: string, options: Partial<Options>): void {
+  if (Object.values(options).every((value) => value === undefined)) return;
+  const columns = { ...options, certificates: options.certificates && JSON.stringify(options.certificates) };
+  db.send(
+    db.sql
+      .insertInto("endpoint_options")
+      .values({ endpoint_id, ...columns })
+      .onConflict((conflict) => conflict.column("endpoint_id").doUpdateSet(columns)),
+  );
 }
 
 /**
@@ -65,7 +87,13 @@ export async function enableEndpoint(db: Db, id: string, now: number): Promise<v
 /** The lanes must be locked. The endpoints and their secrets go at once, and their deliveries are hidden. */
 export async function removeEndpoints(db: Db, account: string, ids: string[]): Promise<void> {
   await reviseLanes(db, ids);
-  for (const table of ["subscriptions", "lanes", "unordered_lanes", "paused_time"] as const) {
+  for (const table of [
+    "subscriptions",
+    "lanes",
+    "unordered_lanes",
+    "paused_time",
+    "endpoint_options",
+  ] as const) {
     db.send(db.sql.deleteFrom(table).where(db.oneOf("endpoint_id", ids)));
   }
   db.send(db.sql.deleteFrom("pauses").where("account", "=", account).where(db.oneOf("endpoint_id", ids)));
@@ -85,7 +113,7 @@ export function findByExternalId(db: Db, account: string, externalId: string) {
 }
 
 function visibleEndpoints(db: Db, view: Pick<View, "account">) {
-  return db.sql.selectFrom("endpoints").selectAll().where(inAccount(view));
+  return selectEndpoints(db).where(inAccount(view));
 }
 
 export async function countEndpoints(db: Db, account: string): Promise<number> {

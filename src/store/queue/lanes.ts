@@ -3,6 +3,7 @@
 // (a change of settings, a resend, a release, a takeover) takes `update`.
 
 import { type Expression, type SqlBool, sql, type UpdateObject } from "kysely";
+import { UNCOLLECTED_MS } from "../../rules/polling.ts";
 import { indexBy } from "../../runtime/collections.ts";
 import { type Db, wakeupOf } from "../db.ts";
 import type { LaneRow, Tables } from "../tables.ts";
@@ -11,6 +12,12 @@ import type { LaneRow, Tables } from "../tables.ts";
 export type LockedLane = Omit<LaneRow, "filter">;
 
 type LaneChanges = UpdateObject<Tables, "lanes">;
+
+/** The owner of every poll endpoint's lane. It is no node's id, and no node claims a lane that has an owner. */
+export const POLLED = "";
+
+/** The due time of a lane that needs no look until something brings it forward, as the end of a pause does. */
+export const NEVER = Number.MAX_SAFE_INTEGER;
 
 export const LANE_COLUMNS = [
   "lanes.endpoint_id",
@@ -109,7 +116,7 @@ export async function openLanes(
     .updateTable("lanes")
     .set({
       owner: sql`coalesce(owner, ${claimant})`,
-      due_at: sql`coalesce(${dueBy(now)}, ${now})`,
+      due_at: sql`case when owner = ${POLLED} then ${dueBy(now + UNCOLLECTED_MS)} else coalesce(${dueBy(now)}, ${now}) end`,
       turn: sql`case when ordered then turn + ${turns} else turn end`,
     })
     .where("endpoint_id", "in", db.lock(inOrder, "lanes", "no key update"))

@@ -3,15 +3,12 @@ import { LIMITS } from "../../rules/limits.ts";
 import { isLanePaused } from "../config/pauses.ts";
 import { type Db, wakeupOf } from "../db.ts";
 import type { LaneRow } from "../tables.ts";
-import { endpointIds, lockLanesWhere } from "./lanes.ts";
+import { endpointIds, lockLanesWhere, NEVER } from "./lanes.ts";
 
 export type OwnedLane = Pick<LaneRow, "endpoint_id" | "account">;
 
 /** A claim chooses among this many of the lanes due longest. No one account can have them all. */
 const CANDIDATES = 2 * LIMITS.endpointsPerAccount;
-
-/** The due time of a paused lane, which no node need keep in memory. Resuming brings it forward. */
-const NEVER = Number.MAX_SAFE_INTEGER;
 
 /** Takes up to `limit` lanes that have no owner and are due by `horizon`. Accounts take turns. */
 export function claimLanes(db: Db, node: string, horizon: number, limit: number): Promise<OwnedLane[]> {

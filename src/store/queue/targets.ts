@@ -18,7 +18,8 @@ function withAccess(db: Db, endpointIds: string[]) {
 export function readTargetRows(db: Db, endpointIds: string[]) {
   return withAccess(db, endpointIds)
     .innerJoin("lanes", "lanes.endpoint_id", "endpoints.id")
-    .select(["endpoints.account", "version", "epoch", "url", "credentials", "signing"])
+    .leftJoin("endpoint_options", "endpoint_options.endpoint_id", "endpoints.id")
+    .select(["endpoints.account", "version", "epoch", "url", "credentials", "signing", "template"])
     .select(["profile", "failing_since", pausedMs(db), "warned", "disabled_reason", "lost_module"])
     .select(["max_concurrency", "lanes.ordered", "turn", "rate_limit", isLanePaused(db).as("paused")])
     .execute();

@@ -9,7 +9,7 @@ import type { Db } from "../db.ts";
 import { deleteSlice } from "../log/slices.ts";
 import type { DeliveryRow, LaneRow, ReplayResults, ReplayResultsRow, Tables } from "../tables.ts";
 
-type Replayed = Tables["replayed"];
+export type Replayed = Tables["replayed"];
 
 export const NO_RESULTS: ReplayResults = { pending: 0, succeeded: 0, failed: 0 };
 

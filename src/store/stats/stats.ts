@@ -5,6 +5,7 @@ import { isLanePaused, isServicePaused } from "../config/pauses.ts";
 import type { Db } from "../db.ts";
 import { visibleDeliveries } from "../log/conditions.ts";
 import { countFinished } from "../log/deliveries.ts";
+import { POLLED } from "../queue/lanes.ts";
 import { inAccount, type View } from "../view.ts";
 import { readEndpointSums, readSeries } from "./attempts.ts";
 
@@ -47,6 +48,8 @@ export async function readBacklog(db: Db, view: View, now: number, endpointId?: 
     .selectFrom("lanes")
     .select(sql<number | null>`min(${head})`.as("oldest"))
     .where("due_at", "<=", now)
+    // What waits for a poll is not late by Relay's doing.
+    .where("owner", "is distinct from", POLLED)
     .where(sql<boolean>`not (${isServicePaused(db)} or ${isLanePaused(db)})`)
     .where(inAccount(view))
     .where(ofEndpoint(endpointId))

@@ -9,6 +9,7 @@ import { markMoved } from "../../settings/data-folder.ts";
 import type { Connection } from "../postgres/connection.ts";
 import { Pool } from "../postgres/pool.ts";
 import { migratePostgres } from "../postgres/schema.ts";
+import { POLLED } from "../queue/lanes.ts";
 import { openSqlite } from "../sqlite/backend.ts";
 import { type KeyFiles, keyFilesOf, openSource, requireDatabase } from "./source.ts";
 
@@ -17,9 +18,6 @@ const BATCH_BYTES = 2 * MIB;
 
 /** Roughly what a value takes besides its text. */
 const VALUE_BYTES = 32;
-
-/** No node of the old store lives on in the new one. Opening the source empties `nodes` itself. */
-const CLEARED_COLUMNS = new Set(["lanes.owner"]);
 
 /** The target's triggers fill it as the events and deliveries arrive. */
 const REBUILT_TABLE = "log_marks";
@@ -54,6 +52,8 @@ export async function copyToPostgres(
           onProgress(done, total);
         });
       }
+      // No node of the old store lives on in the new one. Opening the source empties `nodes` itself.
+      await target.query("update relay.lanes set owner = null where owner <> $1", [POLLED]);
       // Before the commit: after a crash in between, a refusal to start does less harm than sending twice.
       markMoved(dataDir);
     });
@@ -109,9 +109,7 @@ async function copyTable(
     select * from unnest(${arrays})`;
 
   for (const batch of batchesOf(select.iterate())) {
-    const values = columns.map((column, index) =>
-      batch.map((row) => (CLEARED_COLUMNS.has(`${name}.${column}`) ? null : row[index])),
-    );
+    const values = columns.map((_, index) => batch.map((row) => row[index]));
     await target.query(insert, values);
     onRows(batch.length);
   }

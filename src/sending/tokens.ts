@@ -1,0 +1,166 @@
+// OAuth's client credentials grant (RFC 6749, section 4.4). An endpoint has one token in each node, and one request
+// for it at a time, for which all its attempts wait.
+
+import { LRUCache } from "lru-cache";
+import type { OAuthClient, Tls } from "../rules/credentials.ts";
+import { HOUR, SECOND } from "../rules/duration.ts";
+import { MIB } from "../rules/limits.ts";
+import { type Outcome, succeeded } from "../rules/outcome.ts";
+import type { Clock } from "../runtime/clock.ts";
+import type { Failure } from "./failures.ts";
+import { basicAuthorization, type WebhookRequest } from "./request.ts";
+
+/** Servers refuse a header of more than 8 or 16 KiB. */
+const TOKEN = /^[!-~]{1,16384}$/;
+
+/** With room for an ID token beside the one that is wanted. */
+export const TOKEN_ANSWER_BYTES = 64 * 1024;
+
+/** A request may wait for a connection after it has taken the token, and must still arrive with it in time. */
+const MARGIN_MS = 30 * SECOND;
+
+/** For a token whose server does not say. */
+const DEFAULT_LIFE_MS = HOUR;
+
+/** The codes of RFC 6749 and RFC 8707. Nothing else of an answer is shown, since it may quote the credentials. */
+const ADVICE = new Map([
+  ["invalid_client", "Check client_id and client_secret."],
+  ["unauthorized_client", "Allow this client the client credentials grant."],
+  ["unsupported_grant_type", "Allow this client the client credentials grant."],
+  ["invalid_scope", "Check scope."],
+  ["invalid_target", "Check audience."],
+  ["invalid_grant", "Check client_id and client_secret."],
+  ["invalid_request", "Check whether it needs a scope or an audience."],
+  ["access_denied", "Check the client's credentials, and what it is allowed."],
+]);
+
+export interface TokenPost extends Pick<WebhookRequest, "url" | "account" | "tls" | "timeoutMs"> {
+  headers: Record<string, string>;
+  body: Buffer;
+}
+
+export interface TokenAnswer {
+  outcome: Outcome;
+  body: string;
+}
+
+interface Entry {
+  /** The settings that it was got with. */
+  settings: string;
+  token: string | Promise<string | Failure>;
+  /** By the elapsed time. */
+  expiresAt: number;
+}
+
+export class Tokens {
+  readonly #post: (post: TokenPost) => Promise<TokenAnswer>;
+  readonly #clock: Clock;
+  /** By endpoint. One account's tokens fill a third of it at most. */
+  readonly #entries = new LRUCache<string, Entry>({
+    maxSize: 64 * MIB,
+    sizeCalculation: ({ settings, token }) =>
+      500 + settings.length + (typeof token === "string" ? token.length : 0),
+  });
+
+  constructor(post: (post: TokenPost) => Promise<TokenAnswer>, clock: Clock) {
+    this.#post = post;
+    this.#clock = clock;
+  }
+
+  /** Never rejects. */
+  get(request: WebhookRequest, client: OAuthClient): string | Promise<string | Failure> {
+    const { endpointId } = request;
+    const settings = JSON.stringify([client, request.tls?.id]);
+    const askedAt = this.#clock.elapsed();
+    const known = this.#entries.get(endpointId);
+    if (known?.settings === settings && askedAt < known.expiresAt) return known.token;
+
+    const coming = this.#ask(request, client).then((answer) => {
+      const result = tokenIn(answer);
+      const isCurrent = this.#entries.peek(endpointId)?.token === coming;
+      if (isCurrent) this.#entries.delete(endpointId);
+      if ("error" in result) return result;
+      const expiresAt = askedAt + Math.max(result.lifeMs - MARGIN_MS, result.lifeMs / 2);
+      if (isCurrent) this.#entries.set(endpointId, { settings, token: result.token, expiresAt });
+      return result.token;
+    }) as Promise<string | Failure>;
+    this.#entries.set(endpointId, { settings, token: coming, expiresAt: Infinity });
+    return coming;
+  }
+
+  /** The receiver has refused it. A late refusal of an earlier token must not cost the present one. */
+  drop(endpointId: string, token: string): void {
+    if (this.#entries.peek(endpointId)?.token === token) this.#entries.delete(endpointId);
+  }
+
+  async #ask({ url, account, tls, timeoutMs }: WebhookRequest, client: OAuthClient): Promise<TokenAnswer> {
+    // The client certificate is for the endpoint's origin alone. Elsewhere a public authority is the likelier one.
+    const isOwnOrigin = new URL(url).origin === new URL(client.token_url).origin;
+    const ask = (secretIn: "header" | "body", tls: Tls | undefined) =>
+      this.#post({ url: client.token_url, account, timeoutMs, tls, ...formFor(client, secretIn) });
+
+    let used = isOwnOrigin ? tls : undefined;
+    let answer = await ask("header", used);
+    if (answer.outcome.error === "tls_error" && !isOwnOrigin && tls?.ca) {
+      used = { id: `${tls.id} authority`, ca: tls.ca };
+      answer = await ask("header", used);
+    }
+    // The RFC has every server take the header, but some are set up to take only the body.
+    const status = answer.outcome.response_status_code;
+    if (status !== 400 && status !== 401) return answer;
+    const second = await ask("body", used);
+    const saysLess =
+      fieldsOf(second.body).error === "invalid_client" && fieldsOf(answer.body).error !== undefined;
+    return saysLess ? answer : second;
+  }
+}
+
+function formFor({ client_id, client_secret, scope, audience }: OAuthClient, secretIn: "header" | "body") {
+  const form = new URLSearchParams({
+    grant_type: "client_credentials",
+    ...(scope && { scope }),
+    ...(audience && { audience }),
+    ...(secretIn === "body" && { client_id, client_secret }),
+  });
+  const headers = {
+    "Content-Type": "application/x-www-form-urlencoded",
+    Accept: "application/json",
+    ...(secretIn === "header" && {
+      Authorization: basicAuthorization(encodeURIComponent(client_id), encodeURIComponent(client_secret)),
+    }),
+  };
+  return { headers, body: Buffer.from(form.toString()) };
+}
+
+function tokenIn({ outcome, body }: TokenAnswer): { token: string; lifeMs: number } | Failure {
+  const { response_status_code: status, error, error_detail, proxy_fault } = outcome;
+  const failure = (why: string): Failure => ({
+    error: (status === null && error) || "token_refused",
+    detail: `Relay could not get an OAuth token from the token URL. ${why}`,
+    proxy_fault,
+  });
+  if (status === null) return failure(`${error_detail}`);
+
+  const { access_token: token, token_type = "bearer", expires_in, error: code } = fieldsOf(body);
+  const advice = ADVICE.get(`${code}`);
+  if (advice) return failure(`It answered ${status} ${code}. ${advice}`);
+  if (!succeeded(outcome)) return failure(`It answered ${status}.`);
+  if (typeof token !== "string" || !TOKEN.test(token))
+    return failure("Its answer is not JSON with an access_token that fits in a header.");
+  if (!/^bearer/i.test(`${token_type}`)) return failure("It gave a token that is not a bearer token.");
+  return { token, lifeMs: Number(expires_in) > 0 ? Number(expires_in) * SECOND : DEFAULT_LIFE_MS };
+}
+
+/** Only the strings and numbers, since anyone can run a token URL. */
+function fieldsOf(json: string): Record<string, string | number | undefined> {
+  try {
+    const entries = Object.entries<unknown>(JSON.parse(json));
+    return Object.fromEntries(
+      entries.flatMap(([name, value]) =>
+        typeof value === "string" || typeof value === "number" ? [[name, value]] : [],
+      ),
+    );
+  } catch {
+    return {};
+  }
+}
