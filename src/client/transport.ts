@@ -122,10 +122,7 @@ async function exchange(
   const { fetch, timeoutMs } = connection;
   const ending = new AbortController();
   const abort = () => ending.abort();
-  const timer = setTimeout(
-    () => ending.abort(new Error(`no answer within ${timeoutMs / 1000} s`)),
-    timeoutMs,
-  );
+  const timer = setTimeout(() => ending.abort(new Error(`timeout after ${timeoutMs / 1000} s`)), timeoutMs);
   signal?.addEventListener("abort", abort);
   try {
     signal?.throwIfAborted();

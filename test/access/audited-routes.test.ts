@@ -5,8 +5,12 @@ import type { Db } from "../../src/store/db.ts";
 import { ACCOUNT, databases } from "../support/relay.ts";
 import { startWalk } from "./walk.ts";
 
-/** The event log is the record of these. */
-const PUBLISHING = ["POST /admin/v1/events", "POST /admin/v1/events/batch"];
+/** The logs of events and deliveries are the record of these. */
+const TRAFFIC = [
+  "POST /admin/v1/events",
+  "POST /admin/v1/events/batch",
+  "POST /public/v1/webhook_endpoints/{id}/poll",
+];
 
 const REVEALING = "GET /public/v1/webhook_endpoints/{id}/secret";
 const TESTING = "POST /public/v1/webhook_endpoints/{id}/test";
@@ -17,7 +21,7 @@ test.each(databases)(
   "every route that changes something writes an entry, with no secret, on %s",
   async (database) => {
     const { relay, routes, rowsAtRest } = await startWalk(database);
-    for (const { name, method, prepare, call } of routes.filter(({ name }) => !PUBLISHING.includes(name))) {
+    for (const { name, method, prepare, call } of routes.filter(({ name }) => !TRAFFIC.includes(name))) {
       const key = name.endsWith("/sign_out") ? await relay.signIn({ operator: true }) : undefined;
       const request = await prepare();
       const before = new Set(await rowsAtRest());

@@ -8,6 +8,7 @@ export type CallerName =
   | "nobody"
   | "publishKey"
   | "metricsKey"
+  | "pollSecret"
   | "adminKey"
   | "operatorLink"
   | "readOnlyOperatorLink"
@@ -34,6 +35,8 @@ export interface World {
   relay: AccessRelay;
   receiverUrl: string;
   member: string;
+  /** The endpoint whose secret `pollSecret` is. */
+  polled: { id: string; secret: string };
   /** A report of a leak, as GitHub would send it. */
   reportOf(token: string): RequestOptions;
 }
@@ -49,7 +52,7 @@ const all = (status: 401 | 403 | 404, ...callers: CallerName[]): Refusals =>
 
 const ANYONE: Refusals = {};
 const SIGNED_IN = {
-  ...all(401, "nobody", "removedMemberKey", "removedMemberLink"),
+  ...all(401, "nobody", "pollSecret", "removedMemberKey", "removedMemberLink"),
   ...all(403, "publishKey", "metricsKey", "keyWithoutPlan"),
 };
 const NO_KEYS = all(403, "rightKey", "readKey", "keyWithoutWebhooks", "keyWithoutModule", "strangerKey");
@@ -69,6 +72,12 @@ const ENDPOINT_WRITE = { ...CREATE, ...NO_STRANGERS };
 const LOG_READ = { ...ENDPOINT_READ, ...all(404, "keyWithoutModule", "linkWithoutModule") };
 const KEY_READ = { ...SIGNED_IN, ...NO_KEYS };
 const KEY_WRITE = { ...KEY_READ, ...NO_READ_ONLY, ...all(404, "strangerLink", "linkWithoutModule") };
+
+const POLL = {
+  ...Object.fromEntries(Object.keys(METRICS).map((caller) => [caller, 401 as const])),
+  ...all(401, "adminKey"),
+  pollSecret: undefined,
+};
 
 const REPLAYS = "/public/v1/replays";
 const NEW_ENDPOINT = {
@@ -226,6 +235,10 @@ export const ROWS: Record<string, Row> = {
   "POST /public/v1/webhook_endpoints/{id}/test": {
     refuses: { ...ENDPOINT_WRITE, ...SUPPORT_TOO },
     prepare: anEndpoint(),
+  },
+  "POST /public/v1/webhook_endpoints/{id}/poll": {
+    refuses: POLL,
+    prepare: async ({ polled }) => ({ ids: [polled.id] }),
   },
   "GET /public/v1/webhook_endpoints/{id}/deliveries": {
     refuses: ENDPOINT_READ,

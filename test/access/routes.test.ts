@@ -7,8 +7,8 @@ import { METRICS_KEY, type Prepared, startWalk } from "./walk.ts";
 const CODES = { 401: "unauthorized", 403: "permission_missing", 404: "resource_not_found" };
 
 test.each(databases)("every route answers each kind of caller as its row says on %s", async (database) => {
-  const { relay, receiver, routes, rowsAtRest } = await startWalk(database);
-  const lasting = await lastingCallers(relay);
+  const { relay, receiver, polled, routes, rowsAtRest } = await startWalk(database);
+  const lasting = { ...(await lastingCallers(relay)), pollSecret: polled.secret };
   let links = await signIns(relay);
 
   for (const { name: route, method, described, refuses, prepare, ...row } of routes) {
@@ -29,7 +29,7 @@ test.each(databases)("every route answers each kind of caller as its row says on
     for (const name of names) {
       const status = refuses[name];
       if (!status) continue;
-      const code = name === "keyWithoutPlan" ? "plan_feature_unavailable" : CODES[status];
+      const code = name === "keyWithoutPlan" && status === 403 ? "plan_feature_unavailable" : CODES[status];
       expect
         .soft(await call(name, request), `${route} as ${name}`)
         .toMatchObject({ status, body: { error: { code } } });

@@ -23,7 +23,8 @@ export async function startWalk(database: Database) {
   await relay.putMember("ana");
   await relay.createEndpoint({ url: receiver.url, event_types: ["invoice.paid"] });
   await relay.createEndpoint({ url: receiver.url, event_types: [HELD], paused: true });
-  const world: World = { relay, receiverUrl: receiver.url, member: "ana", reportOf: github.reportOf };
+  const polled = await relay.createEndpoint({ kind: "poll", event_types: ["invoice.unused"] });
+  const world: World = { relay, receiverUrl: receiver.url, member: "ana", polled, reportOf: github.reportOf };
 
   const { paths } = await relay.ok<Document>("GET", "/openapi.json");
   const routes = Object.entries(paths).flatMap(([path, methods]) =>
@@ -50,7 +51,7 @@ export async function startWalk(database: Database) {
       await waitFor(`no rows in ${from}`, async () => Number(await count(relay, from)) === 0);
     return settledRows(relay);
   }
-  return { relay, receiver, routes, rowsAtRest };
+  return { relay, receiver, polled, routes, rowsAtRest };
 }
 
 async function startGithub() {

@@ -65,19 +65,28 @@ test("reserved names and broken values are refused, without quoting a value", as
     expectRefusal(answer, "invalid_request", param, words);
     expect(answer.text).not.toContain(TOKEN);
   };
-  for (const name of [
-    "Host",
-    "content-length",
-    "Content-Type",
-    "Transfer-Encoding",
-    "User-Agent",
-    "WEBHOOK-ID",
-    "Relay-Signature",
-  ])
+  for (const name of ["Host", "content-length", "Transfer-Encoding", "WEBHOOK-ID", "Relay-Signature"])
     await refuses({ [name]: TOKEN }, `headers.${name}`, "is set by Relay");
   await refuses({ "X Key": TOKEN }, "headers.X Key", "not a header name");
   await refuses({ "X-Key": TOKEN, "x-key": TOKEN }, "headers.x-key", "twice");
   await refuses({ "X-Key": `${TOKEN}\r\nX-Other: 1` }, "headers.X-Key", "printable ASCII");
   await refuses({ "X-Key": TOKEN.repeat(400) }, "headers", "6,000");
   await refuses([TOKEN], "headers", "an object");
+});
+
+test("User-Agent and Content-Type replace Relay's own, in any letter case", async () => {
+  const [relay, receiver] = [await startRelay(), await startReceiver()];
+  const sent: string[] = [];
+  receiver.answer((_, { req }) => {
+    sent.push(...req.rawHeaders);
+    return 200;
+  });
+  await relay.createEndpoint({
+    url: receiver.url,
+    headers: { "user-agent": "Acme/2", "CONTENT-TYPE": "text/plain" },
+  });
+  await relay.publish();
+  const [{ headers }] = await receiver.received();
+  expect(headers).toMatchObject({ "user-agent": "Acme/2", "content-type": "text/plain" });
+  expect(sent.filter((name) => /^(user-agent|content-type)$/i.test(name))).toHaveLength(2);
 });

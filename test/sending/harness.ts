@@ -7,6 +7,7 @@ import { promisify } from "node:util";
 import { onTestFinished } from "vitest";
 import type { Outcome } from "../../src/rules/outcome.ts";
 import type { DestinationPolicy } from "../../src/sending/policy.ts";
+import type { ProxySettings } from "../../src/sending/proxy.ts";
 import { DirectSender } from "../../src/sending/sender.ts";
 import { TestClock } from "../support/clock.ts";
 import { startDnsStub } from "../support/dns.ts";
@@ -23,11 +24,15 @@ class WatchedClock extends TestClock {
 }
 
 /** A sender that may reach loopback over http, with its own DNS server and clock. */
-export async function startSender(policy: Partial<DestinationPolicy> = {}, mostIdle = 1000) {
+export async function startSender(
+  policy: Partial<DestinationPolicy> = {},
+  mostIdle = 1000,
+  proxy?: ProxySettings,
+) {
   const dns = await startDnsStub();
   const clock = new WatchedClock();
   const sender = new DirectSender(
-    { policy: { ...LOOPBACK, ...policy }, dnsServers: [dns.address], mostIdle },
+    { policy: { ...LOOPBACK, ...policy }, dnsServers: [dns.address], mostIdle, proxy },
     clock,
   );
   onTestFinished(async () => {

@@ -37,6 +37,7 @@ test("the defaults are the safe ones", () => {
   expect(load({})).toEqual({
     host: "127.0.0.1",
     port: 8420,
+    proxyResolves: false,
     dataDir: resolve("relay-data"),
     databaseUrl: REQUIRED.RELAY_DATABASE_URL,
     adminKeys: [ADMIN_KEY],
@@ -76,6 +77,12 @@ test.each([
   ],
   ["RELAY_MAIL_FROM", '"Acme, Inc." <hooks@example.com>', { mailFrom: { name: "Acme, Inc." } }],
   ["RELAY_MAIL_FROM", "hooks@example.com", { mailFrom: { name: "", address: "hooks@example.com" } }],
+  ["RELAY_PROXY_URL", "SOCKS5://[::1]", { proxyUrl: { protocol: "socks5", host: "::1", port: 1080 } }],
+  [
+    "RELAY_PROXY_URL",
+    "https://relay:p%40ss%@proxy.example.com/",
+    { proxyUrl: { protocol: "https", port: 443, login: { username: "relay", password: "p@ss%" } } },
+  ],
   ["RELAY_LOG_LEVEL", "WARN", { logLevel: "warn" }],
   ["RELAY_ALLOW_HTTP", "TRUE", { policy: { allowHttp: true } }],
   ["RELAY_ALLOW_HTTP", "1", { policy: { allowHttp: true } }],
@@ -107,6 +114,8 @@ describe("a refusal", () => {
   test.each(
     Object.entries({
       RELAY_HOST: ["http://localhost", "localhost:8420"],
+      RELAY_PROXY_URL: ["proxy:3128", "socks4://proxy", "socks5h://proxy", "http://relay:12/34@proxy"],
+      RELAY_PROXY_RESOLVES: ["perhaps"],
       RELAY_PORT: ["http", "65536", "-1", "1e3", "80\n80"],
       RELAY_RETENTION: ["30", "0d", "a month"],
       RELAY_ALLOW_HTTP: ["maybe"],
@@ -130,12 +139,17 @@ describe("a refusal", () => {
     ["RELAY_ADMIN_KEY", `${ADMIN_KEY},hunter2`],
     ["RELAY_PUBLISH_KEY", "hunter2 with spaces"],
     ["RELAY_ENCRYPTION_KEY", "hunter2"],
+    ["RELAY_PROXY_URL", "http://relay:hunter2/x@127.0.0.1"],
     ["RELAY_SMTP_URL", "smtp://relay:hunter2/x@127.0.0.1"],
     ["RELAY_DATABASE_URL", "mysql://relay:hunter2@127.0.0.1/relay"],
   ])("of %s=%j keeps the secret", (variable, value) => {
     const message = refusal({ [variable]: value });
     expect(message).toContain(variable);
     expect(message).not.toContain("hunter2");
+  });
+
+  test("meets names for a proxy that is not set", () => {
+    expect(refusal({ RELAY_PROXY_RESOLVES: "true" })).toMatch(/^RELAY_PROXY_URL is required/);
   });
 
   test("meets a mail server without a sender", () => {

@@ -93,7 +93,7 @@ export class Api {
   }
 
   /** Subscribed to every type unless `event_types` says otherwise. */
-  createEndpoint({ account = ACCOUNT, ...fields }: Fields & { url: string; account?: string }) {
+  createEndpoint({ account = ACCOUNT, ...fields }: Fields & { account?: string }) {
     const body = { event_types: ["*"], ...fields };
     return this.#expect<Endpoint>(201, "POST", "/public/v1/webhook_endpoints", { account, body });
   }

@@ -11,6 +11,8 @@ export interface KeyPair {
 export interface CertificateAuthority {
   /** For `NODE_EXTRA_CA_CERTS`, which Node reads only when a process starts. */
   caFile: string;
+  /** The same in PEM. */
+  ca: string;
   /** It is valid now, or else only on the first day of `year`. */
   issue(hostname: string, options?: { year?: number }): KeyPair;
   selfSigned(hostname: string): KeyPair;
@@ -51,6 +53,7 @@ export function createCertificateAuthority(): CertificateAuthority {
 
   return {
     caFile: join(folder, "ca.pem"),
+    ca: read("ca.pem"),
     issue(hostname, { year } = {}) {
       const validity = year ? `-startdate ${year}0101000000Z -enddate ${year}0102000000Z` : "-days 2";
       openssl(`req -new ${leaf(hostname)} -out leaf.csr`);
