@@ -29,6 +29,13 @@ groups:
         annotations:
           summary: Attempts fail through Relay's own fault. Its log has the cause.
 
+      - alert: RelayProxyDown
+        expr: sum by (instance) (increase(relay_proxy_faults_total[1m])) > 0
+        for: 3m
+        labels: { severity: critical }
+        annotations:
+          summary: "{{ $labels.instance }} cannot use its proxy, so deliveries wait. Its log has the cause."
+
       # One customer's dead endpoint is routine. When nearly all fail, look at your own DNS and network.
       - alert: RelayMostAttemptsFail
         expr: >-

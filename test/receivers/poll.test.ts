@@ -71,9 +71,9 @@ describe.each(databases)("on %s", (database) => {
   test("a pause holds events, a cancelled one is left out, and a resend and a replay join the back", async () => {
     const relay = await startRelay({ database });
     const { deliveries, replays, service } = connect(relay).forAccount(ACCOUNT);
+    const { endpoint, poll } = await addPolled(relay, { status: "disabled" });
     await publishEach(relay, "missed");
-    relay.clock.advance(SECOND);
-    const { endpoint, poll } = await addPolled(relay);
+    await patch(relay, endpoint, { status: "enabled" });
     await publishEach(relay, 1, 2, 3);
     const { cursor } = await poll({ limit: 2 });
     const [, second, first] = (await deliveries.list()).data;
