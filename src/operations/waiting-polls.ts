@@ -57,6 +57,8 @@ export class WaitingPolls {
   }
 
   watch(account: string, endpointId: string): Watch {
+    // It could not wait, and after an empty answer its client would be back at once.
+    if (this.#stopped) throw new Refusal("unavailable", "This node is stopping. Poll again shortly.");
     if ((this.#byAccount.get(account) ?? 0) >= LIMITS.pollsAtOnce) {
       const message = `An account can have ${LIMITS.pollsAtOnce.toLocaleString("en")} polls under way. One at a time is enough for an endpoint.`;
       throw new Refusal("rate_limited", message);

@@ -1,8 +1,8 @@
 // Tunnels through the operator's proxy. Every request goes through one, also over plain HTTP, so the proxy connects to
 // the address that Relay has checked and sees nothing that a direct connection would not show.
 //
-// A receiver must not be blamed for the proxy. Some failures say whose they are. Silence and a cut connection do not,
-// so after those the proxy is asked whether it is still there.
+// A receiver must not be blamed for the proxy. Some failures say whose they are. Silence, a cut connection and a 5xx
+// do not, so after those the proxy is asked whether it is still there.
 
 import { once } from "node:events";
 import http from "node:http";
@@ -36,6 +36,9 @@ export interface ProxySettings extends ProxyAddress {
 
 /** Any proxy answers these itself, if only with an error, and connects to nobody. */
 const GREETINGS = { http: "OPTIONS * HTTP/1.0\r\n\r\n", socks5: "\x05\x01\x00" };
+
+/** Only a load balancer whose proxies are all down answers a greeting so. */
+const NO_PROXY_BEHIND = /^HTTP\/\S+ (50[234])/;
 
 const GREETING_WAIT_MS = 3 * SECOND;
 
@@ -181,7 +184,11 @@ export class OutboundProxy {
         resolve(failure);
       };
       const cancel = this.#clock.after(GREETING_WAIT_MS, () => end(proxyFault("it does not answer")));
-      socket.once("data", () => end()).once("close", () => end(proxyFault("it hangs up without answering")));
+      socket.once("data", (bytes: Buffer) => {
+        const status = NO_PROXY_BEHIND.exec(bytes.toString("latin1"))?.[1];
+        end(status ? proxyFault(`it answers every request with ${status}`) : undefined);
+      });
+      socket.once("close", () => end(proxyFault("it hangs up without answering")));
       connected.then(
         () => socket.write(GREETINGS[this.#address.protocol === "socks5" ? "socks5" : "http"]),
         (error) => end(unusable(error)),

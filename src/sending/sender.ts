@@ -30,7 +30,12 @@ const CHECK_WAIT = 2 * SECOND;
 const LOOKUPS = { atOnce: 4, countedMs: 4 };
 
 /** Through a proxy, these may be its doing as well as the receiver's. */
-const ANYONES_FAULT = new Set<AttemptError | null>(["timeout", "connection_reset", "network_error"]);
+const ANYONES_FAULT = new Set<AttemptError | null>([
+  "timeout",
+  "connection_reset",
+  "network_error",
+  "host_unreachable",
+]);
 
 /** Makes attempts: each one POST, under a deadline, to an address that the destination policy allows. */
 export interface Sender {

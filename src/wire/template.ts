@@ -60,10 +60,10 @@ export class Template {
 
   /** The body for an event. Undefined if it would be larger than the limit. */
   fill({ id, type, created_at, data }: TemplateEvent): string | undefined {
-    const facts = { id, type, timestamp: new Date(created_at).toISOString() };
+    const timestamp = `"${new Date(created_at).toISOString()}"`;
+    const facts = { id: JSON.stringify(id), type: JSON.stringify(type), timestamp };
     const picked = new JsonScanner(data, [], UNLIMITED).pick(this.#paths);
-    const jsonOf = (field: Field) =>
-      typeof field === "string" ? JSON.stringify(facts[field]) : valueAt(picked, field);
+    const jsonOf = (field: Field) => (typeof field === "string" ? facts[field] : valueAt(picked, field));
 
     let body = "";
     for (const piece of this.#pieces) {

@@ -6,6 +6,7 @@ import { describe, expect, test } from "vitest";
 import { CATALOG, startAccess } from "../access/harness.ts";
 import { PROFILES, PUBLISH, rawEvent } from "../api/helpers.ts";
 import { count, emptied } from "../durability/rows.ts";
+import { pollerOf, publishEach } from "../receivers/poller.ts";
 import { ACCOUNT, ADMIN_KEY } from "../support/api.ts";
 import { cli, refused, said } from "../support/cli.ts";
 import { spawnRelay } from "../support/process.ts";
@@ -104,6 +105,19 @@ describe.runIf(databases.includes("postgres"))("relay copy", () => {
     }
     fs.rmSync(join(folder, "moved-to-postgresql"));
     await backAgain();
+  });
+
+  test("leaves a poll endpoint's events for its poller, whose cursor still holds", async () => {
+    const { source, target, copy } = await stores();
+    const before = await startRelay({ storage: source });
+    const endpoint = await before.createEndpoint({ kind: "poll" });
+    await publishEach(before, 1, 2);
+    const { cursor } = await pollerOf(before, endpoint).poll({ limit: 1 });
+    await before.stop();
+    await copy();
+    expect((await pollerOf(await startRelay({ storage: target }), endpoint).poll({ cursor })).got).toEqual([
+      2,
+    ]);
   });
 
   test("is all or nothing, follows the schema, and needs less memory than the store holds", async () => {

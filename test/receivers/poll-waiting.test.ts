@@ -107,6 +107,8 @@ test("an account's polls are limited, and all are checked in one query", async (
   for (const watch of watches) watch.end();
   await polls.duty.step(() => {});
   expect(asked.map((ids) => ids.length)).toEqual([LIMITS.pollsAtOnce + 1]);
+  polls.stop();
+  expect(() => polls.watch("acme", "ep_0")).toThrow("stopping");
 });
 
 test.runIf(databases.includes("postgres"))(

@@ -126,6 +126,18 @@ test("a destination that the proxy denies is blocked if the proxy judges, and el
   }
 });
 
+test("a load balancer that answers 503 for want of a proxy is not taken for the receiver", async () => {
+  const { port } = await serveRaw((socket) => socket.end("HTTP/1.1 503 Service Unavailable\r\n\r\n"));
+  const { send } = await through({
+    protocol: "http",
+    host: "127.0.0.1",
+    port,
+    login: undefined,
+    resolves: false,
+  });
+  expect(await send((await serveHttp()).url)).toMatchObject(WAITS_FOR_PROXY);
+});
+
 describe.runIf(proxyPrograms.includes("tinyproxy"))("a node", () => {
   test.each(databases)(
     "waits out an outage of days with no attempt used and nobody blamed, on %s",

@@ -3,6 +3,7 @@ import { expect, test } from "vitest";
 import { checkPems } from "../../src/rules/tls.ts";
 import { allRows } from "../access/harness.ts";
 import { expectRefusal, UNUSED_URL } from "../api/helpers.ts";
+import type { KeyPair } from "../support/certificates.ts";
 import { databases, startRelay } from "../support/relay.ts";
 import { authority, patch, sendTest, serveHttps, tryCreate } from "./harness.ts";
 
@@ -53,6 +54,17 @@ test("a connection made with them is kept, and serves no other endpoint and no l
   await patch(relay, first, { tls: { ca, ...own.issue("renewed") } });
   await sendTest(relay, first);
   expect(receiver.clients).toEqual(["CN=client", "CN=client", "CN=client", undefined, "CN=renewed"]);
+});
+
+test("any certificate of the server's chain can be the authority, and the name is still verified", async () => {
+  const relay = await startRelay();
+  const errorWith = async (served: KeyPair) => {
+    const { url } = await serveHttps(served);
+    return (await sendTest(relay, await relay.createEndpoint({ url, tls: { ca: served.cert } }))).error;
+  };
+  expect(await errorWith(own.selfSigned("localhost"))).toBeNull();
+  expect(await errorWith(server)).toBeNull();
+  expect(await errorWith(own.selfSigned("other.test"))).toBe("tls_error");
 });
 
 test("a token URL is trusted by the authority, and shown the certificate only at the endpoint's origin", async () => {
