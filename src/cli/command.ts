@@ -2,15 +2,15 @@
 
 import { createInterface } from "node:readline/promises";
 import { Command, Option } from "commander";
-import { type Relay, RelayError } from "../client/index.ts";
+import { Relay, RelayError } from "../client/index.ts";
 import { CliError } from "./cli-error.ts";
-import { type ClientOptions, clientCommand, connect } from "./connection.ts";
+import { type ClientOptions, clientCommand, findConnection } from "./connection.ts";
 import { printable } from "./terminal.ts";
 
 /** `parse` also gets the value so far, where the flag is repeated. */
 export type Flag = [flags: string, help: string, parse?: (text: string, earlier: never) => unknown];
 
-/** By the name that each value has in the API. */
+/** By the name that each value has in the API, such as `url` or `tls.ca`. */
 export type Flags<Values> = { [Name in keyof Values]?: Flag };
 
 export interface Call<Values = object> extends ClientOptions {
@@ -30,10 +30,19 @@ export interface Verb<Values> {
   summary: string;
   examples: string[];
   flags?: Flags<Values>;
+  /** A variable that, if it is set, takes the place of RELAY_API_KEY. */
+  ownKey?: string;
   run(call: Call<Values>): Promise<void>;
 }
 
-export function verb<Values = object>({ usage, summary, examples, flags, run }: Verb<Values>): Command {
+export function verb<Values = object>({
+  usage,
+  summary,
+  examples,
+  flags,
+  ownKey,
+  run,
+}: Verb<Values>): Command {
   const [name = "", ...parameters] = usage.split(" ");
   const command = clientCommand(name).description(summary);
   for (const parameter of parameters) command.argument(parameter);
@@ -54,7 +63,7 @@ export function verb<Values = object>({ usage, summary, examples, flags, run }: 
     const { account, dataDir, json, ...given } = command.opts<ClientOptions & Record<string, unknown>>();
     const entries = [...options].map(([field, option]) => [field, given[option.attributeName()]]);
     const values = Object.fromEntries(entries.filter(([, value]) => value !== undefined));
-    const relay = await connect({ account, dataDir });
+    const relay = new Relay(await findConnection({ account, dataDir }, ownKey));
     const isAccountImplied = command.getOptionValueSource("account") === "env";
     try {
       await run({ relay, id: args[0] ?? "", args, isAccountImplied, values, account, dataDir, json });
@@ -114,16 +123,43 @@ export function inOwnTerms(
       "Relay has no such route. Check that RELAY_URL is the server's address, without /public/v1, and that the server is as new as this command.",
     );
   }
-  const flag = options.get(param?.split(".")[0] ?? "")?.long;
-  // A fault inside a value keeps its place there, as in "--header Host is set by Relay".
-  const subject = param?.replace(/^[^.]+\.?/, `${flag} `).replace(/ \d*$/, "");
   return new CliError(
-    (flag && param && message.startsWith(`${param} `) ? subject + message.slice(param.length) : message)
-      .replace("send headers again, or null to", "give each --header again, or --header '' to")
+    withFlags(message, param, options)
       .replace("in the Relay-Account header", "with --account or RELAY_ACCOUNT")
       .replace("the Relay-Account header", "--account and RELAY_ACCOUNT")
       .replace(/^Relay-Account/, "--account"),
   );
+}
+
+/** How to set again, or remove, each field that does not follow a URL to another origin. */
+const WRITE_ONLY: Record<string, string> = {
+  headers: "each --header again, or --header ''",
+  auth: "--auth again, or --auth ''",
+  tls: "each --tls-* flag again, with its file or ''",
+};
+
+function withFlags(message: string, param: string | null, options: Map<string, Option>): string {
+  if (param === null) return message;
+  const flagOf = (field: string) => options.get(field)?.long;
+  const [field = "", ...path] = param.split(".");
+  // A fault inside a value keeps its place there, as in "--header Host is set by Relay".
+  const inside = flagOf(field) && `${flagOf(field)} ${path.join(".")}`.replace(/ \d*$/, "");
+  const subject = flagOf(param) ?? inside;
+  const rest = message.startsWith(param) ? message.slice(param.length) : "";
+  return (subject && /^[ :]/.test(rest) ? subject + rest : message)
+    .replace(/\btls\.(?:ca|cert|key)\b/g, (name) => flagOf(name) ?? name)
+    .replace(/^tls /, "A --tls-* flag ")
+    .replace(/send ([\w ]+) again, or null to remove them/, (_, fields: string) => {
+      const ways = fields.split(" and ").map((name) => WRITE_ONLY[name]);
+      return `give ${ways.join("; and ")}. An empty value removes the setting`;
+    })
+    .replace(/^(?:--)?auth( sets the header Authorization, and so does) headers/, "--auth$1 --header")
+    .replace(
+      'in auth, with the type "basic"',
+      param === "url"
+        ? "with --auth basic, --username and --password"
+        : "with --client-id and --client-secret",
+    );
 }
 
 export function accountOf({ account }: ClientOptions): string {

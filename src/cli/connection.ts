@@ -1,6 +1,6 @@
 import { isIPv6 } from "node:net";
 import { Command, Option } from "commander";
-import { Relay } from "../client/index.ts";
+import type { RelayOptions } from "../client/index.ts";
 import { readAdminKey } from "../settings/data-folder.ts";
 import { readSetting, SETTINGS } from "../settings/settings.ts";
 import { CliError } from "./cli-error.ts";
@@ -27,25 +27,26 @@ export function clientCommand(name: string): Command {
 
 /**
  * `RELAY_URL` and `RELAY_API_KEY`; for either that is unset, the data folder's server or admin key.
- * `around` wraps the `fetch` that the client calls.
+ * If `ownKey` names a variable that is set, that holds the key instead.
  */
-export async function connect(
+export async function findConnection(
   { account, dataDir }: ClientOptions,
-  around = (plain: typeof fetch) => plain,
-): Promise<Relay> {
+  ownKey?: string,
+): Promise<RelayOptions & { url: string }> {
   const url = process.env.RELAY_URL?.trim();
-  const apiKey = process.env.RELAY_API_KEY?.trim();
+  const keyVariable = ownKey && process.env[ownKey]?.trim() ? ownKey : "RELAY_API_KEY";
+  const apiKey = process.env[keyVariable]?.trim();
   if (url && !(/^https?:\/\//i.test(url) && URL.canParse(url))) {
     throw new CliError("RELAY_URL must be an http or https URL, such as https://relay.example.com.");
   }
   if (apiKey && /[^!-~]/.test(apiKey)) {
-    throw new CliError("RELAY_API_KEY holds a space or another character that no key has. Copy it again.");
+    throw new CliError(`${keyVariable} holds a space or another character that no key has. Copy it again.`);
   }
   // An unset shell variable must not widen a command to every account.
   if (account !== undefined && !/^[!-~]+$/.test(account)) {
     throw new CliError(`--account (or RELAY_ACCOUNT) must be an account's id, not "${account}".`);
   }
-  if (url && apiKey) return new Relay({ url, apiKey, account, fetch: around(fetch) });
+  if (url && apiKey) return { url, apiKey, account };
 
   const folder = readSetting(SETTINGS.dataDir, { RELAY_DATA_DIR: dataDir ?? process.env.RELAY_DATA_DIR });
   const server = await findLocalServer(folder);
@@ -63,12 +64,7 @@ export async function connect(
       `The admin key of the server at ${server.url} is not in ${folder}. Set RELAY_API_KEY to it.`,
     );
   }
-  return new Relay({
-    url: server.url,
-    apiKey: key,
-    account,
-    fetch: around(fetchFromFolder(folder, server.url)),
-  });
+  return { url: server.url, apiKey: key, account, fetch: fetchFromFolder(folder, server.url) };
 }
 
 /** A server on PostgreSQL has no folder to prove itself by, so its key is sent only where the user says. */

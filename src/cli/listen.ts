@@ -1,17 +1,19 @@
+import { constants } from "node:os";
 import { setTimeout as sleep } from "node:timers/promises";
 import { type Command, Option } from "commander";
-import { patternsMatching } from "../rules/event-types.ts";
+import { Relay } from "../client/index.ts";
 import { FORMATS, type Format } from "../wire/webhook.ts";
 import { CliError } from "./cli-error.ts";
 import { withExamples } from "./command.ts";
-import { type ClientOptions, clientCommand, connect } from "./connection.ts";
-import { type EventSource, Feed } from "./listen/feed.ts";
+import { type ClientOptions, clientCommand, findConnection } from "./connection.ts";
 import { forward } from "./listen/forward.ts";
-import { parsePatterns, parseSince } from "./listen/options.ts";
+import { inboxName } from "./listen/inbox.ts";
+import { Listener } from "./listen/listener.ts";
+import { parsePatterns, parseProfile, parseSince } from "./listen/options.ts";
 import { printLine, type Report } from "./listen/report.ts";
 import { listenSecret } from "./listen/secret-file.ts";
-import { ServerWatch } from "./listen/server-watch.ts";
-import { listPatiently } from "./listen/source.ts";
+import { signingOf } from "./listen/signing.ts";
+import { subscriptionOf } from "./listen/subscription.ts";
 import { parseTarget } from "./listen/target.ts";
 import { printJson } from "./output.ts";
 
@@ -19,16 +21,18 @@ interface Options extends ClientOptions {
   forwardTo?: URL;
   events?: string[];
   format: Format;
+  profile?: string;
   since?: (now: number) => number;
   printSecret?: boolean;
 }
 
-/** Feels immediate, and uses 2% of a key's rate limit. */
-const POLL_MS = 250;
+/** How often a target that is down is tried. It feels immediate. */
+const RETRY_MS = 250;
 
 const EXAMPLES = [
   "relay listen --forward-to 3000",
   "relay listen --forward-to localhost:3000/webhooks --account acme --events 'invoice.*' --since 1h",
+  "relay listen --forward-to 3000 --profile legacy",
   "export RELAY_WEBHOOK_SECRET=$(relay listen --print-secret)",
 ];
 
@@ -38,6 +42,11 @@ export function listenCommand(): Command {
     .option("--forward-to <target>", "a port, host:port/path or URL", parseTarget)
     .option("--events <patterns>", "only these types, such as 'invoice.*,user.created'", parsePatterns)
     .addOption(new Option("--format <format>", "the format to sign in").choices(FORMATS).default("standard"))
+    .addOption(
+      new Option("--profile <name>", "sign as this profile does; an operator's own needs the admin key")
+        .argParser(parseProfile)
+        .conflicts("format"),
+    )
     .option("--since <time>", "begin with past events: a duration such as 10m, or an ISO time", parseSince)
     .option("--print-secret", "print the signing secret and exit")
     .action((options: Options) => (options.printSecret ? printSecret(options) : listen(options)));
@@ -50,29 +59,43 @@ async function printSecret(options: Options): Promise<void> {
 }
 
 async function listen(options: Options): Promise<void> {
-  const { forwardTo: target, events: patterns = ["*"], format, since } = options;
+  // Each built-in format has a profile of its name.
+  const { forwardTo: target, events: wanted = ["*"], profile = options.format, since } = options;
   if (!target) throw new CliError("Say where the events go, as in: relay listen --forward-to 3000");
-  const { relay, server, account, secret } = await open(options);
+  const { relay, account, modules, secret } = await open(options);
+  const signing = await signingOf(relay, profile);
   const report: Report = options.json ? printJson : printLine;
-  const rest = () => sleep(POLL_MS);
-  const source: EventSource = {
-    now: () => server.time,
-    list: (query) => listPatiently(relay, query, { report, rest }),
-  };
-  const feed = since ? new Feed(source, since(server.time)) : await Feed.fromNow(source);
-  report({ kind: "ready", account, url: target.href, format, secret });
+  const listener = new Listener({
+    relay,
+    account,
+    inboxName: inboxName(secret, target),
+    wanted,
+    subscription: await subscriptionOf(relay, modules, wanted),
+    since,
+    report,
+    forward: (event) => forward(event, { target, signing, secret, report, rest: () => sleep(RETRY_MS) }),
+  });
 
-  for (; ; await rest()) {
-    for await (const event of feed.poll()) {
-      const isWanted = patternsMatching(event.type).some((pattern) => patterns.includes(pattern));
-      if (isWanted && !event.cancelled_at) await forward(event, { target, format, secret, report, rest });
-    }
-  }
+  const format = typeof signing.format === "string" ? signing.format : "described";
+  const onReady = () => report({ kind: "ready", account, url: target.href, profile, format, secret });
+  const code = await Promise.race([interruption(), listener.run(onReady)]).finally(() => listener.close());
+  // An event may still be waiting for the target.
+  process.exit(code);
 }
 
 async function open(options: Options) {
-  const server = new ServerWatch();
-  const relay = await connect(options, (plain) => server.around(plain));
-  const { account } = await relay.me();
-  return { relay, server, account, secret: listenSecret(server.url, account) };
+  const connection = await findConnection(options);
+  const relay = new Relay(connection);
+  const { account, modules } = await relay.me();
+  return { relay, account, modules, secret: listenSecret(connection.url, account) };
+}
+
+/** Resolves with an exit code on a signal, or when the output can no longer be written, as after `| head`. */
+function interruption(): Promise<number> {
+  return new Promise((resolve) => {
+    for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"] as const)
+      process.on(signal, () => resolve(128 + constants.signals[signal]));
+    for (const stream of [process.stdout, process.stderr])
+      stream.on("error", ({ code }: NodeJS.ErrnoException) => resolve(code === "EPIPE" ? 0 : 1));
+  });
 }

@@ -26,11 +26,13 @@ import { listenCommand } from "./listen.ts";
 import { note } from "./output.ts";
 import { serveCommand } from "./serve.ts";
 
+const listen = listenCommand();
+
 const GROUPS = {
   "Run Relay:": [serveCommand(), devCommand()],
   "Send and recover:": [events, find, deliveries, replays, endpoints, dashboard],
   "In an incident:": [pause, resume, audit],
-  "Build a receiver:": [listenCommand(), checkCommand()],
+  "Build a receiver:": [listen, checkCommand()],
   "Administer:": [accounts, members, keys, eventTypes, profiles, backupCommand(), copyCommand()],
 };
 
@@ -51,12 +53,14 @@ withExamples(program, [
 ]);
 
 // A reader such as head may leave early. That ends a client command, but is no reason to stop a server.
+// listen sees to this itself, since it has endpoints to delete first.
 program.hook("preAction", (_, command) => {
-  if (GROUPS["Run Relay:"].includes(command)) return;
+  if (GROUPS["Run Relay:"].includes(command) || command === listen) return;
   for (const stream of [process.stdout, process.stderr]) {
     stream.on("error", (error: NodeJS.ErrnoException) => {
-      if (error.code !== "EPIPE") throw error;
-      process.exit();
+      if (error.code === "EPIPE") process.exit();
+      note(`error: Cannot write the output: ${error.message}`);
+      process.exit(1);
     });
   }
 });

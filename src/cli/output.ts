@@ -24,11 +24,15 @@ export function note(text: string): void {
  * Control characters become JSON escapes, which mean the same. Only an event's data is `exact`: it keeps
  * every byte, unless it is on its way to a terminal.
  */
-export function printJson(value: unknown, exact = false): void {
+export function jsonText(value: unknown, exact = false): string {
   const text = stringifyJson(value);
   // In JSON, a bare tab or line break can only be layout.
   const escaped = () => text.replace(/\r\n?/g, "\n").replace(/[^\n\t]+/g, printable);
-  print(exact && !process.stdout.isTTY ? text : escaped());
+  return exact && !process.stdout.isTTY ? text : escaped();
+}
+
+export function printJson(value: unknown, exact = false): void {
+  print(jsonText(value, exact));
 }
 
 /** What a command did: the API's answer for a script, or else sentences. */

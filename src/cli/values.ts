@@ -1,5 +1,7 @@
 // Parsers for the values of flags. Ranges and choices are left to the server, which knows them.
 
+import { readFileSync } from "node:fs";
+import { getSystemErrorMap } from "node:util";
 import { InvalidArgumentError } from "commander";
 import { RawJson } from "../client/index.ts";
 import { CliError } from "./cli-error.ts";
@@ -29,7 +31,7 @@ export function decimal(text: string): number {
 }
 
 /** Sent as null, which Commander itself would turn back into "". */
-const CLEARED = { toJSON: () => null };
+export const CLEARED = { toJSON: () => null };
 
 /** An empty value clears the field. */
 export function orCleared<Value>(parse: (text: string) => Value) {
@@ -57,10 +59,33 @@ export function onlyOnce(text: string, earlier?: string): string {
 }
 
 export function json(text: string): RawJson {
+  return checkedJson(text, `Quote it like '{"id":1}'`);
+}
+
+function checkedJson(text: string, advice: string): RawJson {
   try {
     JSON.parse(text);
   } catch (error) {
-    throw new InvalidArgumentError(`It is not JSON: ${(error as Error).message}. Quote it like '{"id":1}'.`);
+    throw new InvalidArgumentError(`It is not JSON: ${(error as Error).message}. ${advice}.`);
   }
   return new RawJson(text.trim());
+}
+
+/** The text of the file that a flag names. No error quotes the name, in whose place a private key may have been given. */
+export function fileText(flag: string, path: string): string {
+  try {
+    return new TextDecoder("utf-8", { fatal: true }).decode(readFileSync(path));
+  } catch (error) {
+    const [, reason = "it is not text in UTF-8"] =
+      getSystemErrorMap().get((error as NodeJS.ErrnoException).errno ?? 0) ?? [];
+    throw new CliError(`Cannot read the file that ${flag} names: ${reason}.`);
+  }
+}
+
+/** JSON, or the name of a file that holds it. Users of curl will put an @ before the name. */
+export function jsonOrFile(flag: string) {
+  return (text: string) =>
+    /^\s*[{["]/.test(text)
+      ? json(text)
+      : checkedJson(fileText(flag, text.replace(/^@/, "")), "Correct the file");
 }

@@ -1,56 +1,51 @@
+import { createHmac } from "node:crypto";
 import { readdirSync, statSync } from "node:fs";
 import { createServer } from "node:http";
 import { networkInterfaces } from "node:os";
 import { join } from "node:path";
-import fc from "fast-check";
 import { describe, expect, onTestFinished, test } from "vitest";
-import { type EventSource, Feed } from "../../src/cli/listen/feed.ts";
 import { forward } from "../../src/cli/listen/forward.ts";
 import { parsePatterns, parseSince } from "../../src/cli/listen/options.ts";
+import { pastEvents } from "../../src/cli/listen/past.ts";
 import type { Happening } from "../../src/cli/listen/report.ts";
-import { ServerWatch } from "../../src/cli/listen/server-watch.ts";
 import { parseTarget, send } from "../../src/cli/listen/target.ts";
-import { type Event, RawJson, Relay } from "../../src/client/index.ts";
+import { RawJson, Relay } from "../../src/client/index.ts";
 import { verify } from "../../src/client/verify.ts";
-import { HOUR, MINUTE, SECOND } from "../../src/rules/duration.ts";
-import { newId } from "../../src/rules/ids.ts";
+import { HOUR, MINUTE } from "../../src/rules/duration.ts";
 import { systemClock } from "../../src/runtime/clock.ts";
 import { generateSecret } from "../../src/wire/secret.ts";
-import { tableEmpties } from "../notices/harness.ts";
+import { cli, refused, remote } from "../support/cli.ts";
 import { listen } from "../support/ports.ts";
 import { runRelay } from "../support/process.ts";
 import { startReceiver } from "../support/receiver.ts";
-import { ACCOUNT, ADMIN_KEY, databases, startRelay } from "../support/relay.ts";
+import { ACCOUNT, ADMIN_KEY, startRelay } from "../support/relay.ts";
 import { temporaryFolder } from "../support/storage.ts";
 
-async function polled(feed: Feed): Promise<string[]> {
-  const ids: string[] = [];
-  for await (const { id } of feed.poll()) ids.push(id);
-  return ids;
-}
-
-function eventAt(time: number): Event {
-  const created_at = new Date(time).toISOString();
-  const fields = { account: ACCOUNT, type: "a.b", module: "a", data: new RawJson("1") };
-  return { id: newId("evt", time), ...fields, created_at, updated_at: created_at };
+async function start() {
+  const [relay, receiver] = await Promise.all([startRelay({ clock: systemClock }), startReceiver()]);
+  const admin = new Relay({ url: relay.url, apiKey: ADMIN_KEY });
+  const XDG_CONFIG_HOME = temporaryFolder();
+  const publish = async (type = "invoice.paid", account = ACCOUNT) =>
+    (await admin.events.publish({ account, type, data: new RawJson('{"id": 9007199254740993}') })).id;
+  const keyWith = async (...scopes: string[]) => {
+    await admin.members.put(ACCOUNT, "dev", { email: "dev@example.com", role: "member" });
+    return admin.forAccount(ACCOUNT).apiKeys.create({ member: "dev", scopes });
+  };
+  const envOf = (key?: string) => ({ ...remote(relay, key), XDG_CONFIG_HOME });
+  const listenTo = async (path: string, flags: string[] = [], key?: string) => {
+    const program = runRelay(["listen", "--forward-to", `${receiver.port}${path}`, ...flags], envOf(key));
+    const [secret = ""] = /whsec_[\w+/=]+/.exec(await program.printed(/ready/i)) ?? [];
+    return { ...program, secret };
+  };
+  return { relay, receiver, admin, publish, keyWith, envOf, listenTo };
 }
 
 describe("the command", () => {
   test("forwards with a customer's key through both outages, until the key is revoked", async () => {
-    const [relay, receiver] = await Promise.all([startRelay({ clock: systemClock }), startReceiver()]);
-    const admin = new Relay({ url: relay.url, apiKey: ADMIN_KEY, account: ACCOUNT });
-    await admin.members.put(ACCOUNT, "dev", { email: "dev@example.com", role: "member" });
-    const key = await admin.apiKeys.create({ member: "dev", scopes: ["webhooks:read", "*:read"] });
-    const publish = async (type = "invoice.paid", account = ACCOUNT) =>
-      (await admin.events.publish({ account, type, data: new RawJson('{"id": 9007199254740993}') })).id;
-
+    const { relay, receiver, admin, publish, keyWith, listenTo } = await start();
+    const key = await keyWith("webhooks:write", "*:read");
     await publish();
-    const env = { RELAY_URL: relay.url, RELAY_API_KEY: key.secret, XDG_CONFIG_HOME: temporaryFolder() };
-    const program = runRelay(
-      ["listen", "--forward-to", `${receiver.port}/hooks`, "--events", "invoice.*"],
-      env,
-    );
-    const [secret = ""] = /whsec_\S+/.exec(await program.printed(/Ready/)) ?? [];
+    const program = await listenTo("/hooks", ["--events", "invoice.*"], key.secret);
     await Promise.all([publish("user.created"), publish("invoice.paid", "other")]);
     receiver.answer({ status: 500, body: "\x1b[2Joops" }, 200);
     const ids = [await publish()];
@@ -72,7 +67,7 @@ describe("the command", () => {
     ids.push(await publish());
     await program.printed(/Relay is back/);
     const requests = await receiver.received(4);
-    expect(requests.map(({ body, headers }) => verify(body, headers, secret).id)).toEqual(ids);
+    expect(requests.map(({ body, headers }) => verify(body, headers, program.secret).id)).toEqual(ids);
     expect(requests[0]).toMatchObject({
       path: "/hooks",
       text: expect.stringContaining('{"id": 9007199254740993}'),
@@ -85,8 +80,8 @@ describe("the command", () => {
   });
 
   test("keeps a private secret for each account, and begins in the past with --since", async () => {
-    const [relay, receiver] = await Promise.all([startRelay({ clock: systemClock }), startReceiver()]);
-    const env = { RELAY_URL: relay.url, RELAY_API_KEY: ADMIN_KEY, XDG_CONFIG_HOME: temporaryFolder() };
+    const { receiver, admin, publish, envOf, listenTo } = await start();
+    const env = envOf();
     const [secret = "", another] = await Promise.all(
       [ACCOUNT, "other"].map((id) =>
         runRelay(["listen", "--print-secret", "--account", id], env).printed(/^whsec_/),
@@ -98,92 +93,99 @@ describe("the command", () => {
       0o600, 0o600,
     ]);
 
-    const { id } = await relay.publish();
-    const flags = ["--account", ACCOUNT, "--since", "1h", "--format", "relay", "--json"];
-    const program = runRelay(["listen", "--forward-to", receiver.url, ...flags], env);
-    expect(JSON.parse(await program.printed(/"reply"/))).toMatchObject({ id, ok: true, status: 200 });
-    const [{ body, headers }] = await receiver.received();
-    expect(verify(body, headers, secret)).toMatchObject({ id, created: expect.any(Number) });
+    const ids = [await publish()];
+    await admin.events.cancel(await publish());
+    await listenTo("/", ["--account", ACCOUNT, "--since", "1h", "--format", "relay", "--json"]);
+    // This one is both in the log when that is read, and in the endpoint.
+    ids.push(await publish());
+    await receiver.received(2);
+    ids.push(await publish());
+    expect(
+      (await receiver.received(3)).map(({ body, headers }) => verify(body, headers, secret)),
+    ).toMatchObject(ids.map((id) => ({ id, created: expect.any(Number) })));
+  });
+
+  test("follows accounts as they come and go, in an operator's profile, and cleans up", async () => {
+    const { receiver, admin, publish, envOf, listenTo } = await start();
+    await admin.profiles.put("old", {
+      format: { signed: "{body}", encoding: "hex", headers: { "X-Signature": "{signature}" } },
+    });
+    await admin.profiles.put("bare", { extends: "old", envelope: false });
+    const program = await listenTo("/", ["--profile", "bare"]);
+    await Promise.all([publish(), publish("a.b", "other")]);
+    const [{ text, headers }] = await receiver.received(2);
+    expect(text).toBe('{"id": 9007199254740993}');
+    expect(headers["x-signature"]).toBe(createHmac("sha256", program.secret).update(text).digest("hex"));
+
+    await admin.accounts.delete("other");
+    await admin.accounts.put(ACCOUNT, { paused: true });
+    const id = await publish();
+    await program.printed(/The account is paused/);
+    await admin.accounts.put(ACCOUNT, { paused: false });
+    await program.printed(new RegExp(`<-- ${id} 200`));
+    expect(await program.kill("SIGINT")).toMatchObject({ code: 130 });
+    expect(receiver.requests).toHaveLength(3);
+    expect(await admin.endpoints.list().all()).toEqual([]);
+
+    await Promise.all(Array.from({ length: 20 }, (_, n) => admin.accounts.put(`more${n}`, {})));
+    expect(await cli(envOf())(`listen --forward-to ${receiver.port}`)).toMatchObject(refused("--account"));
+  });
+
+  test("replaces the endpoint of a killed run, leaves another target's alone, and ends if its own is taken", async () => {
+    const { receiver, admin, publish, listenTo } = await start();
+    const flags = ["--account", ACCOUNT];
+    const [killed, other] = await Promise.all([listenTo("/a", flags), listenTo("/b", flags)]);
+    await killed.kill("SIGKILL");
+    await publish();
+    const next = await listenTo("/a", flags);
+    const id = await publish();
+    await Promise.all([next, other].map((each) => each.printed(new RegExp(`<-- ${id}`))));
+    expect(receiver.requests.map(({ path }) => path).sort()).toEqual(["/a", "/b", "/b"]);
+
+    const [ofNext, ofOther] = await admin.endpoints.list().all();
+    await admin.endpoints.update(ofNext?.id ?? "", { status: "disabled" });
+    await admin.endpoints.delete(ofOther?.id ?? "");
+    expect(await Promise.all([next.exited, other.exited])).toMatchObject([{ code: 1 }, { code: 1 }]);
+    expect([...next.stderr, ...other.stderr]).toEqual([
+      expect.stringContaining("has been disabled"),
+      expect.stringContaining("has been deleted"),
+    ]);
+    expect(await admin.endpoints.list().all()).toEqual([]);
+  });
+
+  test("forwards all that a key with some modules reads, and says what a key lacks", async () => {
+    const { receiver, admin, publish, keyWith, envOf, listenTo } = await start();
+    await admin.eventTypes.put("refund.made", { module: "invoice" });
+    await admin.eventTypes.put("user.created", {});
+    await admin.eventTypes.put("user.banned", { module: "abuse" });
+    const key = await keyWith("webhooks:write", "invoice:read", "user:read");
+    const program = await listenTo("/", [], key.secret);
+    const types = ["invoice.paid", "invoice/sent", "refund.made", "user.created"];
+    for (const type of ["order.made", "user.banned", ...types]) await publish(type);
+    expect((await receiver.received(4)).map(({ text }) => JSON.parse(text).type)).toEqual(types);
+    expect(program.stderr).toEqual([expect.stringContaining("user.* reaches a module")]);
+
+    const relay = cli(envOf((await keyWith("webhooks:read", "*:read")).secret));
+    const command = `listen --forward-to ${receiver.port}`;
+    expect(await Promise.all([relay(command), relay(`${command} --profile old`)])).toMatchObject([
+      refused("needs a key with the scope webhooks:write"),
+      refused("Only the admin key can read the profile"),
+    ]);
   });
 });
 
-describe("the feed", () => {
-  test.each(databases)(
-    "pages through bursts oldest first, and finds late commits, on %s",
-    async (database) => {
-      const relay = await startRelay({ database });
-      const client = new Relay({ url: relay.url, apiKey: ADMIN_KEY });
-      const feed = await Feed.fromNow({
-        now: () => relay.clock.now(),
-        list: async (query) => client.events.list(query),
-      });
-      const ids: string[] = [];
-      for (const length of [600, 10, 260]) {
-        const batch = Array.from({ length }, () => ({ account: ACCOUNT, type: "a.b", data: 1 }));
-        ids.push(...(await client.events.publishBatch(batch)).map(({ id }) => id));
-        relay.clock.advance(1);
-      }
-      expect(await polled(feed)).toEqual(ids);
-
-      for (const delay of [SECOND, 10 * SECOND, MINUTE, 110 * SECOND]) {
-        const time = relay.clock.now();
-        const id = newId("evt", time);
-        relay.clock.advance(delay);
-        expect(await polled(feed)).toEqual([]);
-        await relay.query(
-          `INSERT INTO events (id, account, type, module, data, created_at) VALUES ('${id}', 'acme', 'a.b', 'a', '1', ${time})`,
-        );
-        relay.clock.advance(delay * 2);
-        expect(await polled(feed)).toEqual([id]);
-      }
-      expect(feed.remembered).toBe(0);
-
-      const id = newId("evt", relay.clock.now() - HOUR);
-      await relay.query(
-        `INSERT INTO outbox VALUES ('${id}', 'acme', 'a.b', ${relay.clock.now() - HOUR}, '1')`,
-      );
-      await tableEmpties(relay, "outbox");
-      expect([await polled(feed), await polled(feed)]).toEqual([[id], []]);
-    },
-  );
-
-  test("yields each event once, whenever it commits and however the polls fall", async () => {
-    const lateness = fc.oneof(fc.nat(3 * SECOND), fc.nat(2 * MINUTE));
-    const commits = fc.array(fc.record({ at: fc.nat(20 * MINUTE), late: lateness }), { maxLength: 40 });
-    const property = fc.asyncProperty(
-      commits,
-      fc.array(lateness, { maxLength: 40 }),
-      async (planned, gaps) => {
-        const all = planned.map(({ at, late }) => ({ at, visibleAt: at + late, event: eventAt(at) }));
-        let now = 0;
-        const source: EventSource = {
-          now: () => now,
-          async list({ updated_after: after, updated_before: before = "9" }) {
-            const visible = all.filter(({ visibleAt }) => visibleAt <= now).map(({ event }) => event);
-            const data = visible.filter(({ created_at }) => created_at > after && created_at < before);
-            return { data, has_more: false, next_cursor: null };
-          },
-        };
-        const feed = new Feed(source, 0);
-        const ids: string[] = [];
-        for (const gap of [...gaps, HOUR]) {
-          now += gap;
-          ids.push(...(await polled(feed)));
-        }
-        expect(ids.sort()).toEqual(all.map(({ event }) => event.id).sort());
-        expect(feed.remembered).toBe(0);
-      },
-    );
-    await fc.assert(property, { seed: 1, numRuns: 300 });
-  });
-
-  test("runs on the server's clock", async () => {
-    const date = "Sat, 01 Jan 2000 00:00:00 GMT";
-    const { url } = await startReceiver({ status: 200, headers: { date }, body: "{}" });
-    const server = new ServerWatch();
-    await new Relay({ url, fetch: server.around(fetch) }).me();
-    expect(server).toMatchObject({ url, time: Date.parse(date) });
-  });
+test("past events come oldest first, through bursts larger than a page", async () => {
+  const relay = await startRelay();
+  const { events } = new Relay({ url: relay.url, apiKey: ADMIN_KEY });
+  const published: string[] = [];
+  for (const length of [600, 10, 260]) {
+    const batch = Array.from({ length }, () => ({ account: ACCOUNT, type: "a.b", data: 1 }));
+    published.push(...(await events.publishBatch(batch)).map(({ id }) => id));
+    relay.clock.advance(1);
+  }
+  const read: string[] = [];
+  for await (const { id } of pastEvents(async (query) => events.list(query), 0)) read.push(id);
+  expect(read).toEqual(published);
 });
 
 describe("forwarding", () => {
@@ -192,12 +194,20 @@ describe("forwarding", () => {
     const happenings: Happening[] = [];
     const report = (happening: Happening) => void happenings.push(happening);
     const to = { target: new URL(receiver.url), secret: generateSecret(), report, rest: async () => {} };
-    await forward(eventAt(0), { ...to, format: "standard" });
+    const signing = { format: "standard", envelope: true } as const;
+    const event = {
+      id: "evt_1",
+      account: ACCOUNT,
+      type: "a.b",
+      timestamp: "2026-01-31T09:00:00Z",
+      data: new RawJson("1"),
+    };
+    await forward(event, { ...to, signing });
     expect(happenings.map(({ kind }) => kind)).toEqual(["event", "target_down", "target_back", "reply"]);
     expect(happenings.at(-1)).toMatchObject({ ok: true });
 
     receiver.answer(({ method }) => (method === "POST" ? "reset" : 405));
-    await forward(eventAt(0), { ...to, format: "standard" });
+    await forward(event, { ...to, signing });
     expect(happenings.at(-1)).toMatchObject({ kind: "reply", ok: false, status: null });
   });
 

@@ -1,13 +1,21 @@
 import type { Endpoint } from "../../client/index.ts";
 import type { Body, Query } from "../../client/types.ts";
 import { CliError } from "../cli-error.ts";
-import { confirm, type Flags, noun, verb, YES } from "../command.ts";
+import { type Call, confirm, type Flags, noun, verb, YES } from "../command.ts";
 import { listVerb, note, report, show } from "../output.ts";
 import { ago } from "../table.ts";
-import { boolean, clearable, count, decimal, headers, json, list, orCleared } from "../values.ts";
+import { boolean, clearable, count, decimal, headers, json, jsonOrFile, list, orCleared } from "../values.ts";
+import { pollVerb } from "./poll.ts";
+import {
+  CREDENTIAL_FLAGS,
+  type CredentialValues,
+  checkTlsIsWhole,
+  withCredentials,
+} from "./receiver-credentials.ts";
 
-type NewEndpoint = Body<"POST /public/v1/webhook_endpoints">;
-type Changes = Body<"PATCH /public/v1/webhook_endpoints/{id}">;
+type AsTyped<Fields> = Omit<Fields, "auth" | "tls"> & CredentialValues;
+type NewEndpoint = AsTyped<Body<"POST /public/v1/webhook_endpoints">>;
+type Changes = AsTyped<Body<"PATCH /public/v1/webhook_endpoints/{id}">>;
 
 const EDITABLE: Flags<Changes> = {
   url: ["--url <url>", "where webhooks go"],
@@ -23,6 +31,12 @@ const EDITABLE: Flags<Changes> = {
     "'Name: value', repeatable; replaces the whole set, and '' removes it",
     headers,
   ],
+  template: [
+    "--template <json|file>",
+    "the body to send, with placeholders such as {{data.name}}; '' removes it",
+    orCleared(jsonOrFile("--template")),
+  ],
+  ...CREDENTIAL_FLAGS,
 };
 
 export const endpoints = noun("endpoints", "manage where webhooks go", [
@@ -32,8 +46,13 @@ export const endpoints = noun("endpoints", "manage where webhooks go", [
     examples: [
       "relay endpoints create --account acme --url https://example.com/hooks --events 'invoice.*'",
       "relay endpoints create --account acme --url https://example.com/hooks --events '*' --ordered --signing ed25519",
+      "relay endpoints create --account acme --kind poll --events '*'",
     ],
     flags: {
+      kind: [
+        "--kind <kind>",
+        "push (default), or poll for a receiver that has no URL and collects its events",
+      ],
       ...EDITABLE,
       secret: ["--secret <secret>", "an existing receiver's secret, instead of a new one"],
       signing: ["--signing <scheme>", "ed25519 signs with a key pair instead of a shared secret"],
@@ -43,8 +62,8 @@ export const endpoints = noun("endpoints", "manage where webhooks go", [
       ],
     },
     async run(call) {
-      const endpoint = await call.relay.endpoints.create(call.values);
-      show(call, endpoint);
+      const endpoint = await call.relay.endpoints.create(withCredentials(call.values));
+      showEndpoint(call, endpoint);
       if (!endpoint.secret && !endpoint.public_key)
         note("An endpoint with this --external-id exists, and was left as it is.");
     },
@@ -70,7 +89,7 @@ export const endpoints = noun("endpoints", "manage where webhooks go", [
       ["status", (endpoint) => endpoint.status],
       ["paused", (endpoint) => endpoint.pauses.map((pause) => pause.scope), "spare"],
       ["account", (endpoint) => endpoint.account, "spare"],
-      ["url", (endpoint) => endpoint.url, "clip"],
+      ["url", (endpoint) => endpoint.url ?? "(poll)", "clip"],
       ["events", (endpoint) => endpoint.event_types, "clip"],
       ["withheld", (endpoint) => endpoint.withheld?.reason, "spare"],
       ["failing since", (endpoint) => ago(endpoint.failing_since), "spare"],
@@ -80,7 +99,7 @@ export const endpoints = noun("endpoints", "manage where webhooks go", [
     usage: "show <id>",
     summary: "show an endpoint",
     examples: ["relay endpoints show ep_42"],
-    run: async (call) => show(call, await call.relay.endpoints.get(call.id)),
+    run: async (call) => showEndpoint(call, await call.relay.endpoints.get(call.id)),
   }),
   verb<Changes>({
     usage: "update <id>",
@@ -89,13 +108,19 @@ export const endpoints = noun("endpoints", "manage where webhooks go", [
       "relay endpoints update ep_42 --events invoice.paid,invoice.voided",
       `relay endpoints update ep_42 --filter '{"amount":{"gte":1000}}' --rate-limit 10`,
       "relay endpoints update ep_42 --header 'Authorization: Bearer abc' --header 'X-Team: billing'",
+      `relay endpoints update ep_42 --template '{"text":"{{data.customer}} has paid"}'`,
+      "RELAY_AUTH_PASSWORD=... relay endpoints update ep_42 --auth basic --username relay",
+      "RELAY_AUTH_CLIENT_SECRET=... relay endpoints update ep_42 --auth oauth2 --token-url https://id.example.com/token --client-id relay",
+      "relay endpoints update ep_42 --tls-ca ca.pem --tls-cert client.pem --tls-key client.key",
       "relay endpoints update ep_42 --ordered false --rate-limit '' --filter '' --header ''",
     ],
     flags: EDITABLE,
     async run(call) {
       if (Object.keys(call.values).length === 0)
         throw new CliError("Name a change, such as --url or --events.");
-      show(call, await call.relay.endpoints.update(call.id, call.values));
+      const changes = withCredentials(call.values);
+      if (changes.tls !== undefined) checkTlsIsWhole(call.values, await call.relay.endpoints.get(call.id));
+      showEndpoint(call, await call.relay.endpoints.update(call.id, changes));
     },
   }),
   verb({
@@ -128,7 +153,7 @@ export const endpoints = noun("endpoints", "manage where webhooks go", [
     flags: { yes: YES },
     async run(call) {
       const { id, url } = await call.relay.endpoints.get(call.id);
-      await confirm(call, `erase ${id} (${url}) and its deliveries`);
+      await confirm(call, `erase ${id} (${url ?? "a poll endpoint"}) and its deliveries`);
       await call.relay.endpoints.delete(id);
       report(call, { id, deleted: true }, `Deleted ${id}.`);
     },
@@ -175,4 +200,27 @@ export const endpoints = noun("endpoints", "manage where webhooks go", [
       }
     },
   }),
+  pollVerb,
 ]);
+
+function showEndpoint(call: Call, endpoint: Endpoint): void {
+  show(call, call.json ? endpoint : readable(endpoint));
+}
+
+function readable({ auth, tls, ...endpoint }: Endpoint): object {
+  const described = ({ subject, expires_at }: { subject: string; expires_at: string }) =>
+    `${subject} (expires ${expires_at})`;
+  return {
+    ...endpoint,
+    // These describe requests, and a poll endpoint is sent none.
+    ...(endpoint.kind === "poll" && {
+      max_concurrency: null,
+      signing: null,
+      signatures: null,
+      header_names: null,
+    }),
+    auth: auth?.type ?? null,
+    tls_ca: tls?.ca.map(described).join("; ") || null,
+    tls_cert: tls?.cert ? described(tls.cert) : null,
+  };
+}

@@ -1,12 +1,15 @@
-import type { Event } from "../../client/index.ts";
+import type { PolledEvent } from "../../client/index.ts";
 import { newId } from "../../rules/ids.ts";
-import { buildWebhook, type Format } from "../../wire/webhook.ts";
+import { buildWebhook } from "../../wire/webhook.ts";
 import type { Report } from "./report.ts";
+import type { Signing } from "./signing.ts";
 import { describeReply, isAccepted, type Reply, send } from "./target.ts";
+
+export type Arrival = PolledEvent & { account: string };
 
 export interface Forwarding {
   target: URL;
-  format: Format;
+  signing: Signing;
   secret: string;
   report: Report;
   /** Between tries. */
@@ -20,12 +23,12 @@ const SUSPICIOUS_DROPS = 3;
 
 /** Sends one event, and waits for the local server for as long as it is down. */
 export async function forward(
-  event: Event,
-  { target, format, secret, report, rest }: Forwarding,
+  event: Arrival,
+  { target, signing, secret, report, rest }: Forwarding,
 ): Promise<void> {
   const { id, type, account } = event;
-  const content = { id, type, created_at: Date.parse(event.created_at), data: event.data.text };
-  const webhook = { format, secrets: [secret], event: content, deliveryId: newId("dlv", Date.now()) };
+  const content = { id, type, created_at: Date.parse(event.timestamp), data: event.data.text };
+  const webhook = { ...signing, secrets: [secret], event: content, deliveryId: newId("dlv", Date.now()) };
   report({ kind: "event", id, type, account });
 
   let drops = 0;

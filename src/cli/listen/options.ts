@@ -14,6 +14,11 @@ export function parsePatterns(text: string, earlier: string[] = []): string[] {
   return [...earlier, ...patterns];
 }
 
+export function parseProfile(text: string): string {
+  if (/^\w/.test(text)) return text;
+  throw new InvalidArgumentError("Give a profile's name, such as standard.");
+}
+
 /** A function of the server's time, which is not known yet. */
 export function parseSince(text: string): (now: number) => number {
   const ago = parseDuration(text);

@@ -2,13 +2,15 @@ import { colour, printable } from "../terminal.ts";
 
 /** With `--json`, each is printed as it stands. */
 export type Happening =
-  | { kind: "ready"; account: string | null; url: string; format: string; secret: string }
+  | { kind: "ready"; account: string | null; url: string; profile: string; format: string; secret: string }
   | { kind: "event"; id: string; type: string; account: string }
   | { kind: "reply"; id: string; ok: boolean; status: number | null; detail: string }
   | { kind: "target_down"; url: string; reason: string }
   | { kind: "target_back"; url: string }
   | { kind: "relay_down"; reason: string }
-  | { kind: "relay_back" };
+  | { kind: "relay_back" }
+  | { kind: "paused"; account: string; scope: string }
+  | { kind: "resumed"; account: string };
 
 export type Report = (happening: Happening) => void;
 
@@ -23,7 +25,8 @@ function wording(it: Happening): string {
   switch (it.kind) {
     case "ready": {
       const whose = it.account === null ? "every account" : `account ${it.account}`;
-      return `Ready. Forwarding the events of ${whose} to ${it.url}, signed in the ${it.format} format with ${it.secret}`;
+      const how = it.profile === it.format ? `${it.format} format` : `profile ${it.profile}`;
+      return `Ready. Forwarding the events of ${whose} to ${it.url}, signed in the ${how} with ${it.secret}`;
     }
     case "event":
       return `--> ${it.id} ${it.type} (${it.account})`;
@@ -37,5 +40,9 @@ function wording(it: Happening): string {
       return `${it.reason} Trying again until it is back.`;
     case "relay_back":
       return "Relay is back. Catching up.";
+    case "paused":
+      return `The ${it.scope} is paused. The events of ${it.account} are kept, and follow when it is resumed.`;
+    case "resumed":
+      return `The events of ${it.account} are no longer paused.`;
   }
 }
