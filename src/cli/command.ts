@@ -154,12 +154,7 @@ function withFlags(message: string, param: string | null, options: Map<string, O
       return `give ${ways.join("; and ")}. An empty value removes the setting`;
     })
     .replace(/^(?:--)?auth( sets the header Authorization, and so does) headers/, "--auth$1 --header")
-    .replace(
-      'in auth, with the type "basic"',
-      param === "url"
-        ? "with --auth basic, --username and --password"
-        : "with --client-id and --client-secret",
-    );
+    .replace('in auth, with the type "basic"', "with --auth basic, --username and --password");
 }
 
 export function accountOf({ account }: ClientOptions): string {

@@ -62,8 +62,18 @@ export function checkCredentialsStay(endpoint: Endpoint, given: Given, url: stri
   throw new Refusal("invalid_request", message, left[0]);
 }
 
-export async function checkDestination({ sender }: Context, url: string, param = "url"): Promise<void> {
+const WHERE_CREDENTIALS_GO = {
+  url: 'Give them in auth, with the type "basic".',
+  "auth.token_url": "Give them as the client's id and secret.",
+};
+
+export async function checkDestination(
+  { sender }: Context,
+  url: string,
+  param: keyof typeof WHERE_CREDENTIALS_GO = "url",
+): Promise<void> {
   const refused = await sender.check(url);
   if (!refused) return;
-  throw new Refusal(refused.error, param === "url" ? refused.detail : `${param}: ${refused.detail}`, param);
+  const advice = refused.error === "credentials_in_url" ? ` ${WHERE_CREDENTIALS_GO[param]}` : "";
+  throw new Refusal(refused.error, `${param === "url" ? "" : `${param}: `}${refused.detail}${advice}`, param);
 }

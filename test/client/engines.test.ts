@@ -9,9 +9,14 @@ interface Lock {
 const ours: string = JSON.parse(readFileSync("package.json", "utf8")).engines.node;
 const { packages }: Lock = JSON.parse(readFileSync("package-lock.json", "utf8"));
 
+/** Only tests load it. Each of its versions names just the long-term releases of its day, so none spans Relay's. */
+const EXEMPT = "node_modules/oauth2-mock-server";
+
 test("every locked package admits every Node.js that Relay does", () => {
   const narrower = Object.entries(packages).flatMap(([path, { version, engines }]) =>
-    engines?.node && !subset(ours, engines.node) ? [`${path} ${version} needs ${engines.node}`] : [],
+    path !== EXEMPT && engines?.node && !subset(ours, engines.node)
+      ? [`${path} ${version} needs ${engines.node}`]
+      : [],
   );
   expect(narrower).toEqual([]);
 });

@@ -218,6 +218,12 @@ test("what cannot work is refused on save, without quoting a value", async () =>
     [{ auth: { ...BASIC, password: "hidden\nmore" } }, "auth.password", "line break"],
     [{ auth: CLIENT }, "auth.token_url", "is required"],
     [{ auth: { ...CLIENT, token_url: "http://127.0.0.1:25" } }, "auth.token_url", "Port 25", "blocked_port"],
+    [
+      { auth: { ...CLIENT, token_url: "http://a:hidden@127.0.0.1" } },
+      "auth.token_url",
+      "client's id",
+      "credentials_in_url",
+    ],
     [{ auth: BASIC, headers: { authorization: "hidden" } }, "auth", "only one"],
     [{ auth: BASIC, profile: "own" }, "auth", "profile's format"],
   ];

@@ -174,7 +174,7 @@ describe("the client's loop", () => {
       for await (const { data } of endpoints.poll(endpoint.id, options)) got.push(data.text);
     })();
     await relay.stop();
-    await waitFor("the outage", () => outages.length > 0);
+    await waitFor("the outage", () => outages.includes("connection_failed"));
     const env = { RELAY_PORT: new URL(relay.url).port };
     const again = await startRelay({ storage: relay.storage, env });
     await publishEach(again, 1);
@@ -185,7 +185,7 @@ describe("the client's loop", () => {
     );
     stop.abort();
     await loop;
-    expect([got, outages[0], outages.at(-1)]).toEqual([["1"], "connection_failed", undefined]);
+    expect([got, outages.at(-1)]).toEqual([["1"], undefined]);
 
     const refused = endpoints.poll(endpoint.id)[Symbol.asyncIterator]().next();
     await expect(refused).rejects.toMatchObject({ code: "unauthorized" });
