@@ -17,13 +17,13 @@ import type { Payload } from "./payloads.ts";
 import { type DispatchServices, Scheduler } from "./scheduler.ts";
 
 /** Bounds the delay that a lost wake-up causes. Lanes are claimed this far ahead, so retries are punctual. */
-const POLL_MS = SECOND;
+const ROUND_MS = SECOND;
 
 const LANES_PER_CLAIM = 250;
 const LANES_PER_RELEASE = 250;
 
 /** How often a lane that is leaving is checked for having drained. */
-const DRAIN_POLL_MS = 50;
+const DRAIN_CHECK_MS = 50;
 
 /**
  * A lane with its settings, its window and a socket takes some 20 KB. Lanes beyond this stay in storage until
@@ -61,10 +61,10 @@ export class Dispatcher {
       goOn: () => this.#goOn(),
     });
     this.#scheduler = new Scheduler(services, this.#lease, this.lookout);
-    this.#claims = new Duty({ name: "claim", everyMs: POLL_MS, step: () => this.#claim() }, services);
-    this.#reviews = new Duty({ name: "review", everyMs: POLL_MS, step: () => this.#review() }, services);
+    this.#claims = new Duty({ name: "claim", everyMs: ROUND_MS, step: () => this.#claim() }, services);
+    this.#reviews = new Duty({ name: "review", everyMs: ROUND_MS, step: () => this.#review() }, services);
     this.#balancing = new Duty(
-      { name: "balance", everyMs: 2 * POLL_MS, step: () => this.#balance() },
+      { name: "balance", everyMs: 2 * ROUND_MS, step: () => this.#balance() },
       services,
     );
   }
@@ -91,7 +91,7 @@ export class Dispatcher {
     await Promise.all([this.#claims.stop(), this.#reviews.stop(), this.#balancing.stop()]);
     // One slow attempt must not keep every other lane waiting. What fails here, the lease's end makes good.
     await this.#services.engine.markStopping(this.#lease.node).catch(() => {});
-    while (!(await Promise.race([drained, sleep(DRAIN_POLL_MS, false)]))) {
+    while (!(await Promise.race([drained, sleep(DRAIN_CHECK_MS, false)]))) {
       const lanes = [...this.#lanes.values()].filter((lane) => lane.isOwned);
       for (const lane of lanes) lane.drain();
       await this.#pass(lanes, null).catch(() => {});
@@ -166,7 +166,7 @@ export class Dispatcher {
   async #claim(): Promise<boolean> {
     if (!this.#mayClaim || this.#isFull()) return false;
     const { engine, clock } = this.#services;
-    const claimed = await engine.claimLanes(this.#lease.node, clock.now() + POLL_MS, LANES_PER_CLAIM);
+    const claimed = await engine.claimLanes(this.#lease.node, clock.now() + ROUND_MS, LANES_PER_CLAIM);
     for (const owned of claimed) this.#lookAt(this.#lane(owned));
     return claimed.length === LANES_PER_CLAIM;
   }
@@ -190,7 +190,7 @@ export class Dispatcher {
     }
 
     const now = this.#services.clock.now();
-    const horizon = now + 2 * POLL_MS;
+    const horizon = now + 2 * ROUND_MS;
     const resting: Lane[] = [];
     for (const lane of this.#lanes.values()) {
       if (this.#isAtRest(lane) && !lane.hadWork && (lane.dueAt > horizon || !lane.isOwned)) {
@@ -254,8 +254,8 @@ export class Dispatcher {
     const chosen = leaving;
     for (const lane of leaving) lane.drain();
     try {
-      for (let waited = 0; leaving.length > 0 && waited < QUICK_MS; waited += DRAIN_POLL_MS) {
-        await sleep(DRAIN_POLL_MS);
+      for (let waited = 0; leaving.length > 0 && waited < QUICK_MS; waited += DRAIN_CHECK_MS) {
+        await sleep(DRAIN_CHECK_MS);
         leaving = await this.#pass(leaving, surplus.to);
       }
     } finally {

@@ -267,7 +267,7 @@ export class Lane {
 
   /** What an attempt of the delivery counts as in slots. A template can make much of a small event. */
   bytesFor({ size }: Queued): number {
-    return this.#target?.templatedBytes?.(size) ?? size;
+    return size + (this.#target?.extraBytes?.(size) ?? 0);
   }
 
   /** When its rate limit or a hold will let a waiting delivery start, by the elapsed time. */

@@ -1,21 +1,28 @@
 import type { Target } from "../engine/read-lanes.ts";
 import type { Credentials } from "../rules/credentials.ts";
 import type { Keyring } from "../runtime/keyring.ts";
-import { costOf } from "../wire/template.ts";
+import { Template } from "../wire/template.ts";
 
 /** A target with what is worked out once for all its attempts. */
-export type OpenTarget = Target & {
+export type OpenTarget = Omit<Target, "credentials"> & {
   /** Undefined if this node lacks the encryption key. */
   opened: Credentials | undefined;
-  /** With a template: the bytes that an attempt can take, by the size of its event's data. */
-  templatedBytes?: (dataBytes: number) => number;
+  /** What an attempt takes besides its event's data: a copy of any certificates, and the body that a template makes. */
+  extraBytes?: (dataBytes: number) => number;
 };
 
-export function openTarget(target: Target, keyring: Keyring): OpenTarget {
-  const templatedBytes = target.template ? costOf(target.template) : undefined;
+export function openTarget({ credentials, ...target }: Target, keyring: Keyring): OpenTarget {
+  const opened = openIfPossible(keyring, credentials);
+  if (!opened?.tls && !target.template) return { ...target, opened };
+  const tlsBytes = Object.values(opened?.tls ?? {}).join("").length;
+  const bodyBytes = target.template ? new Template(target.template).sizeBound() : () => 0;
+  return { ...target, opened, extraBytes: (dataBytes) => tlsBytes + bodyBytes(dataBytes) };
+}
+
+function openIfPossible(keyring: Keyring, sealed: Target["credentials"]): Credentials | undefined {
   try {
-    return { ...target, templatedBytes, opened: keyring.open(target.credentials) };
+    return keyring.open(sealed);
   } catch {
-    return { ...target, templatedBytes, opened: undefined };
+    return undefined;
   }
 }

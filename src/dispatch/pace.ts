@@ -36,7 +36,7 @@ export class Pace {
   }
 
   /** The last attempt was answered; or nothing speaks against it, and this is one delivery that has just come due. */
-  isLikelyToAnswer(target: Target | undefined, overdueMs: number): boolean {
+  isLikelyToAnswer(target: Pick<Target, "failing_since"> | undefined, overdueMs: number): boolean {
     return this.#answered ?? (this.inFlight === 0 && !target?.failing_since && overdueMs < SECOND);
   }
 

@@ -21,8 +21,11 @@ export class ProxyOutage {
   readonly #complain: (details: object) => void;
   readonly #suspended = new FairQueue<Lane>();
   #cancelTry: (() => void) | undefined;
-  /** A proxy may fail only some lanes. Without this, each answer to another would have them try again. */
-  #hasTried = false;
+  /**
+   * A second has passed since the suspended lanes were last all let go. A proxy that is overloaded serves some lanes and
+   * fails others, and those must not try again after every answer.
+   */
+  #mayLetAllGo = false;
 
   constructor(services: OutageServices, wake: (lane: Lane) => void) {
     this.#services = services;
@@ -42,8 +45,8 @@ export class ProxyOutage {
   }
 
   noteAnswer(): void {
-    if (!this.#hasTried) return;
-    this.#hasTried = false;
+    if (!this.#mayLetAllGo) return;
+    this.#mayLetAllGo = false;
     while (!this.#suspended.isEmpty) this.#letOneGo();
   }
 
@@ -55,7 +58,7 @@ export class ProxyOutage {
   #tryLater(): void {
     this.#cancelTry ??= this.#services.clock.after(SECOND, () => {
       this.#cancelTry = undefined;
-      this.#hasTried = true;
+      this.#mayLetAllGo = true;
       this.#letOneGo();
       if (!this.#suspended.isEmpty) this.#tryLater();
     });

@@ -41,7 +41,7 @@ export async function enqueue(
   const newOwner = claimant?.claim ? claimant.node : null;
   // An owner looks after its own lanes' due times, so the row of a busy lane is written only for its turns.
   const toOpen = byLane.filter(
-    ({ lane }) => lane.ordered || (!lane.owner && (newOwner || (lane.due_at ?? Infinity) > now)),
+    ({ lane }) => lane.ordered || (lane.owner === null && (newOwner || (lane.due_at ?? Infinity) > now)),
   );
   // Every ordered lane gives out as many turns as the one that needs most. A gap does no harm.
   const turns = toOpen.reduce((most, { own }) => Math.max(most, own.length), 0);

@@ -65,13 +65,19 @@ export class Ledger {
   acknowledge(row: QueueRow, now: number): void {
     this.#finish(row, "succeeded", null, now);
     this.tallies.push([row.account, row.endpoint_id, row.module, now, true, 0]);
-    const target = this.#target(row);
+    this.noteCollected(row.endpoint_id);
+  }
+
+  /** A poll endpoint has acknowledged something, or has nothing waiting, which counts like a success. */
+  noteCollected(endpoint_id: string): void {
+    const target = this.#target({ endpoint_id });
     if (target) this.#setHealth(target, afterSuccess(target));
   }
 
-  /** Nobody collects this poll endpoint's deliveries, which counts like a failed attempt. */
-  noteUncollected(target: Target, now: number): void {
-    this.#setHealth(target, afterFailure(target, target.profile, now));
+  /** Nobody collects a poll endpoint's deliveries, which counts like a failed attempt unless they are paused. */
+  noteUncollected(endpoint_id: string, now: number): void {
+    const target = this.#target({ endpoint_id });
+    if (target && !target.paused) this.#setHealth(target, afterFailure(target, target.profile, now));
   }
 
   /** An attempt that was on the wire when its delivery was cancelled is logged, and decides nothing. */
@@ -135,7 +141,7 @@ export class Ledger {
     if (notice) this.notices.push({ target, notice });
   }
 
-  #target(row: QueueRow): Target | undefined {
+  #target(row: Pick<QueueRow, "endpoint_id">): Target | undefined {
     return this.changed.get(row.endpoint_id) ?? this.#targets.get(row.endpoint_id);
   }
 

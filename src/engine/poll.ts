@@ -4,19 +4,13 @@
 import { closureFor } from "../rules/closures.ts";
 import { ERASED } from "../rules/erased.ts";
 import { LIMITS } from "../rules/limits.ts";
-import { type Cursor, type Ending, UNCOLLECTED_MS } from "../rules/polling.ts";
+import type { Cursor, Ending } from "../rules/polling.ts";
 import { fitting, indexBy } from "../runtime/collections.ts";
 import { readServicePause } from "../store/config/pauses.ts";
 import type { Db } from "../store/db.ts";
 import { readEvents, type StoredEvent } from "../store/log/events.ts";
-import { endpointIds, holdLane, NEVER } from "../store/queue/lanes.ts";
-import {
-  hasEnded,
-  lockDuePolled,
-  readPolledQueue,
-  readPollStates,
-  setNextLook,
-} from "../store/queue/polled.ts";
+import { holdLane } from "../store/queue/lanes.ts";
+import { hasEnded, readPolledQueue, readPollStates } from "../store/queue/polled.ts";
 import { takeFromQueue } from "../store/queue/queue.ts";
 import { readReplayed } from "../store/replays/results.ts";
 import type { QueueRow } from "../store/tables.ts";
@@ -25,9 +19,6 @@ import { readTarget, readTargets, type Target } from "./read-lanes.ts";
 import { writeLedger } from "./settle.ts";
 
 type Pending = Awaited<ReturnType<typeof readPolledQueue>>[number];
-
-/** One look at an account takes this many of its lanes, and closes about this many deliveries. */
-const LOOK = { lanes: 50, deliveries: 250 };
 
 export interface PollReading {
   target: Target;
@@ -44,7 +35,8 @@ export async function readPoll(
   cursor: Cursor,
   limit: number,
 ): Promise<PollReading | undefined> {
-  // In this order, whatever the queue lacks changes the stamp, and the settings are at least as new as the deliveries.
+  // The order matters. An event that commits too late for the queue's read then changes the stamp, which ends a wait.
+  // And the settings are at least as new as the deliveries.
   const [states, pending, target] = await Promise.all([
     readPollStates(db, [id]),
     readPolledQueue(db, id, LIMITS.pollEvents),
@@ -53,13 +45,15 @@ export async function readPoll(
   const state = states.get(id);
   if (!state || !target) return undefined;
   const reading = { target, stamp: state.stamp };
-  const isPaused = target.paused || state.isServicePaused;
-  const endings = await endingsOf(db, pending, { ...target, paused: isPaused }, cursor);
+  const standing = withServicePause(target, state.isServicePaused);
+  const endings = await endingsOf(db, pending, standing, cursor);
 
   // A cursor acknowledges all before it, so a page must not step over a delivery.
   const firstEnding = pending.findIndex((delivery) => endings.has(delivery.id));
   if (firstEnding === 0) return reading;
-  const ready = isPaused ? [] : pending.slice(0, firstEnding < 0 ? limit : Math.min(firstEnding, limit));
+  const ready = standing.paused
+    ? []
+    : pending.slice(0, firstEnding < 0 ? limit : Math.min(firstEnding, limit));
   const deliveries = fitting(ready, LIMITS.pageBytes);
   return {
     ...reading,
@@ -86,8 +80,8 @@ export async function settlePoll(db: Db, id: string, cursor: Cursor, now: number
   ]);
   const target = targets.get(id);
   if (!target) return [];
-  const paused = target.paused || servicePause !== undefined;
-  return end(db, new Ledger(targets), await endingsOf(db, pending, { ...target, paused }, cursor), now);
+  const endings = await endingsOf(db, pending, withServicePause(target, servicePause !== undefined), cursor);
+  return endDeliveries(db, new Ledger(targets), endings, now);
 }
 
 async function endingsOf(
@@ -104,8 +98,13 @@ async function endingsOf(
   return endings;
 }
 
+/** A node heeds the service's pause by itself, so no target has it. No node sends for these lanes, so here it is added. */
+export function withServicePause(target: Target, isServicePaused: boolean): Target {
+  return isServicePaused ? { ...target, paused: true } : target;
+}
+
 /** As in any lane, access is not judged during a pause, since it may be back by the end. */
-function closuresOf<Delivery extends Pick<QueueRow, "id" | "epoch" | "module">>(
+export function closuresOf<Delivery extends Pick<QueueRow, "id" | "epoch" | "module">>(
   pending: Delivery[],
   targetOf: (delivery: Delivery) => Target | undefined,
 ): Map<string, Ending> {
@@ -118,7 +117,12 @@ function closuresOf<Delivery extends Pick<QueueRow, "id" | "epoch" | "module">>(
   return closures;
 }
 
-async function end(db: Db, ledger: Ledger, endings: Map<string, Ending>, now: number): Promise<Ending[]> {
+export async function endDeliveries(
+  db: Db,
+  ledger: Ledger,
+  endings: Map<string, Ending>,
+  now: number,
+): Promise<Ending[]> {
   const ids = [...endings.keys()];
   const [rows, replayed] = await Promise.all([takeFromQueue(db, ids), readReplayed(db, ids)]);
   for (const row of rows) {
@@ -128,41 +132,4 @@ async function end(db: Db, ledger: Ledger, endings: Map<string, Ending>, now: nu
   }
   await writeLedger(db, ledger, replayed, now);
   return ledger.finished.map(({ closure }) => closure ?? "acknowledged");
-}
-
-/**
- * Does for some of an account's poll endpoints what cannot wait for a poll that may never come. It closes what a disabling
- * has left, and counts an old delivery at the head as a failure. Undefined if none was due.
- */
-export async function lookAtPolled(db: Db, account: string, now: number): Promise<Ending[] | undefined> {
-  db.keepToIndexes();
-  const ids = endpointIds(await lockDuePolled(db, account, now, LOOK.lanes));
-  if (ids.length === 0) return undefined;
-  const limit = Math.ceil(LOOK.deliveries / ids.length);
-  const [pending, targets, servicePause] = await Promise.all([
-    db.readWindows(ids.map((endpoint_id) => ({ endpoint_id, limit }))),
-    readTargets(db, ids),
-    readServicePause(db),
-  ]);
-  const standingOf = (id: string) => {
-    const target = targets.get(id);
-    return target && servicePause ? { ...target, paused: true } : target;
-  };
-  const closures = closuresOf(pending, (delivery) => standingOf(delivery.endpoint_id));
-  const heads = indexBy(pending.toReversed(), (delivery) => delivery.endpoint_id);
-  const waiting = [...heads.values()].filter((head) => !closures.has(head.id));
-
-  const ledger = new Ledger(targets);
-  for (const { endpoint_id, due_at } of waiting) {
-    const target = standingOf(endpoint_id);
-    if (target && !target.paused && now - due_at >= UNCOLLECTED_MS) ledger.noteUncollected(target, now);
-  }
-  // A lane whose head is closed stays due. One that the ledger disables becomes so again.
-  setNextLook(
-    db,
-    ids.filter((id) => !heads.has(id)),
-    NEVER,
-  );
-  setNextLook(db, endpointIds(waiting), now + UNCOLLECTED_MS);
-  return end(db, ledger, closures, now);
 }

@@ -65,7 +65,7 @@ import { listReplays } from "./list-replays.ts";
 import { screenEvents } from "./match.ts";
 import { putService } from "./pause.ts";
 import { plan, planQuickly } from "./plan.ts";
-import { lookAtPolled, readPoll, settlePoll } from "./poll.ts";
+import { readPoll, settlePoll } from "./poll.ts";
 import { deleteProfile, putProfile } from "./profiles.ts";
 import { publish } from "./publish.ts";
 import { endpointsWithinModules, listEndpoints, readWithheld } from "./read-endpoints.ts";
@@ -75,6 +75,7 @@ import { checkSchema } from "./schema-checks.ts";
 import { settle } from "./settle.ts";
 import { endSignIn, redeemLink } from "./sign-ins.ts";
 import { cancelReplay } from "./start-replay.ts";
+import { tendPolled } from "./uncollected.ts";
 
 type Procedure = (db: Db, ...args: never[]) => Promise<unknown>;
 
@@ -130,7 +131,7 @@ export const PROCEDURES = {
     cancelReplay,
     advanceReplay,
     settlePoll,
-    lookAtPolled,
+    tendPolled,
   },
   lease: { joinNodes, renewLease },
   lookup: {

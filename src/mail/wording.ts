@@ -16,8 +16,13 @@ type Names = ReturnType<typeof namesOf>;
 
 function namesOf({ domain, endpoint_id }: EndpointMail) {
   return domain === null
-    ? { target: endpoint_id, place: endpoint_id, isPolled: true }
-    : { target: domain, place: `at ${domain}`, isPolled: false };
+    ? { target: endpoint_id, place: endpoint_id, isPolled: true, takeOver: "rotate the endpoint's secret" }
+    : {
+        target: domain,
+        place: `at ${domain}`,
+        isPolled: false,
+        takeOver: "edit the endpoint's URL or event types",
+      };
 }
 
 const POLL_AGAIN =
@@ -61,27 +66,29 @@ const WORDINGS: Record<EndpointMail["reason"], (notice: EndpointMail & Names) =>
     steps: ["If you meant that, delete the endpoint. If not, fix the receiver.", RECOVER],
   }),
 
-  emergency_key_rotation: ({ place, at }) => ({
+  emergency_key_rotation: ({ place, isPolled, takeOver, at }) => ({
     subject: `Check your webhook endpoint ${place}: its API key was stopped`,
     paragraphs: [
       `Your endpoint ${place} was disabled on ${date(at)} in an emergency key rotation: the API key that subscribed it was stopped, or was found in public.`,
       NOT_HELD,
     ],
     steps: [
-      "Check the endpoint's URL, since anyone with the key could have set it. Delete the endpoint if it is not yours.",
+      isPolled
+        ? "Anyone with the key could have made this poll endpoint, or taken its secret. Delete it if it is not yours."
+        : "Check the endpoint's URL, since anyone with the key could have set it. Delete the endpoint if it is not yours.",
       "Rotate the signing secrets of all the endpoints that the key could read.",
-      "If the key was revoked, edit the endpoint's URL or event types as a member or with another key, to take it over. Until then nothing is sent.",
+      `If the key was revoked, ${takeOver} as a member or with another key, to take it over. Until then nothing is sent.`,
       RECOVER,
     ],
   }),
 
-  subscriber_access_lost: ({ target, place, at }) => ({
+  subscriber_access_lost: ({ target, place, takeOver, at }) => ({
     subject: `Some webhooks to ${target} are no longer sent`,
     paragraphs: [
       `Since ${date(at)}, deliveries to your endpoint ${place} are being closed unsent, because the API key or member that subscribed it has lost access to those events.`,
     ],
     steps: [
-      "Give the access back, or have someone who has it edit the endpoint's URL or event types. In the dashboard, Repair does that.",
+      `Give the access back, or have someone who has it ${takeOver}. In the dashboard, Repair does that.`,
       "Replay the failed deliveries.",
     ],
   }),

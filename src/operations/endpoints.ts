@@ -14,6 +14,7 @@ import { pauseChange } from "./pauses.ts";
 import {
   checkMaySeeSecret,
   checkSuitsPolling,
+  overlapAt,
   profileAt,
   subscriberAfterRotating,
 } from "./poll-endpoints.ts";
@@ -146,7 +147,7 @@ export const endpointHandlers: Handlers<typeof ENDPOINT_ROUTES> = {
     const { id, account, signing, credentials: from } = input.endpoint;
     const { kept } = await once(context, input, "rotateSecret", async () => {
       const profile = await profileFor(context, input.endpoint);
-      const overlapMs = milliseconds(input.body.overlap);
+      const overlapMs = await overlapAt(context, input.endpoint, milliseconds(input.body.overlap));
       const secret = secretFor(signing, input.body.secret);
       const rotated = rotate(keyring.open(from), secret, overlapMs, now, roomIn(profile.format));
       checkSuitsProfile(signing, rotated, profile);

@@ -6,6 +6,7 @@ import { kindOf } from "../rules/polling.ts";
 import type { Profile } from "../rules/profiles.ts";
 import { Refusal } from "../rules/refusal.ts";
 import type { Endpoint } from "../store/config/endpoints.ts";
+import type { Context } from "./handler.ts";
 import { subscriberOf } from "./subscribers.ts";
 
 const ONLY_FOR_REQUESTS = [
@@ -48,7 +49,14 @@ export function subscriberAfterRotating(caller: Caller, endpoint: Endpoint): Sub
   return kindOf(endpoint) === "poll" && caller.member ? subscriberOf(caller) : undefined;
 }
 
-/** For the same reason, no member or key but the subscriber is shown it. */
+/** Whoever has lost the endpoint may still have its secret, and must not be let back in by the rotation that repairs it. */
+export async function overlapAt({ engine }: Context, endpoint: Endpoint, askedMs: number): Promise<number> {
+  if (kindOf(endpoint) === "push") return askedMs;
+  const withheld = (await engine.readWithheld([endpoint.id])).get(endpoint.id);
+  return withheld && withheld.reason !== "plan_without_api" ? 0 : askedMs;
+}
+
+/** Of the members and keys, only its subscriber is shown a poll endpoint's secret. Any other could keep it after losing access. */
 export function checkMaySeeSecret(caller: Caller, endpoint: Endpoint): void {
   const taker = subscriberAfterRotating(caller, endpoint);
   if (!taker) return;

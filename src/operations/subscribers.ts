@@ -1,6 +1,7 @@
 import type { EndpointChanges, Subscriber } from "../engine/endpoints.ts";
 import { type Caller, checkMay } from "../rules/access.ts";
 import { firstUnread, modulesReached } from "../rules/modules.ts";
+import { kindOf } from "../rules/polling.ts";
 import type { Endpoint } from "../store/config/endpoints.ts";
 import type { Context } from "./handler.ts";
 
@@ -24,7 +25,8 @@ export async function subscriberAfter(
     checkMay(caller, "remove a subscriber");
     return NOBODY;
   }
-  if (!caller.member) return undefined;
+  // An edit does not change who has a poll endpoint's secret, and so who gets its events.
+  if (!caller.member || kindOf(endpoint) === "poll") return undefined;
   if (url === undefined && event_types === undefined) return undefined;
 
   const isChange =

@@ -4,7 +4,7 @@ import { type Modules, reads } from "./modules.ts";
 export const CLOSURES = {
   endpoint_disabled: "The endpoint was disabled before this could be sent. Re-enable it, then resend.",
   subscriber_access_lost:
-    "The key or member that subscribed the endpoint no longer reads this event's module. Give the access back, or have someone who has it edit the endpoint; then resend.",
+    "The key or member that subscribed the endpoint no longer reads this event's module. Give the access back, or have someone who has it edit the endpoint (if it is polled, rotate its secret); then resend.",
   plan_without_api: "The account's plan does not include the API. Upgrade the plan, then resend.",
   cancelled:
     "This was cancelled, and no replay sends it. A resend by its id does, unless its event has been erased.",

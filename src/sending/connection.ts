@@ -1,7 +1,8 @@
 import net from "node:net";
 import tls from "node:tls";
-import type { Pems } from "../rules/credentials.ts";
-import { SECOND } from "../rules/duration.ts";
+import { LRUCache } from "lru-cache";
+import type { Tls } from "../rules/credentials.ts";
+import { MINUTE, SECOND } from "../rules/duration.ts";
 import type { Destination } from "./policy.ts";
 import type { OutboundProxy } from "./proxy.ts";
 
@@ -15,11 +16,21 @@ const CLOSED = { name: "Error", message: "Closed", code: "ECONNRESET" };
 
 let publicContext: tls.SecureContext | undefined;
 
+/** Making one takes 1 to 5 ms, and an attempt may try many addresses. One that is out of use is soon forgotten. */
+const ownContexts = new LRUCache<string, tls.SecureContext, Tls>({
+  max: 1000,
+  ttl: MINUTE,
+  ttlAutopurge: true,
+  // Without the last option, OpenSSL would trust an intermediate authority only together with its root.
+  memoMethod: (_id, _stale, { context: { ca, cert, key } }) =>
+    tls.createSecureContext({ ca, cert, key, allowPartialTrustChain: ca !== undefined }),
+});
+
 /** How a connection is made, besides where to. */
 export interface Way {
   destination: Destination;
   /** The endpoint's own authority and certificate. */
-  pems: Pems | undefined;
+  tls: Tls | undefined;
   proxy: OutboundProxy | undefined;
 }
 
@@ -110,13 +121,9 @@ export class Connection {
   }
 }
 
-/** An endpoint's own context is made for each connection, which costs less than the handshake, and ends with it. */
-function tlsOptions({ destination: { hostname, literal }, pems }: Way): tls.ConnectionOptions {
+function tlsOptions({ destination: { hostname, literal }, tls: own }: Way): tls.ConnectionOptions {
   publicContext ??= tls.createSecureContext();
-  // Otherwise OpenSSL would trust an intermediate authority only together with its root.
-  const secureContext = pems
-    ? tls.createSecureContext({ ...pems, allowPartialTrustChain: !!pems.ca })
-    : publicContext;
+  const secureContext = own ? ownContexts.memo(own.id, { context: own }) : publicContext;
   return { secureContext, servername: literal ? "" : hostname };
 }
 

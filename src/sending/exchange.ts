@@ -44,7 +44,7 @@ export interface ExchangeOptions extends Omit<Way, "destination"> {
   route: Route;
   /** The whole request. It is not asked for before any token has come. */
   bytes(): Buffer;
-  /** How much of the answer's body is needed, if that is more than the log keeps. */
+  /** If the answer's body is needed, how much of it. It then has until the deadline to come. */
   bodyBytes?: number;
   timeoutMs: number;
   onWait: WaitListener | undefined;
@@ -169,11 +169,11 @@ export class Exchange {
   }
 
   #borrow(wants: Borrower["wants"]): void {
-    const { account, route, pems, proxy } = this.#options;
+    const { account, route, tls, proxy } = this.#options;
     const borrower: Borrower = {
       account,
       destination: route,
-      pems,
+      tls,
       proxy,
       addresses: this.#addresses,
       wants,
@@ -267,7 +267,8 @@ export class Exchange {
     if (!hadStatus) this.#stopwatch.enter("body");
     // Over TLS a quick answer is often read before Node hears that its write is done. That must not cost the connection.
     if (response.hasEnded && this.#isWritten) this.#conclude();
-    else this.#cancelTimer ??= this.#clock.after(BODY_WAIT, () => this.#conclude());
+    else if (!this.#options.bodyBytes)
+      this.#cancelTimer ??= this.#clock.after(BODY_WAIT, () => this.#conclude());
   }
 
   /** Some servers say goodbye to an idle connection with a 408, which can cross a request on its way. */

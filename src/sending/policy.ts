@@ -54,9 +54,7 @@ export function checkUrl(text: string, policy: DestinationPolicy): Destination |
     return { error: "blocked_protocol", detail: `The URL must start with https://.${hint}` };
   }
   if (url.username || url.password) {
-    const detail =
-      'The URL must not contain a user name or password. Give them in auth, with the type "basic".';
-    return { error: "credentials_in_url", detail };
+    return { error: "credentials_in_url", detail: "The URL must not contain a user name or password." };
   }
   const port = Number(url.port || (secure ? 443 : 80));
   if (!policy.allowedPorts.some(([from, to]) => port >= from && port <= to)) {

@@ -1,15 +1,15 @@
 // Tunnels through the operator's proxy. Every request goes through one, also over plain HTTP, so the proxy connects to
 // the address that Relay has checked and sees nothing that a direct connection would not show.
 //
-// A receiver must not be blamed for the proxy. Some failures say whose they are. Silence, a cut connection and a 5xx
-// do not, so after those the proxy is asked whether it is still there.
+// A receiver must not be blamed for the proxy. Some failures say whose they are. Silence, a cut connection and most
+// refusals do not, so after those Relay *greets* the proxy: it sends a request that needs no destination.
 
 import { once } from "node:events";
 import http from "node:http";
 import net from "node:net";
 import tls from "node:tls";
 import { SocksClient } from "socks";
-import { SECOND } from "../rules/duration.ts";
+import { MINUTE, SECOND } from "../rules/duration.ts";
 import type { Clock } from "../runtime/clock.ts";
 import { Grouper } from "../runtime/grouper.ts";
 import {
@@ -37,21 +37,22 @@ export interface ProxySettings extends ProxyAddress {
 /** Any proxy answers these itself, if only with an error, and connects to nobody. */
 const GREETINGS = { http: "OPTIONS * HTTP/1.0\r\n\r\n", socks5: "\x05\x01\x00" };
 
-/** Only a load balancer whose proxies are all down answers a greeting so. */
-const NO_PROXY_BEHIND = /^HTTP\/\S+ (50[234])/;
-
 const GREETING_WAIT_MS = 3 * SECOND;
 
 /** However many attempts fail, the proxy is asked ten times a second at most. */
 const GREETING_REST_MS = 100;
+
+/** A proxy that has opened a tunnel this recently does not deny Relay itself. By real time. */
+const WORKED_WITHIN_MS = MINUTE;
 
 const UNREACHED: Failure = {
   error: "host_unreachable",
   detail: "Relay's proxy could not connect to the host. Are the name and the port right?",
 };
 
+/** Some proxies say so that a host is down, and others are restarting. In doubt, the receiver is not blamed. */
 const CUT_OFF: Failure = {
-  error: "network_error",
+  error: "internal_error",
   detail: "Relay's proxy hung up instead of connecting to the host.",
 };
 
@@ -70,12 +71,19 @@ export class OutboundProxy {
   readonly #address: ProxyAddress;
   readonly #clock: Clock;
   readonly #secureContext: tls.SecureContext | undefined;
-  /** A group begins after all its calls, so each is told of the proxy as it was after its own failure. */
-  readonly #greetings = new Grouper<null, Failure | undefined>({
+  /** When it last opened a tunnel, and when and how it was last found down. By real time. */
+  #workedAt = -Infinity;
+  #wasDown: { at: number; failure: Failure } | undefined;
+  /** Callers share a greeting, but never one that began before they asked. */
+  readonly #greetings = new Grouper<null, null>({
     capacity: Infinity,
     weigh: () => 1,
     restMs: GREETING_REST_MS,
-    run: async (calls) => new Array(calls.length).fill(await this.#greet()),
+    run: async (calls) => {
+      const failure = await this.#greet();
+      if (failure) this.#noteDown(failure);
+      return calls;
+    },
   });
 
   constructor({ resolves, ...address }: ProxySettings, clock: Clock) {
@@ -92,15 +100,24 @@ export class OutboundProxy {
       this.#address.protocol === "socks5"
         ? this.#askSocks(socket, host, port)
         : this.#askHttp(socket, host, port);
-    const opened = connected.then(ask, unusable).then((failure) => {
-      if (failure) throw new KnownFailure(failure);
-    });
+    const opened = connected
+      .then(ask, (error) => this.#noteDown(unusable(error)))
+      .then((failure) => {
+        if (failure) throw new KnownFailure(failure);
+        this.#workedAt = performance.now();
+      });
     return { socket, opened };
   }
 
-  /** What is wrong with the proxy, or undefined if it answers. */
-  fault(): Promise<Failure | undefined> {
-    return this.#greetings.call("", null);
+  /** What is wrong with the proxy, or has been at any time since an attempt began. Undefined if nothing is known to be. */
+  async faultSince(begunAt: number): Promise<Failure | undefined> {
+    if (!this.#wasDown || this.#wasDown.at < begunAt) await this.#greetings.call("", null);
+    return this.#wasDown && this.#wasDown.at >= begunAt ? this.#wasDown.failure : undefined;
+  }
+
+  #noteDown(failure: Failure): Failure {
+    this.#wasDown = { at: performance.now(), failure };
+    return failure;
   }
 
   #connect(): { socket: net.Socket; connected: Promise<unknown> } {
@@ -141,7 +158,10 @@ export class OutboundProxy {
     if (status === 504) return NO_ANSWER_FROM_HOST;
     // Proxies differ in which of these they give for a host that is down: tinyproxy 500, Smokescreen 502 and Squid 503.
     if (status === 500 || status === 502 || status === 503) return UNREACHED;
-    return proxyFault(`it answered CONNECT with ${status}`);
+    if (status === 405 || status === 429 || status === 501)
+      return proxyFault(`it answered CONNECT with ${status}`);
+    // It may not like the name. The attempt must count, or a customer could keep a delivery from ever ending.
+    return { error: "internal_error", detail: `Relay's proxy answered ${status} for this destination.` };
   }
 
   async #askSocks(socket: net.Socket, host: string, port: number): Promise<Failure | undefined> {
@@ -184,16 +204,24 @@ export class OutboundProxy {
         resolve(failure);
       };
       const cancel = this.#clock.after(GREETING_WAIT_MS, () => end(proxyFault("it does not answer")));
-      socket.once("data", (bytes: Buffer) => {
-        const status = NO_PROXY_BEHIND.exec(bytes.toString("latin1"))?.[1];
-        end(status ? proxyFault(`it answers every request with ${status}`) : undefined);
-      });
+      socket.once("data", (bytes: Buffer) => end(this.#failureOfGreeting(bytes.toString("latin1"))));
       socket.once("close", () => end(proxyFault("it hangs up without answering")));
       connected.then(
         () => socket.write(GREETINGS[this.#address.protocol === "socks5" ? "socks5" : "http"]),
         (error) => end(unusable(error)),
       );
     });
+  }
+
+  /**
+   * A load balancer with no proxy behind it answers 502 to 504. A proxy that does not allow Relay's address answers 403, but
+   * so may one that just dislikes the greeting.
+   */
+  #failureOfGreeting(answer: string): Failure | undefined {
+    const status = /^HTTP\/\S+ (403|50[234])/.exec(answer)?.[1];
+    if (!status || (status === "403" && performance.now() - this.#workedAt < WORKED_WITHIN_MS))
+      return undefined;
+    return proxyFault(`it answers every request with ${status}`);
   }
 }
 

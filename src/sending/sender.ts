@@ -35,6 +35,8 @@ const ANYONES_FAULT = new Set<AttemptError | null>([
   "connection_reset",
   "network_error",
   "host_unreachable",
+  "blocked_target",
+  "internal_error",
 ]);
 
 /** Makes attempts: each one POST, under a deadline, to an address that the destination policy allows. */
@@ -96,9 +98,11 @@ export class DirectSender implements Sender {
       return internalError(`Relay could not build the request (${code ?? name}).`);
     }
 
+    const begunAt = performance.now();
     const outcome = await this.#attempt(request, route, signed, onWait);
-    if (!outcome || !this.#proxy || !ANYONES_FAULT.has(outcome.error)) return outcome;
-    const fault = await this.#proxy.fault();
+    const isInDoubt =
+      outcome && !outcome.proxy_fault && ANYONES_FAULT.has(outcome.error) && !this.#pool.isClosed;
+    const fault = isInDoubt && (await this.#proxy?.faultSince(begunAt));
     return fault ? unsent(fault) : outcome;
   }
 
@@ -140,7 +144,7 @@ export class DirectSender implements Sender {
     signed: Post,
     onWait?: WaitListener,
   ): Promise<Outcome | undefined> {
-    const { account, endpointId, heeds429, timeoutMs, auth, tls: pems } = request;
+    const { account, endpointId, heeds429, timeoutMs, auth, tls } = request;
     return new Promise((resolve) => {
       let token: string | undefined;
       const siblings = getOrAdd(this.#underWay, endpointId, () => new Set());
@@ -152,7 +156,7 @@ export class DirectSender implements Sender {
         if (heeds429 && outcome?.response_status_code === 429) this.withdraw(endpointId);
       };
       const bytes = () => signed(token);
-      const options = { account, route, pems, proxy: this.#proxy, bytes, timeoutMs, onWait, onEnd };
+      const options = { account, route, tls, proxy: this.#proxy, bytes, timeoutMs, onWait, onEnd };
       const exchange = new Exchange(options, this.#pool, this.#clock);
       siblings.add(exchange);
 
@@ -166,14 +170,14 @@ export class DirectSender implements Sender {
     });
   }
 
-  #askForToken({ url, account, tls: pems, timeoutMs, headers, body }: TokenPost): Promise<TokenAnswer> {
-    const route = this.#routeTo(url, pems);
+  #askForToken({ url, account, tls, timeoutMs, headers, body }: TokenPost): Promise<TokenAnswer> {
+    const route = this.#routeTo(url, tls);
     if ("error" in route) return Promise.resolve({ outcome: unsent(route), body: "" });
     return new Promise((resolve) => {
       const options: ExchangeOptions = {
         account,
         route,
-        pems,
+        tls,
         proxy: this.#proxy,
         bytes: post(route, headers, body),
         bodyBytes: TOKEN_ANSWER_BYTES,

@@ -1,6 +1,7 @@
 // OAuth's client credentials grant (RFC 6749, section 4.4). An endpoint has one token in each node, and one request
 // for it at a time, for which all its attempts wait.
 
+import { hash } from "node:crypto";
 import { LRUCache } from "lru-cache";
 import type { OAuthClient, Tls } from "../rules/credentials.ts";
 import { HOUR, SECOND } from "../rules/duration.ts";
@@ -45,7 +46,7 @@ export interface TokenAnswer {
 }
 
 interface Entry {
-  /** The settings that it was got with. */
+  /** A hash of the settings that it was got with, so that no client secret outlives its endpoint here. */
   settings: string;
   token: string | Promise<string | Failure>;
   /** By the elapsed time. */
@@ -58,8 +59,7 @@ export class Tokens {
   /** By endpoint. One account's tokens fill a third of it at most. */
   readonly #entries = new LRUCache<string, Entry>({
     maxSize: 64 * MIB,
-    sizeCalculation: ({ settings, token }) =>
-      500 + settings.length + (typeof token === "string" ? token.length : 0),
+    sizeCalculation: ({ token }) => 500 + (typeof token === "string" ? token.length : 0),
   });
 
   constructor(post: (post: TokenPost) => Promise<TokenAnswer>, clock: Clock) {
@@ -70,7 +70,7 @@ export class Tokens {
   /** Never rejects. */
   get(request: WebhookRequest, client: OAuthClient): string | Promise<string | Failure> {
     const { endpointId } = request;
-    const settings = JSON.stringify([client, request.tls?.id]);
+    const settings = hash("sha256", JSON.stringify([client, request.tls?.id]));
     const askedAt = this.#clock.elapsed();
     const known = this.#entries.get(endpointId);
     if (known?.settings === settings && askedAt < known.expiresAt) return known.token;

@@ -15,7 +15,7 @@ import {
 } from "kysely";
 import type { LaneRow, QueueRow, Tables } from "./tables.ts";
 
-/** Tells a lane's owner, or any node if it has none, to look at it. A hint: polling makes up for a lost one. */
+/** Tells a lane's owner, or any node if it has none, to look at it. A hint: a periodic read makes up for a lost one. */
 export type Wakeup = Pick<LaneRow, "endpoint_id" | "account" | "version" | "owner">;
 
 export function wakeupOf({ endpoint_id, account, version, owner }: Wakeup): Wakeup {

@@ -16,10 +16,10 @@ interface UncollectedServices {
 /** Brings to an end the deliveries of poll endpoints that nobody collects, with accounts taking turns. */
 export function uncollected({ engine, clock, log, activity }: UncollectedServices): DutyWork {
   const jobs = {
-    failure: "A look at this account's poll endpoints failed, and will be tried again",
+    failure: "Checking this account's poll endpoints failed, and will be tried again",
     list: () => engine.accountsWithDuePolled(clock.now()),
     async step(account: string) {
-      const ended = await engine.as(account).lookAtPolled(account, clock.now());
+      const ended = await engine.as(account).tendPolled(account, clock.now());
       activity.countPolled(ended ?? []);
       return ended !== undefined;
     },

@@ -2,6 +2,7 @@
 // Filling only joins pieces of JSON text, so nothing that an event holds is ever read as a placeholder or as structure.
 // The dashboard previews with this file, so it uses nothing of Node's.
 
+import { groupBy } from "../runtime/collections.ts";
 import { JsonScanner, type PathTree, type Picked, stepsOf, UNLIMITED } from "./json-scanner.ts";
 
 /** The message completes a sentence that begins with "template". */
@@ -29,6 +30,12 @@ export const TEMPLATE_LENGTH = 16_384;
 /** Room for the largest event's data, also when a template turns it into text. */
 export const TEMPLATED_BYTES = 2 * 1024 * 1024;
 
+/** The longest event type. */
+const FACT_BYTES = 200;
+
+/** No event's data is nested deeper. */
+const MOST_STEPS = 256;
+
 /** With the colon after it, if it is a key. */
 const STRING = /("[^"\\]*(?:\\.[^"\\]*)*")(\s*:)?/g;
 const PLACEHOLDER = /\{\{([^{}]*)\}\}/;
@@ -36,6 +43,7 @@ const PLACEHOLDER = /\{\{([^{}]*)\}\}/;
 const CHOICES = "Use {{id}}, {{type}}, {{timestamp}}, {{data}} or a path such as {{data.customer.name}}";
 
 export class Template {
+  readonly #length: number;
   readonly #pieces: Piece[] = [];
   readonly #paths: PathTree = new Map();
 
@@ -43,6 +51,7 @@ export class Template {
   constructor(json: string) {
     if (json.length > TEMPLATE_LENGTH)
       throw new TemplateError(`can be at most ${TEMPLATE_LENGTH.toLocaleString("en")} characters`);
+    this.#length = json.length;
     let copied = 0;
     for (const { 1: string = "", 2: colon, index } of json.matchAll(STRING)) {
       if (!string.includes("{{")) continue;
@@ -56,6 +65,14 @@ export class Template {
       throw new TemplateError(
         'must be an object or an array, such as {"text":"{{type}}"}, or one placeholder',
       );
+  }
+
+  /** Gives about the most bytes that a body can have, by the size of its event's data. */
+  sizeBound(): (dataBytes: number) => number {
+    const fields = this.#pieces.flatMap((piece) => (typeof piece === "string" ? [] : [piece.field]));
+    const fixed = this.#length + FACT_BYTES * fields.filter((field) => typeof field === "string").length;
+    const repeats = mostRepeats(fields.filter((field) => typeof field !== "string"));
+    return (dataBytes) => Math.min(fixed + repeats * dataBytes, TEMPLATED_BYTES);
   }
 
   /** The body for an event. Undefined if it would be larger than the limit. */
@@ -98,6 +115,8 @@ export class Template {
     if (/\[\d+\]|\s\|/.test(name))
       throw new TemplateError(`has {{${written}}}, which is not a path. Write one like {{data.lines.0.sku}}`);
 
+    if (steps.length > MOST_STEPS) throw new TemplateError(`has a path of more than ${MOST_STEPS} steps`);
+
     let tree = this.#paths;
     for (const step of steps) {
       const below = tree.get(step) ?? new Map();
@@ -108,10 +127,13 @@ export class Template {
   }
 }
 
-/** About how many bytes filling a template takes, to read and to write. Each placeholder may stand for all the data. */
-export function costOf(template: string): (dataBytes: number) => number {
-  const placeholders = template.split("{{").length - 1;
-  return (dataBytes) => dataBytes + Math.min(template.length + placeholders * dataBytes, TEMPLATED_BYTES);
+/** How often one byte of the data can be filled in: once for each path that leads to it, or to something around it. */
+function mostRepeats(paths: string[][], depth = 0): number {
+  const deeper = paths.filter((steps) => steps.length > depth);
+  const branches = [...groupBy(deeper, (steps) => steps[depth]).values()];
+  return (
+    paths.length - deeper.length + Math.max(0, ...branches.map((branch) => mostRepeats(branch, depth + 1)))
+  );
 }
 
 function valueAt(data: Picked, steps: string[]): string | undefined {

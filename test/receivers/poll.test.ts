@@ -146,6 +146,17 @@ describe.each(databases)("on %s", (database) => {
     expect(await whileTimePasses(relay, "the replay", async () => (await poll()).got[0])).toBe(2);
   });
 
+  test("a spell of failures also ends when nothing is left to collect", async () => {
+    const relay = await startRelay({ database });
+    const { endpoint } = await addPolled(relay);
+    const isFailing = async () => (await relay.endpoint(endpoint.id)).failing_since !== null;
+    const { id } = await relay.publish();
+    relay.clock.advance(HOUR);
+    await whileTimePasses(relay, "it to fail", isFailing);
+    await connect(relay).events.cancel(id);
+    await whileTimePasses(relay, "it to be well", async () => !(await isFailing()));
+  });
+
   test("it shows in lists and searches, also to a caller who lacks its modules, and goes with its account", async () => {
     const relay = await startAccess({ database });
     const { endpoint, poll } = await addPolled(relay, { description: "warehouse" });
@@ -196,8 +207,17 @@ test("a key that takes the secret becomes the subscriber, so revoking it stops t
 
   await connect(relay).apiKeys.revoke(key.id);
   await publishEach(relay, 1);
-  expect((await pollerOf(relay, { ...endpoint, secret }).ask()).body.data ?? []).toEqual([]);
-  expect(await statuses(relay)).not.toContain("pending");
+  expect((await pollerOf(relay, { ...endpoint, secret }).poll()).got).toEqual([]);
+  expect(await statuses(relay)).toEqual(["subscriber_access_lost"]);
+
+  // Neither an edit nor the rotation that repairs the endpoint lets the revoked key's holder back in.
+  const { secret: heir } = await relay.createKey("ana");
+  await patch(relay, endpoint, { event_types: ["invoice.*"] }, heir);
+  expect((await relay.endpoint(endpoint.id)).withheld).toMatchObject({ reason: "key_revoked" });
+  const { secret: next = "" } = await connect(relay, heir).endpoints.rotateSecret(endpoint.id);
+  await publishEach(relay, 2);
+  expectRefusal(await pollerOf(relay, { ...endpoint, secret }).ask(), "unauthorized");
+  expect((await pollerOf(relay, { ...endpoint, secret: next }).poll()).got).toEqual([2]);
 });
 
 test("what does not apply to polling, and a bad poll, are refused", async () => {

@@ -108,34 +108,68 @@ describe.each(proxyPrograms)("through %s", (program) => {
   });
 });
 
-test("a destination that the proxy denies is blocked if the proxy judges, and else Relay's own fault", async () => {
-  const { url } = await serveHttp();
-  for (const answer of ["403 Forbidden", "407 Request rejected by proxy\r\nX-Smokescreen-Error: denied"]) {
-    const { port } = await serveRaw((socket) => socket.end(`HTTP/1.1 ${answer}\r\n\r\n`));
-    for (const resolves of [true, false]) {
-      const { send } = await through({
-        protocol: "http",
-        host: "127.0.0.1",
-        port,
-        login: undefined,
-        resolves,
-      });
-      const { error, proxy_fault } = await send(url);
-      expect([error, proxy_fault]).toEqual([resolves ? "blocked_target" : "internal_error", undefined]);
-    }
-  }
-});
+/** A proxy that answers a CONNECT in one way, and anything else in another. */
+async function answering(connect: string, greeting: string, resolves = false) {
+  const server = net.createServer((socket) =>
+    socket.once("data", (bytes) => {
+      const answer = `${bytes}`.startsWith("CONNECT") ? connect : greeting;
+      socket.end(answer && `HTTP/1.1 ${answer}\r\n\r\n`);
+    }),
+  );
+  const { port } = await listen(server);
+  return through({ protocol: "http", host: "127.0.0.1", port, login: undefined, resolves });
+}
 
-test("a load balancer that answers 503 for want of a proxy is not taken for the receiver", async () => {
-  const { port } = await serveRaw((socket) => socket.end("HTTP/1.1 503 Service Unavailable\r\n\r\n"));
-  const { send } = await through({
+const SMOKESCREEN = "407 Request rejected by proxy\r\nX-Smokescreen-Error: denied";
+
+test.each([
+  ["403 Forbidden", "400 Bad", true, "blocked_target"],
+  [SMOKESCREEN, "500 Not a proxy request", true, "blocked_target"],
+  ["403 Forbidden", "400 Bad", false, "internal_error"],
+  ["400 Bad name", "400 Bad", true, "internal_error"],
+  ["", "400 Bad", false, "internal_error"],
+  ["503 No way there", "501 Unknown", false, "host_unreachable"],
+  ["503 No proxy behind this", "503 No proxy behind this", false, "a wait"],
+  ["405 Not a proxy", "200 OK", false, "a wait"],
+])(
+  "a CONNECT answered %j, and a greeting %j, with resolves %s, is %s",
+  async (connect, greeting, resolves, result) => {
+    const { send } = await answering(connect, greeting, resolves);
+    const { error, proxy_fault } = await send((await serveHttp()).url);
+    expect(proxy_fault ? "a wait" : error).toBe(result);
+  },
+);
+
+test.runIf(proxyPrograms.includes("tinyproxy"))(
+  "a proxy that denies Relay's own address blames no endpoint",
+  async () => {
+    const { settings } = await startProxy("tinyproxy", "Allow 127.0.0.2");
+    const { send } = await through({ ...settings, resolves: true });
+    expect(await send((await serveHttp()).url)).toMatchObject(WAITS_FOR_PROXY);
+  },
+);
+
+test("an attempt that times out after an outage has ended is excused by it", async () => {
+  const [proxy, receiver] = [net.createServer(), await serveHttp()];
+  const { port, sockets } = await listen(proxy);
+  const { send, clock } = await through({
     protocol: "http",
     host: "127.0.0.1",
     port,
     login: undefined,
     resolves: false,
   });
-  expect(await send((await serveHttp()).url)).toMatchObject(WAITS_FOR_PROXY);
+  const stranded = send(receiver.url);
+  await waitFor("its connection", () => sockets.length > 0);
+  proxy.close();
+  expect(await send(`http://127.0.0.1:${await freePort()}`)).toMatchObject(WAITS_FOR_PROXY);
+  await listen(
+    net.createServer((socket) => socket.end("HTTP/1.1 400 Bad\r\n\r\n")),
+    "127.0.0.1",
+    port,
+  );
+  clock.advance(TIMEOUT);
+  expect(await stranded).toMatchObject(WAITS_FOR_PROXY);
 });
 
 describe.runIf(proxyPrograms.includes("tinyproxy"))("a node", () => {

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { costOf, TEMPLATED_BYTES, Template } from "../../src/wire/template.ts";
+import { TEMPLATED_BYTES, Template } from "../../src/wire/template.ts";
 
 const EVENT = { id: "evt_1", type: "invoice.paid", created_at: 1_700_000_000_000 };
 
@@ -51,8 +51,14 @@ test("the output is limited in bytes, and its cost is not understated", () => {
   expect(fill(twice, ofBytes(TEMPLATED_BYTES / 2))).toBeUndefined();
   expect(fill(twice, ofBytes(TEMPLATED_BYTES / 2, "é"))).toBeUndefined();
 
+  const bound = (template: string) => new Template(template).sizeBound()(1000);
   const many = JSON.stringify(new Array(1000).fill("{{data}}"));
-  expect(costOf(many)(1000)).toBeGreaterThan(fill(many, ofBytes(1000))?.length ?? Infinity);
+  expect(bound(many)).toBeGreaterThan(fill(many, ofBytes(1000))?.length ?? Infinity);
+  for (const [template, most] of [
+    ['["{{data.a}}","{{data.b}}","{{data.c.d}}"]', 1000],
+    ['["{{data.a}}","{{data.b}}","{{data.a.c}}","{{type}}"]', 2200],
+  ] as const)
+    expect(bound(template)).toBe(template.length + most);
 });
 
 test.each([
@@ -64,6 +70,7 @@ test.each([
   ['{"a":"{{data.x}"}', "no }} closes"],
   ['{"{{type}}" : 1}', "in the key"],
   [String.raw`"{\"a\":\"{{id}}\"}"`, "must be an object"],
+  [`["{{data${".a".repeat(257)}}}"]`, "256 steps"],
   ["42", "must be an object"],
   [JSON.stringify(["x".repeat(16_384)]), "16,384"],
 ])("a mistake is refused (%#)", (template, words) => {

@@ -2,6 +2,7 @@
 
 import { sql } from "kysely";
 import type { Db, Writability } from "../db.ts";
+import { POLLED } from "./lanes.ts";
 
 const expiry = (db: Db, leaseMs: number) => sql<number>`${db.time} + ${leaseMs}`;
 
@@ -55,13 +56,13 @@ export async function reapNodes(db: Db): Promise<void> {
   await freeOrphanedLanes(db);
 }
 
-/** Frees every lane whose owner is no longer on record. */
+/** Frees every lane whose owner is a node that is no longer on record. Every node's id sorts after POLLED. */
 export async function freeOrphanedLanes(db: Db): Promise<void> {
   const living = db.sql.selectFrom("nodes").select("id");
   const orphans = db.sql
     .selectFrom("lanes")
     .select("endpoint_id")
-    .where(sql<boolean>`owner > '' and due_at is not null and owner not in ${living}`)
+    .where(sql<boolean>`owner > ${sql.lit(POLLED)} and due_at is not null and owner not in ${living}`)
     .orderBy("endpoint_id");
   const [freed] = await db.sql
     .updateTable("lanes")

@@ -39,14 +39,17 @@ export async function readPollStates(db: Db, endpointIds: string[]): Promise<Map
 
 /** The oldest pending deliveries. */
 export function readPolledQueue(db: Db, endpointId: string, limit: number) {
-  return db.sql
-    .selectFrom("queue")
-    .select(["id", "event_id", "module", "size", "epoch", "turn"])
-    .where("endpoint_id", "=", endpointId)
-    .orderBy("epoch")
-    .orderBy("turn")
-    .limit(limit)
-    .execute();
+  return (
+    db.sql
+      .selectFrom("queue")
+      .select(["id", "event_id", "module", "size", "epoch", "turn"])
+      .where("endpoint_id", "=", endpointId)
+      .orderBy("epoch")
+      .orderBy("turn")
+      // A limit that PostgreSQL cannot see makes it take the index with this order. By stale statistics it would sort the backlog.
+      .limit(sql<number>`(select ${sql.lit(limit)})`)
+      .execute()
+  );
 }
 
 export async function hasEnded(db: Db, deliveryId: string): Promise<boolean> {
@@ -56,7 +59,7 @@ export async function hasEnded(db: Db, deliveryId: string): Promise<boolean> {
 
 const isDue = (now: number) => sql<SqlBool>`owner = ${POLLED} and due_at <= ${now}`;
 
-/** Those with a lane that is due for a look. */
+/** Those with a lane that is due. */
 export async function accountsWithDuePolled(db: Db, now: number): Promise<string[]> {
   const due = await db.sql.selectFrom("lanes").select("account").distinct().where(isDue(now)).execute();
   return due.map(({ account }) => account);
@@ -73,7 +76,7 @@ export function lockDuePolled(db: Db, account: string, now: number, limit: numbe
 }
 
 /** The lanes must be locked. */
-export function setNextLook(db: Db, endpointIds: string[], time: number): void {
+export function setDueTimes(db: Db, endpointIds: string[], time: number): void {
   if (endpointIds.length === 0) return;
   db.send(db.sql.updateTable("lanes").set({ due_at: time }).where(db.oneOf("endpoint_id", endpointIds)));
 }
