@@ -88,7 +88,7 @@ onEachDatabase((database) => {
     await admin.endpoints.rotateSecret(id);
     await page.getByText("has been rotated since").waitFor();
     await visit(page, "Audit log");
-    await expectCount(rows(page, "Audit log").filter({ hasText: "Signing secret revealed" }), 1);
+    await expectCount(rows(page, "Audit log").filter({ hasText: "Endpoint secret revealed" }), 1);
     expect((await admin.auditLog.list({ action: "endpoint.secret_revealed" })).data).toHaveLength(1);
   });
 });

@@ -2,7 +2,7 @@ import type { FrameLocator, Locator, Page } from "playwright-core";
 import { describe, expect } from "vitest";
 import { type Body, Relay } from "../../src/client/index.ts";
 import { MINUTE } from "../../src/rules/duration.ts";
-import { systemClock } from "../../src/runtime/clock.ts";
+import { type Clock, systemClock } from "../../src/runtime/clock.ts";
 import type { Environment } from "../../src/settings/settings.ts";
 import { hasBrowser } from "../support/browser.ts";
 import { type Receiver, type Step, startReceiver } from "../support/receiver.ts";
@@ -74,9 +74,9 @@ export function embed(host: Receiver, links: Record<string, string>): void {
 
 export const expectFocus = (locator: Locator) => locator.and(locator.page().locator(":focus")).waitFor();
 
-/** Relay on the browser's clock, with an account, and a profile `once` that never retries. */
-export async function startService(database: Database, env?: Environment) {
-  const relay = await startRelay({ database, clock: systemClock, env });
+/** Relay, by default on the browser's clock, with an account, and a profile `once` that never retries. */
+export async function startService(database: Database, env?: Environment, clock: Clock = systemClock) {
+  const relay = await startRelay({ database, clock, env });
   const connect = (apiKey: string) => new Relay({ url: relay.url, apiKey, retries: 0 });
   const admin = connect(ADMIN_KEY);
   await admin.accounts.put(ACCOUNT, { name: "Acme" });

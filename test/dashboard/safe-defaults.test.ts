@@ -20,7 +20,9 @@ onEachDatabase((database) => {
     await page.goto(await linkFor({ member: "ana" }));
     await visit(page, "Endpoints");
     await link(page, new URL(url).host).click();
-    await page.getByText("The rest of its URL, its responses and any filter are hidden").waitFor();
+    await page
+      .getByText("The rest of its URL, its responses and any filter or template are hidden")
+      .waitFor();
     expect(await page.content()).not.toContain("concealed");
   });
 

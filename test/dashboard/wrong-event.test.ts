@@ -80,7 +80,7 @@ onEachDatabase((database) => {
     await button(page, "Cancel event").click();
     await button(page.getByRole("dialog"), "Cancel event").click();
     await page.getByText("2 deliveries cancelled.").waitFor();
-    await page.getByText("1 attempt may already be on the wire").waitFor();
+    await page.getByText("1 delivery may already be on the wire").waitFor();
     slow.receiver.release(500);
     await audit(page, "Event cancelled");
     await button(page, "Close").click();

@@ -2,6 +2,7 @@
 
 import type { AuditEntry, Endpoint } from "../../../src/client/index.ts";
 import { dateTime } from "../data/format.ts";
+import { AUTH_NAMES } from "../endpoints/auth-draft.ts";
 import { DISABLED_BECAUSE } from "../endpoints/health.tsx";
 import { PAUSER_NAMES } from "../pauses/pauses.ts";
 
@@ -11,6 +12,8 @@ const FIELDS: Record<string, string> = {
   max_concurrency: "Concurrency",
   ordered: "In order",
   header_names: "Headers",
+  auth_type: "Authentication",
+  certificates: "TLS",
   subscriber: "Subscribed by",
   disabled_reason: "Disabled because",
   api_access: "Plan includes the API",
@@ -27,8 +30,17 @@ const FIELDS: Record<string, string> = {
 /** For fields whose values are codes. What a person typed is never looked up here. */
 const CODES: Record<string, Record<string, string>> = {
   disabled_reason: Object.fromEntries(Object.entries(DISABLED_BECAUSE).map(([code, { why }]) => [code, why])),
+  kind: { poll: "poll endpoint" },
+  auth_type: AUTH_NAMES,
   paused_by: PAUSER_NAMES,
   mode: { stop_now: "stopped at once", grace: "works for a while longer" },
+};
+
+/** A write-only field that was saved again shows as a change to itself. */
+const REPLACED: Record<string, string> = {
+  header_names: "values replaced",
+  auth_type: "credentials replaced",
+  certificates: "saved again",
 };
 
 export interface ChangeInWords {
@@ -50,7 +62,7 @@ export function changesInWords({ action, changes }: AuditEntry): ChangeInWords[]
     };
     const [from, to] = [inWords(field, change.from), inWords(field, change.to)];
     if (isEdit(action) && JSON.stringify(change.from) === JSON.stringify(change.to)) {
-      const note = field === "header_names" ? "values replaced" : "changed in a part that is not shown";
+      const note = REPLACED[field] ?? "changed in a part that is not shown";
       return { ...named, values: [to], note };
     }
     if (isEdit(action) || (from !== null && !isRemoval)) return { ...named, values: [from, to] };
@@ -64,6 +76,16 @@ function inWords(field: string, value: unknown): string | null {
   if (typeof value === "boolean") return value ? "yes" : "no";
   if (Array.isArray(value)) return value.map((item) => inWords(field, item)).join(", ") || null;
   if (field === "subscriber") return (value as NonNullable<Endpoint["subscriber"]>).id;
+  if (field === "certificates") return certificatesInWords(value as NonNullable<Endpoint["tls"]>);
   if (typeof value !== "string") return JSON.stringify(value);
   return field === "since" || field === "until" ? dateTime(value) : (CODES[field]?.[value] ?? value);
+}
+
+function certificatesInWords({ ca, cert }: NonNullable<Endpoint["tls"]>): string {
+  const named = (role: string, { subject, expires_at }: (typeof ca)[number]) =>
+    `${role} ${subject} (until ${dateTime(expires_at)})`;
+  return [
+    ...ca.map((each) => named("authority", each)),
+    ...(cert ? [named("client certificate", cert)] : []),
+  ].join("; ");
 }

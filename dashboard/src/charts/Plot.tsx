@@ -7,6 +7,8 @@ export type Point = Stats["series"][number];
 
 interface Props {
   label: string;
+  /** What to say if nothing was counted. */
+  empty?: string;
   stats: ZonedStats;
   height: number;
   /** The largest value to be drawn. */
@@ -28,6 +30,7 @@ function ceiling(most: number): number {
 /** Axes, legend and a readout that follows the mouse, a finger or the arrow keys. */
 export function Plot({
   label,
+  empty = "No attempts in this time",
   stats: { series, since, step_ms, totals, time_zone },
   height,
   most,
@@ -95,7 +98,7 @@ export function Plot({
           <path className="grid" d={[0, 50, 100].map((y) => `M0 ${y}H${series.length}`).join("")} />
           {children((value) => 100 - (100 * value) / top)}
         </svg>
-        {totals.mean_ms === null && <span className="chart-empty">No attempts in this time</span>}
+        {totals.mean_ms === null && <span className="chart-empty">{empty}</span>}
         {index !== undefined && point && (
           <div
             className="readout"

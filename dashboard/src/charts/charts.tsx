@@ -13,18 +13,20 @@ const compact = new Intl.NumberFormat("en", { notation: "compact" });
 const THINNEST_BAR = 1.5;
 
 /** Failures stand on the axis, so that their place tells them apart as well as their colour. */
-export function AttemptsChart({ stats, height }: Props) {
+export function AttemptsChart({ stats, height, isPolled }: Props & { isPolled?: boolean }) {
+  const succeeded = { className: "series-succeeded", at: (point: Point) => count(point.succeeded) };
+  const failed = { name: "Failed", className: "series-failed", at: (point: Point) => count(point.failed) };
   return (
     <Plot
-      label="Attempts over time"
+      label={isPolled ? "Acknowledgements over time" : "Attempts over time"}
+      empty={isPolled ? "Nothing acknowledged in this time" : undefined}
       stats={stats}
       height={height}
       format={compact.format}
       most={Math.max(...stats.series.map((point) => point.succeeded + point.failed))}
-      legend={[
-        { name: "Succeeded", className: "series-succeeded", at: (point) => count(point.succeeded) },
-        { name: "Failed", className: "series-failed", at: (point) => count(point.failed) },
-      ]}
+      legend={
+        isPolled ? [{ name: "Acknowledged", ...succeeded }] : [{ name: "Succeeded", ...succeeded }, failed]
+      }
     >
       {(y) =>
         stats.series.map((point, index) => {

@@ -41,4 +41,6 @@ export function fromNow(time: string, now: number): string {
   return size < 2 * SECOND ? "just now" : relative.format(Math.trunc(ms / SECOND), "second");
 }
 
-export const shortUrl = (url: string) => url.replace(/^https?:\/\//, "");
+/** Its URL without the scheme. A poll endpoint has none. */
+export const endpointName = ({ id, url }: { id: string; url: string | null }) =>
+  url?.replace(/^https?:\/\//, "") ?? `Poll endpoint ${id}`;

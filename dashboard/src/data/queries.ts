@@ -96,6 +96,9 @@ export function useKnownEndpoint(id: string | undefined): Endpoint | undefined {
   return listed ?? (isMissing(alone.error) ? undefined : alone.data);
 }
 
+/** Whether an endpoint that another record names is a poll endpoint. */
+export const useIsPolled = (id: string) => useKnownEndpoint(id)?.kind === "poll";
+
 /** The account that the operator has switched to. */
 export function useChosenAccount() {
   const { relay, account, isOperator } = useSession();

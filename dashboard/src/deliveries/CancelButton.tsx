@@ -1,3 +1,4 @@
+import type { Endpoint } from "../../../src/client/index.ts";
 import { useAction } from "../data/action.ts";
 import { useKnownEndpoint, useMayManage } from "../data/queries.ts";
 import { useSession } from "../session/session.ts";
@@ -19,12 +20,16 @@ export function CancelButton({ id, endpointId, label }: Props) {
   if (!endpoint || !mayManage(endpoint.event_types)) return null;
   return (
     <DialogButton label={label}>
-      <CancelDialog id={id} isInLine={endpoint.ordered} />
+      <CancelDialog id={id} endpoint={endpoint} />
     </DialogButton>
   );
 }
 
-function CancelDialog({ id, isInLine }: { id: string; isInLine: boolean }) {
+function CancelDialog({ id, endpoint }: { id: string; endpoint: Endpoint }) {
+  const isPolled = endpoint.kind === "poll";
+  const fate = isPolled
+    ? "is left out of polls from now on"
+    : `is not tried again${endpoint.ordered ? ", and gives up its place in the line" : ""}`;
   const { relay } = useSession();
   const cancel = useAction(() => relay.deliveries.cancel(id), {
     onSuccess({ on_the_wire }) {
@@ -37,8 +42,9 @@ function CancelDialog({ id, isInLine }: { id: string; isInLine: boolean }) {
     return (
       <Dialog title="Delivery cancelled" dismiss="Close">
         <Notice tone="warn" title="It may still arrive" isAlert>
-          An attempt may already be on the wire. If so, its result will show on the delivery's page. No other
-          follows.
+          {isPolled
+            ? "A poll may already have collected it. No later one gets it."
+            : "An attempt may already be on the wire. If so, its result will show on the delivery's page. No other follows."}
         </Notice>
       </Dialog>
     );
@@ -52,8 +58,8 @@ function CancelDialog({ id, isInLine }: { id: string; isInLine: boolean }) {
       action={cancel}
     >
       <p>
-        <code>{id}</code> is not tried again{isInLine && ", and gives up its place in the line"}. It is not
-        listed under Failed, and only the Replay button on its own page sends it after all.
+        <code>{id}</code> {fate}. It is not listed under Failed, and only the Replay button on its own page
+        sends it after all.
       </p>
     </Dialog>
   );

@@ -1,11 +1,12 @@
 import type { Delivery, Event } from "../../../src/client/index.ts";
 import { AuditLink } from "../audit/AuditLink.tsx";
-import { useAttempts } from "../data/queries.ts";
+import { useAttempts, useIsPolled } from "../data/queries.ts";
 import { Notice } from "../ui/Notice.tsx";
 import { isSuccess } from "./advice.ts";
 
 export function CancelledNotice({ delivery, event }: { delivery: Delivery; event: Event | undefined }) {
   const hasArrived = useAttempts(delivery).data?.some(isSuccess);
+  const fate = useIsPolled(delivery.endpoint_id) ? "No later poll gets it" : "It is not tried again";
   // The event's own notice has said the rest.
   if (event?.cancelled_at && !hasArrived) return null;
   return (
@@ -19,7 +20,7 @@ export function CancelledNotice({ delivery, event }: { delivery: Delivery; event
     >
       {hasArrived
         ? "An attempt was already on the wire, and the receiver accepted it."
-        : "It is not tried again, and Replay all leaves it out."}
+        : `${fate}, and Replay all leaves it out.`}
     </Notice>
   );
 }

@@ -1,6 +1,6 @@
 import { useState } from "react";
 import { type Filters, STATUSES, useFilters, useSearchText } from "../data/filters.ts";
-import { shortUrl } from "../data/format.ts";
+import { endpointName } from "../data/format.ts";
 import { CALM_MS, useAccountEndpoints, usePages } from "../data/queries.ts";
 import { useSession } from "../session/session.ts";
 import { Choice, Chooser } from "../ui/Chooser.tsx";
@@ -36,8 +36,8 @@ export function DeliveryFilters({ without }: { without?: "status" | "endpoint" }
 
 function EndpointSelect() {
   const [{ endpoint = "" }, change] = useFilters();
-  const urls = Object.fromEntries(
-    useAccountEndpoints().data?.map(({ id, url }) => [id, shortUrl(url)]) ?? [],
+  const names = Object.fromEntries(
+    useAccountEndpoints().data?.map(({ id, url }) => [id, endpointName({ id, url })]) ?? [],
   );
   return (
     <select
@@ -45,7 +45,7 @@ function EndpointSelect() {
       value={endpoint}
       onChange={(event) => change({ endpoint: event.target.value || undefined })}
     >
-      <Options labels={{ "": "Any endpoint", ...(endpoint && { [endpoint]: endpoint }), ...urls }} />
+      <Options labels={{ "": "Any endpoint", ...(endpoint && { [endpoint]: endpoint }), ...names }} />
     </select>
   );
 }
@@ -90,7 +90,7 @@ function EndpointSearch() {
           <>
             {!search && <Choice name="Any endpoint" onChoose={choose(undefined)} />}
             {endpoints.map(({ id, url, account }) => (
-              <Choice key={id} name={shortUrl(url)} note={account} onChoose={choose(id)} />
+              <Choice key={id} name={endpointName({ id, url })} note={account} onChoose={choose(id)} />
             ))}
           </>
         )}

@@ -19,6 +19,7 @@ import { DeliveryBadge } from "./DeliveryBadge.tsx";
 import { EndpointName } from "./DeliveryTable.tsx";
 import { Diagnosis } from "./Diagnosis.tsx";
 import { LineNotice } from "./LineNotice.tsx";
+import { PollTimeline } from "./PollTimeline.tsx";
 import { ResendButton } from "./ResendButton.tsx";
 import { Timeline } from "./Timeline.tsx";
 
@@ -95,14 +96,20 @@ function Details({ delivery }: { delivery: Delivery }) {
       {isPending && endpoint && (
         <PauseNotices endpoint={endpoint} canManage={mayManage(endpoint.event_types)} />
       )}
-      {isPending && endpoint?.ordered && (
+      {isPending && endpoint?.kind === "push" && endpoint.ordered && (
         <LineNotice endpointId={delivery.endpoint_id} viewed={delivery.id} />
       )}
       {!isErased && <Diagnosis result={delivery} tone={isPending ? "warn" : "bad"} actions={toEndpoint} />}
       <div className="split even">
-        <Card title="Attempts">
-          <Timeline delivery={delivery} isErased={isErased} />
-        </Card>
+        {endpoint?.kind === "poll" ? (
+          <Card title="Collection">
+            <PollTimeline delivery={delivery} />
+          </Card>
+        ) : (
+          <Card title="Attempts">
+            <Timeline delivery={delivery} isErased={isErased} />
+          </Card>
+        )}
         <div className="stack">
           <Card title="Payload">
             <Loaded query={event}>{(loaded) => <EventPayload event={loaded} />}</Loaded>

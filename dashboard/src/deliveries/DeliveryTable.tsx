@@ -2,13 +2,13 @@ import { Link } from "@tanstack/react-router";
 import type { ReactNode } from "react";
 import type { Delivery, Query } from "../../../src/client/index.ts";
 import { type Filters, updatedWithin } from "../data/filters.ts";
-import { duration, shortUrl } from "../data/format.ts";
-import { useKnownEndpoint, usePages } from "../data/queries.ts";
+import { duration, endpointName } from "../data/format.ts";
+import { useIsPolled, useKnownEndpoint, usePages } from "../data/queries.ts";
 import { useIsPaused } from "../pauses/pauses.ts";
 import { useSession } from "../session/session.ts";
 import { ACCOUNT_COLUMN, PagedTable } from "../ui/Table.tsx";
 import { Time } from "../ui/Time.tsx";
-import { summary } from "./advice.ts";
+import { isAcknowledged, summary } from "./advice.ts";
 import { DeliveryBadge } from "./DeliveryBadge.tsx";
 import { NextAttempt } from "./NextAttempt.tsx";
 import { ResendButton } from "./ResendButton.tsx";
@@ -86,6 +86,9 @@ function EventCell({ delivery: { id, event_type, retry_number } }: { delivery: D
 function ResponseCell({ delivery }: { delivery: Delivery }) {
   const next = delivery.attempts > 0 && delivery.next_attempt_at;
   const isPaused = useIsPaused(delivery.endpoint_id);
+  const isPolled = useIsPolled(delivery.endpoint_id);
+  if (isAcknowledged(delivery)) return "Acknowledged";
+  if (isPolled && delivery.status === "pending") return "Waiting to be collected";
   return (
     <>
       {summary(delivery)}
@@ -99,5 +102,6 @@ function ResponseCell({ delivery }: { delivery: Delivery }) {
 }
 
 export function EndpointName({ id }: { id: string }) {
-  return shortUrl(useKnownEndpoint(id)?.url ?? id);
+  const endpoint = useKnownEndpoint(id);
+  return endpoint ? endpointName(endpoint) : id;
 }

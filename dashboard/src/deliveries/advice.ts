@@ -1,4 +1,4 @@
-import type { Attempt } from "../../../src/client/index.ts";
+import type { Attempt, Delivery } from "../../../src/client/index.ts";
 
 export type Result = Pick<Attempt, "response_status_code" | "error" | "error_detail">;
 
@@ -31,7 +31,11 @@ const ERRORS: Record<Exclude<Result["error"], null | "cancelled">, Advice> = {
     "The host name could not be looked up",
     "Check the URL's spelling, and that the name has a public A or AAAA record.",
   ],
-  tls_error: ["TLS error", "A secure connection could not be made", ""],
+  tls_error: [
+    "TLS error",
+    "A secure connection could not be made",
+    "To trust a private authority or present a client certificate, edit the endpoint's Authentication and TLS.",
+  ],
   network_error: [
     "Network error",
     "The connection failed, or the answer was not HTTP",
@@ -60,9 +64,19 @@ const ERRORS: Record<Exclude<Result["error"], null | "cancelled">, Advice> = {
   credentials_in_url: [
     "Credentials in URL",
     "The URL contains a user name or password",
-    "Take them out of the URL, and check each request by its signature instead.",
+    "Take them out of the URL, and enter them under the endpoint's Authentication and TLS, with the method Basic.",
   ],
   invalid_url: ["Invalid URL", "The endpoint's URL is not valid", "Edit the endpoint and enter a whole URL."],
+  token_refused: [
+    "Token refused",
+    "The OAuth token URL gave no token, so nothing was sent",
+    "Check the token URL, client id, client secret, scope and audience, and enter them again under the endpoint's Authentication and TLS.",
+  ],
+  body_too_large: [
+    "Body too large",
+    "The template made too large a body, so nothing was sent",
+    "Edit the endpoint's template. Later attempts and replays use the new one.",
+  ],
   internal_error: [
     "Sender error",
     "The fault was on the sending side",
@@ -76,6 +90,15 @@ const ERRORS: Record<Exclude<Result["error"], null | "cancelled">, Advice> = {
   ],
   plan_without_api: ["Plan without API", "It was closed because the plan has no API", ""],
 };
+
+/** A request for a token fails with the same errors as one to the receiver. Only its detail tells them apart. */
+const ABOUT_TOKEN = /^(Relay could not get an OAuth token|The OAuth token URL gave no token)/;
+
+const TOKEN_URL_FAILED: Advice = [
+  "Token URL failed",
+  "The request for an OAuth token failed, so nothing was sent",
+  "Check that the authorization server is up and can be reached from the internet. If the token URL is wrong, replace the credentials under the endpoint's Authentication and TLS.",
+];
 
 const CHECK_SECRET =
   "Check that it verifies the raw request body with this endpoint's current signing secret";
@@ -91,7 +114,7 @@ const STATUSES: Record<number, Advice> = {
   401: [
     "Unauthorized",
     "Your server did not accept the request as authentic",
-    `${CHECK_SECRET}, and that the route needs no login.`,
+    `${CHECK_SECRET}. If the route needs a login, enter or renew it under the endpoint's Authentication and TLS.`,
   ],
   403: [
     "Forbidden",
@@ -141,12 +164,18 @@ export const isSuccess = ({ response_status_code: status }: Result) =>
 /** The API gives it the status `failed`, but nothing went wrong at the receiver. */
 export const isCancelled = ({ error }: Result) => error === "cancelled";
 
-/** Undefined unless something went wrong. The fix for a closure or a TLS error is in its `error_detail`. */
+/** Only a poll endpoint's delivery succeeds without an attempt. */
+export const isAcknowledged = ({ status, attempts }: Delivery) => status === "succeeded" && attempts === 0;
+
+/** Undefined unless something went wrong. The fix for a closure is in its `error_detail`. */
 export function diagnose(result: Result) {
   const { error, response_status_code: status } = result;
   if (isSuccess(result) || error === "cancelled" || (!error && status === null)) return undefined;
   const byStatus = (code: number) => STATUSES[code] ?? (code >= 500 ? SERVER_ERROR : REJECTED);
-  const [label, cause, fix] = error ? ERRORS[error] : byStatus(Number(status));
+  const isTokenUrlDown =
+    error !== "token_refused" && error !== "internal_error" && ABOUT_TOKEN.test(result.error_detail ?? "");
+  const byError = (name: keyof typeof ERRORS) => (isTokenUrlDown ? TOKEN_URL_FAILED : ERRORS[name]);
+  const [label, cause, fix] = error ? byError(error) : byStatus(Number(status));
   return { label, cause, fix };
 }
 

@@ -67,8 +67,9 @@ function DisableDialog({ endpoint }: Props) {
   return (
     <Dialog title="Disable this endpoint?" confirm="Disable endpoint" isDangerous action={disable}>
       <p>
-        Deliveries waiting for <code>{endpoint.url}</code> are closed as failed, and can be replayed later.
-        New events are not held for it.
+        Deliveries waiting for <code>{endpoint.url ?? endpoint.id}</code> are closed as failed, and can be
+        replayed later. New events are not held for it
+        {endpoint.kind === "poll" && ", and its polls are refused"}.
       </p>
       <p>
         To stop sending and lose nothing, {endpoint.paused ? "leave it paused" : "use Pause"} instead.
@@ -91,8 +92,8 @@ function DeleteDialog({ endpoint }: Props) {
   return (
     <Dialog title="Delete this endpoint?" confirm="Delete endpoint" isDangerous action={remove}>
       <p>
-        <code>{endpoint.url}</code> is deleted with its signing secret and all its deliveries. This cannot be
-        undone.
+        <code>{endpoint.url ?? endpoint.id}</code> is deleted with its secret and all its deliveries. This
+        cannot be undone.
       </p>
     </Dialog>
   );

@@ -1,28 +1,42 @@
 import { useQuery } from "@tanstack/react-query";
 import { useNavigate } from "@tanstack/react-router";
-import { useState } from "react";
+import { use, useState } from "react";
 import type { CallOptions, Endpoint } from "../../../src/client/index.ts";
 import { useAction } from "../data/action.ts";
 import { FULL_PAGE } from "../data/queries.ts";
 import { useSession } from "../session/session.ts";
+import { BrandingContext } from "../shell/branding.ts";
 import { Dialog } from "../ui/Dialog.tsx";
 import { closeDialog, DialogButton } from "../ui/DialogHost.tsx";
 import { Disclosure } from "../ui/Disclosure.tsx";
 import { Checkbox, Field, Options } from "../ui/Field.tsx";
 import { Icon } from "../ui/Icon.tsx";
+import { Segments } from "../ui/Segments.tsx";
 import { toast } from "../ui/Toast.tsx";
+import { AuthEditor } from "./AuthEditor.tsx";
+import { useAuthDraft } from "./auth-draft.ts";
 import { type EndpointDraft, useEndpointDraft } from "./endpoint-draft.ts";
 import { FilterEditor } from "./FilterEditor.tsx";
 import { HeadersEditor } from "./HeadersEditor.tsx";
 import { useHeaderDraft } from "./header-draft.ts";
 import { lacksAccess } from "./health.tsx";
+import { TemplateEditor } from "./TemplateEditor.tsx";
+import { TlsEditor } from "./TlsEditor.tsx";
 import { TypePicker } from "./TypePicker.tsx";
+import { useTlsDraft } from "./tls-draft.ts";
 import { useTypeChoice } from "./type-choice.ts";
 
 const SIGNINGS = { "": "A shared secret (HMAC)", ed25519: "A public key (Ed25519)" };
 
-const TAKES_OVER =
-  "If you change its URL or types, or save it as it is, you become its subscriber and events go to it again. Check that the URL is yours.";
+const TAKES_OVER = {
+  push: "If you change its URL or types, or save it as it is, you become its subscriber and events go to it again. Check that the URL is yours.",
+  poll: "If you change its types, or save it as it is, you become its subscriber and whoever has its secret gets events again. Rotate the secret first.",
+};
+
+function nextStep({ kind, signing }: Endpoint): string {
+  if (kind === "poll") return "Give your program its secret, then start polling.";
+  return `Give your server its ${signing === "ed25519" ? "public key" : "signing secret"}, then send a test.`;
+}
 
 export function AddEndpointButton() {
   const { account, canWrite } = useSession();
@@ -51,12 +65,17 @@ export function AddEndpointButton() {
 /** Adds an endpoint, or edits the one it is given. */
 export function EndpointForm({ endpoint }: { endpoint?: Endpoint }) {
   const { relay, me, isOperator } = useSession();
+  const brand = use(BrandingContext).name;
   const navigate = useNavigate();
   const types = useTypeChoice(endpoint?.event_types ?? []);
   const { draft, change, edits } = useEndpointDraft(endpoint);
   const [signing, setSigning] = useState("");
   const headers = useHeaderDraft(endpoint, draft.url);
-  const bind = (name: Exclude<keyof EndpointDraft, "ordered">) => ({
+  const auth = useAuthDraft(endpoint, draft.url);
+  const tls = useTlsDraft(endpoint, draft.url);
+  const isPushed = draft.kind === "push";
+  const eventScope = { patterns: types.intended, account: endpoint?.account };
+  const bind = (name: Exclude<keyof EndpointDraft, "kind" | "ordered">) => ({
     value: draft[name],
     onChange: (event: { target: { value: string } }) => change({ [name]: event.target.value }),
   });
@@ -68,9 +87,22 @@ export function EndpointForm({ endpoint }: { endpoint?: Endpoint }) {
   // A one-line box would drop the breaks in a description that came by the API.
   const DescriptionBox = endpoint?.description?.includes("\n") ? "textarea" : "input";
 
+  /** `current` is the endpoint as it is by now. */
+  function credentials(current?: Endpoint) {
+    if (!isPushed) return {};
+    return {
+      headers: headers.toSave(current?.header_names ?? []),
+      auth: auth.toSave(),
+      tls: tls.toSave(current?.tls ?? null),
+    };
+  }
+
   async function create(options: CallOptions) {
-    const fields = { ...edits(), url: draft.url, event_types: types.toSave([]), headers: headers.toSave([]) };
-    return relay.endpoints.create({ ...fields, signing: signing ? "ed25519" : undefined }, options);
+    const fields = { ...edits(), kind: draft.kind, event_types: types.toSave([]), ...credentials() };
+    return relay.endpoints.create(
+      { ...fields, signing: isPushed && signing ? "ed25519" : undefined },
+      options,
+    );
   }
 
   async function update({ id }: Endpoint) {
@@ -79,7 +111,7 @@ export function EndpointForm({ endpoint }: { endpoint?: Endpoint }) {
     const changes = {
       ...edits(),
       event_types: types.isEdited ? event_types : undefined,
-      headers: headers.toSave(current.header_names),
+      ...credentials(current),
     };
     // Saving it as it is can only be meant as a repair, which a member makes by sending its types again.
     const isRepair = lacksAccess(current) && Object.values(changes).every((value) => value === undefined);
@@ -90,8 +122,7 @@ export function EndpointForm({ endpoint }: { endpoint?: Endpoint }) {
     onSuccess(saved) {
       closeDialog();
       if (endpoint) return toast("Endpoint saved.");
-      const checksWith = saved.signing === "ed25519" ? "public key" : "signing secret";
-      toast(`Endpoint added. Give your server its ${checksWith}, then send a test.`);
+      toast(`Endpoint added. ${nextStep(saved)}`);
       void navigate({
         to: "/endpoints/$id",
         params: { id: saved.id },
@@ -100,82 +131,128 @@ export function EndpointForm({ endpoint }: { endpoint?: Endpoint }) {
     },
   });
 
+  const profileField = isOperator && (
+    <Field
+      label="Profile"
+      hint={
+        isPushed
+          ? "The wire format, and the rules for timeouts, retries and disabling."
+          : "Says when it is disabled if nobody acknowledges its deliveries."
+      }
+    >
+      <select {...bind("profile")}>
+        {!endpoint && <option value="">The server's default</option>}
+        {profiles.data?.map(({ name }) => (
+          <option key={name}>{name}</option>
+        ))}
+      </select>
+    </Field>
+  );
+
   return (
     <Dialog
       title={endpoint ? "Edit endpoint" : "Add endpoint"}
       confirm={endpoint ? "Save changes" : "Add endpoint"}
-      warning={me.member && endpoint && lacksAccess(endpoint) ? TAKES_OVER : undefined}
+      warning={me.member && endpoint && lacksAccess(endpoint) ? TAKES_OVER[endpoint.kind] : undefined}
       action={save}
     >
-      <Field label="URL">
-        <input
-          inputMode="url"
-          placeholder="https://example.com/webhooks"
-          spellCheck={false}
-          required
-          {...bind("url")}
+      {!endpoint && (
+        <Segments
+          label="How events arrive"
+          labels={{ push: `${brand} sends to a URL`, poll: "My program polls" }}
+          value={draft.kind}
+          onChange={(kind) => change({ kind })}
         />
-      </Field>
+      )}
+      {isPushed && (
+        <Field label="URL" param="url">
+          <input
+            inputMode="url"
+            placeholder="https://example.com/webhooks"
+            spellCheck={false}
+            required
+            {...bind("url")}
+          />
+        </Field>
+      )}
+      {!isPushed && !endpoint && (
+        <p className="hint">
+          For a program that cannot be reached from the internet. Events wait, in order, until it collects
+          them. An endpoint's kind cannot be changed later.
+        </p>
+      )}
       <Field label="Description">
         <DescriptionBox placeholder="Optional" maxLength={1000} {...bind("description")} />
       </Field>
       <TypePicker choice={types} />
       <Disclosure title="Filter" isOpen={Boolean(endpoint?.filter)}>
-        <FilterEditor
-          text={draft.filter}
-          onChange={(filter) => change({ filter })}
-          patterns={types.intended}
-          account={endpoint?.account}
-        />
+        <FilterEditor text={draft.filter} onChange={(filter) => change({ filter })} {...eventScope} />
       </Disclosure>
-      <Disclosure title="Headers" isOpen={headers.saved.length > 0}>
-        <HeadersEditor draft={headers} />
-      </Disclosure>
-      <Disclosure title="Advanced">
-        <Checkbox
-          label="Deliver in order"
-          hint="One at a time. A failing delivery holds the rest until it succeeds or finally fails."
-          isChecked={draft.ordered}
-          onChange={(ordered) => change({ ordered })}
-        />
-        <Field label="Rate limit" hint="The most requests a second. The rest wait their turn.">
-          <input type="number" min={1} max={100_000} step="any" placeholder="None" {...bind("rate_limit")} />
-        </Field>
-        <Field
-          label="Concurrency"
-          hint={
-            draft.ordered
-              ? "Has no effect while delivering in order."
-              : "The most requests that your server gets at once."
-          }
-        >
-          <input
-            type="number"
-            min={1}
-            max={1000}
-            placeholder="50"
-            required={endpoint !== undefined}
-            {...bind("max_concurrency")}
-          />
-        </Field>
-        {!endpoint && (
-          <Field label="Signing" hint="What your server checks requests with. It cannot be changed later.">
-            <select value={signing} onChange={(event) => setSigning(event.target.value)}>
-              <Options labels={SIGNINGS} />
-            </select>
-          </Field>
-        )}
-        {isOperator && (
-          <Field label="Profile" hint="The wire format, and the rules for timeouts, retries and disabling.">
-            <select {...bind("profile")}>
-              {!endpoint && <option value="">The server's default</option>}
-              {profiles.data?.map(({ name }) => (
-                <option key={name}>{name}</option>
-              ))}
-            </select>
-          </Field>
-        )}
-      </Disclosure>
+      {isPushed && (
+        <>
+          <Disclosure title="Template" isOpen={Boolean(endpoint?.template)}>
+            <TemplateEditor
+              text={draft.template}
+              onChange={(template) => change({ template })}
+              {...eventScope}
+            />
+          </Disclosure>
+          <Disclosure title="Headers" isOpen={headers.isSaved}>
+            <HeadersEditor draft={headers} />
+          </Disclosure>
+          <Disclosure title="Authentication and TLS" isOpen={auth.isSaved || tls.isSaved}>
+            <AuthEditor draft={auth} />
+            <TlsEditor draft={tls} />
+          </Disclosure>
+          <Disclosure title="Advanced">
+            <Checkbox
+              label="Deliver in order"
+              hint="One at a time. A failing delivery holds the rest until it succeeds or finally fails."
+              isChecked={draft.ordered}
+              onChange={(ordered) => change({ ordered })}
+            />
+            <Field label="Rate limit" hint="The most requests a second. The rest wait their turn.">
+              <input
+                type="number"
+                min={1}
+                max={100_000}
+                step="any"
+                placeholder="None"
+                {...bind("rate_limit")}
+              />
+            </Field>
+            <Field
+              label="Concurrency"
+              hint={
+                draft.ordered
+                  ? "Has no effect while delivering in order."
+                  : "The most requests that your server gets at once."
+              }
+            >
+              <input
+                type="number"
+                min={1}
+                max={1000}
+                placeholder="50"
+                required={endpoint !== undefined}
+                {...bind("max_concurrency")}
+              />
+            </Field>
+            {!endpoint && (
+              <Field
+                label="Signing"
+                hint="What your server checks requests with. It cannot be changed later."
+              >
+                <select value={signing} onChange={(event) => setSigning(event.target.value)}>
+                  <Options labels={SIGNINGS} />
+                </select>
+              </Field>
+            )}
+            {profileField}
+          </Disclosure>
+        </>
+      )}
+      {!isPushed && profileField && <Disclosure title="Advanced">{profileField}</Disclosure>}
     </Dialog>
   );
 }

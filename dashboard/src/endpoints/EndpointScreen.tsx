@@ -3,26 +3,30 @@ import { useParams } from "@tanstack/react-router";
 import type { Endpoint } from "../../../src/client/index.ts";
 import { AuditLink } from "../audit/AuditLink.tsx";
 import { AuditTable } from "../audit/AuditTable.tsx";
-import { AttemptsChart, LatencyChart } from "../charts/charts.tsx";
-import { RangePicker } from "../charts/RangePicker.tsx";
 import { useFilters } from "../data/filters.ts";
-import { count, dateTime, duration, shortUrl } from "../data/format.ts";
+import { count, dateTime, endpointName } from "../data/format.ts";
 import { LIVE_MS, useMaySend, useStats } from "../data/queries.ts";
 import { NoDeliveries } from "../deliveries/DeliveriesScreen.tsx";
 import { DeliveryFilters } from "../deliveries/DeliveryFilters.tsx";
 import { DeliveryTable } from "../deliveries/DeliveryTable.tsx";
 import { LineNotice } from "../deliveries/LineNotice.tsx";
+import { UncollectedNotice } from "../deliveries/UncollectedNotice.tsx";
+import { Payload } from "../events/Payload.tsx";
 import { PauseNotices } from "../pauses/PauseNotices.tsx";
 import { useSession } from "../session/session.ts";
 import { Tags } from "../ui/Badge.tsx";
 import { Id } from "../ui/Copy.tsx";
 import { Card, Facts, Page } from "../ui/Page.tsx";
 import { Empty, existing, Loaded } from "../ui/States.tsx";
+import { Activity } from "./Activity.tsx";
+import { AUTH_NAMES } from "./auth-draft.ts";
+import { certificateFacts, ExpiryNotices } from "./certificates.tsx";
 import { EndpointActions } from "./EndpointActions.tsx";
+import { EndpointSecret, PublicKey } from "./EndpointSecret.tsx";
 import { HealthNotice } from "./HealthNotice.tsx";
+import { HowToPoll } from "./HowToPoll.tsx";
 import { HealthBadge } from "./health.tsx";
 import { MissedEventsButton } from "./MissedEventsButton.tsx";
-import { PublicKey, SigningSecret } from "./SigningSecret.tsx";
 import { TestButton } from "./TestButton.tsx";
 
 /** More would push the deliveries too far down. */
@@ -44,14 +48,14 @@ export function EndpointScreen() {
 
   return (
     <Page
-      title={endpoint ? shortUrl(endpoint.url) : "Endpoint"}
+      title={endpoint ? endpointName(endpoint) : "Endpoint"}
       parent={{ to: "/endpoints", name: "Endpoints" }}
       badge={endpoint && <HealthBadge endpoint={endpoint} recent={recent} />}
       lead={endpoint?.description}
       actions={
         canSend && (
           <>
-            <TestButton id={id} />
+            {endpoint.kind === "push" && <TestButton id={id} />}
             {canManage && <EndpointActions endpoint={endpoint} />}
           </>
         )
@@ -75,66 +79,62 @@ function Details({
 }) {
   const { isOperator } = useSession();
   const [filters] = useFilters();
-  const stats = useStats(filters.range, endpoint.id);
-  const { subscriber, filter, header_names, rate_limit } = endpoint;
-  const Signing = endpoint.signing === "ed25519" ? PublicKey : SigningSecret;
+  const { subscriber, filter, template, header_names, auth, tls, rate_limit } = endpoint;
+  const isPolled = endpoint.kind === "poll";
+  const Waiting = isPolled ? UncollectedNotice : LineNotice;
+  const SecretCard = endpoint.signing === "ed25519" ? PublicKey : EndpointSecret;
   return (
     <>
       <PauseNotices endpoint={endpoint} canManage={canManage} />
       <HealthNotice endpoint={endpoint} canSend={canSend} canManage={canManage} />
-      {endpoint.ordered && <LineNotice endpointId={endpoint.id} />}
+      {tls && <ExpiryNotices tls={tls} />}
+      {endpoint.ordered && <Waiting endpointId={endpoint.id} />}
       <div className="split even">
-        <Card title="Activity" aside={<RangePicker />}>
-          <Loaded query={stats}>
-            {(loaded) => (
-              <>
-                <h3>
-                  Attempts
-                  {loaded.totals.mean_ms !== null &&
-                    ` · ${count(loaded.totals.succeeded)} succeeded, ${count(loaded.totals.failed)} failed`}
-                </h3>
-                <AttemptsChart stats={loaded} height={120} />
-                <h3>
-                  Latency
-                  {loaded.totals.mean_ms !== null && ` · ${duration(loaded.totals.mean_ms)} on average`}
-                </h3>
-                <LatencyChart stats={loaded} height={120} />
-              </>
-            )}
-          </Loaded>
-        </Card>
+        {isPolled ? <HowToPoll id={endpoint.id} /> : <Activity endpoint={endpoint} />}
         <div className="stack">
           <Card title="Details">
             <Facts
               facts={{
-                URL: <Id id={endpoint.url} what="URL" />,
+                URL: endpoint.url && <Id id={endpoint.url} what="URL" />,
                 Id: <Id id={endpoint.id} what="endpoint id" />,
                 "Event types": <Tags items={endpoint.event_types} />,
                 Filter: filter && <code>{filter.text}</code>,
                 Headers: header_names.length > 0 && <Tags items={header_names} />,
+                Authentication: auth && AUTH_NAMES[auth.type],
+                ...certificateFacts(tls),
                 Signing: endpoint.signing === "ed25519" && "Ed25519",
                 Account: isOperator && endpoint.account,
                 Profile: isOperator && endpoint.profile,
                 "External id": endpoint.external_id,
                 Subscriber:
                   subscriber && `${subscriber.type === "member" ? "Member" : "API key"} ${subscriber.id}`,
-                Concurrency: endpoint.ordered
-                  ? "One at a time, in order"
-                  : `Up to ${endpoint.max_concurrency} at once`,
+                Concurrency:
+                  !isPolled &&
+                  (endpoint.ordered
+                    ? "One at a time, in order"
+                    : `Up to ${endpoint.max_concurrency} at once`),
                 "Rate limit": rate_limit && `Up to ${count(rate_limit)} a second`,
                 Created: dateTime(endpoint.created_at),
               }}
             />
             {endpoint.restricted && (
               <p className="hint">
-                The rest of its URL, its responses and any filter are hidden, because it receives events that
-                you cannot see.
+                {isPolled
+                  ? "Any filter is"
+                  : "The rest of its URL, its responses and any filter or template are"}{" "}
+                hidden, because it receives events that you cannot see.
               </p>
             )}
           </Card>
-          {canManage && <Signing endpoint={endpoint} />}
+          {canManage && <SecretCard endpoint={endpoint} />}
         </div>
       </div>
+      {isPolled && <Activity endpoint={endpoint} />}
+      {template && (
+        <Card title="Template">
+          <Payload json={template.text} label="Template" />
+        </Card>
+      )}
       <Card
         title="History"
         aside={<AuditLink targetId={endpoint.id}>Open in the audit log</AuditLink>}

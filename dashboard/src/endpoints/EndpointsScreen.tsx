@@ -1,7 +1,7 @@
 import { Link } from "@tanstack/react-router";
 import type { Endpoint } from "../../../src/client/index.ts";
 import { ENDPOINT_STATES, type Filters, useFilters, useSearchText } from "../data/filters.ts";
-import { duration, shortUrl } from "../data/format.ts";
+import { endpointName } from "../data/format.ts";
 import { CALM_MS, usePages } from "../data/queries.ts";
 import { useSession } from "../session/session.ts";
 import { Tags } from "../ui/Badge.tsx";
@@ -11,7 +11,7 @@ import { Page } from "../ui/Page.tsx";
 import { Empty } from "../ui/States.tsx";
 import { ACCOUNT_COLUMN, PagedTable } from "../ui/Table.tsx";
 import { AddEndpointButton } from "./EndpointForm.tsx";
-import { HealthBadge, HealthLine, successOf } from "./health.tsx";
+import { HealthBadge, HealthLine, latencyOf, successOf } from "./health.tsx";
 
 export function EndpointsScreen() {
   const { relay, account } = useSession();
@@ -36,7 +36,7 @@ export function EndpointsScreen() {
   return (
     <Page
       title="Endpoints"
-      lead="The URLs that receive events, and how they did in the last 24 hours."
+      lead="Where events go, and how each did in the last 24 hours."
       actions={<AddEndpointButton />}
     >
       <div className="filters">
@@ -55,18 +55,18 @@ export function EndpointsScreen() {
           pages={pages}
           columns={[
             { name: "Status", cell: (it) => <HealthBadge endpoint={it} recent={it.recent} /> },
-            { name: "Endpoint", kind: "main", cell: (it) => <UrlCell endpoint={it} /> },
+            { name: "Endpoint", kind: "main", cell: (it) => <NameCell endpoint={it} /> },
             !account && ACCOUNT_COLUMN,
             { name: "Event types", kind: "extra", cell: (it) => <Tags items={it.event_types} most={2} /> },
             { name: "Success", kind: "number", cell: (it) => successOf(it, it.recent) },
-            { name: "Latency", kind: "number", cell: (it) => duration(it.recent?.mean_ms ?? null) },
+            { name: "Latency", kind: "number", cell: (it) => latencyOf(it, it.recent) },
           ]}
           empty={
             (search ?? state) ? (
               <Empty icon="search" title="No endpoints match" />
             ) : (
               <Empty icon="globe" title="No endpoints yet">
-                An endpoint is a URL on your server that receives the events you choose.
+                An endpoint gets the events you choose, at a URL on your server or by polling for them.
               </Empty>
             )
           }
@@ -76,11 +76,11 @@ export function EndpointsScreen() {
   );
 }
 
-function UrlCell({ endpoint }: { endpoint: Endpoint }) {
+function NameCell({ endpoint }: { endpoint: Endpoint }) {
   return (
     <>
       <Link to="/endpoints/$id" params={{ id: endpoint.id }} className="row-link clip">
-        {shortUrl(endpoint.url)}
+        {endpointName(endpoint)}
       </Link>
       {endpoint.description && <span className="hint clip">{endpoint.description}</span>}
       <span className="hint sub">

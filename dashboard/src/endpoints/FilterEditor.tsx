@@ -1,25 +1,19 @@
-import { useQuery } from "@tanstack/react-query";
 import { useMemo } from "react";
-import { type Event, RawJson, type Relay } from "../../../src/client/index.ts";
-import { takesIn } from "../../../src/rules/event-types.ts";
+import { type Event, RawJson } from "../../../src/client/index.ts";
 import { parseExact } from "../../../src/rules/exact-json.ts";
 import { compileFilter, type Filter, FilterError } from "../../../src/rules/filters.ts";
 import { counted } from "../data/format.ts";
 import { Code } from "../events/Payload.tsx";
-import { useSession } from "../session/session.ts";
 import { Badge } from "../ui/Badge.tsx";
 import { Field } from "../ui/Field.tsx";
 import { Icon } from "../ui/Icon.tsx";
 import { Notice } from "../ui/Notice.tsx";
 import { Loaded } from "../ui/States.tsx";
 import { Time } from "../ui/Time.tsx";
+import { type EventScope, MOST_LISTS, RECENT, useRecentEvents } from "./recent-events.ts";
 
-/** A filter is tried on this many of the newest events. */
-const TRIED = 100;
 /** Enough to see both outcomes, and few enough to read. */
 const LISTED = 10;
-/** Each pattern costs a request. With more than this, they are looked for among the account's newest events. */
-const MOST_LISTS = 5;
 /** More than one line of the dialog holds. */
 const GLIMPSE = 120;
 
@@ -41,12 +35,9 @@ export function filterToSave(text: string): RawJson | null {
   return passes ? new RawJson(text.trim()) : null;
 }
 
-interface Props {
+interface Props extends EventScope {
   text: string;
   onChange: (text: string) => void;
-  patterns: string[];
-  /** The endpoint's, if it exists already. */
-  account?: string;
 }
 
 export function FilterEditor({ text, onChange, ...scope }: Props) {
@@ -78,25 +69,21 @@ export function FilterEditor({ text, onChange, ...scope }: Props) {
 }
 
 /** Without `passes` the events stay on show, to write the filter by. */
-function Preview({ passes, patterns, account }: Pick<Props, "patterns" | "account"> & { passes?: Filter }) {
-  const session = useSession();
-  // The operator may be looking at all accounts.
-  const relay = session.isOperator && account ? session.relay.forAccount(account) : session.relay;
-  const query = useQuery({
-    queryKey: ["filter-preview", account ?? session.account, patterns],
-    queryFn: async () =>
-      (await recentEvents(relay, patterns)).map((event) => ({ event, data: parseExact(event.data.text) })),
-    structuralSharing: false,
-  });
+function Preview({ passes, patterns, account }: EventScope & { passes?: Filter }) {
+  const { data: events, error, refetch } = useRecentEvents({ patterns, account });
+  const parsed = useMemo(
+    () => events?.map((event) => ({ event, data: parseExact(event.data.text) })),
+    [events],
+  );
   if (patterns.length === 0) return <p className="hint">Choose event types to try this on recent events.</p>;
 
   return (
-    <Loaded query={query}>
+    <Loaded query={{ data: parsed, error, refetch }}>
       {(recent) => {
         const among =
           patterns.length > MOST_LISTS
-            ? `Only the account's newest ${TRIED} events are looked at.`
-            : `Only the newest ${TRIED} events of these types are looked at.`;
+            ? `Only the account's newest ${RECENT} events are looked at.`
+            : `Only the newest ${RECENT} events of these types are looked at.`;
         if (recent.length === 0)
           return (
             <p className="hint">
@@ -147,15 +134,4 @@ function Result({ event, isMatch }: { event: Event; isMatch?: boolean }) {
       </details>
     </li>
   );
-}
-
-async function recentEvents(relay: Relay, patterns: string[]): Promise<Event[]> {
-  const asked = patterns.length > MOST_LISTS ? ["*"] : patterns;
-  const lists = asked.map((type) => relay.events.list({ type, limit: TRIED }));
-  // An erased event has no data to try a filter on.
-  const found = (await Promise.all(lists)).flatMap((page) => page.data).filter((event) => !event.erased_at);
-  return [...new Map(found.map((event) => [event.id, event])).values()]
-    .filter(({ type }) => patterns.some((pattern) => takesIn(pattern, type)))
-    .sort((a, b) => (a.id < b.id ? 1 : -1))
-    .slice(0, TRIED);
 }

@@ -4,8 +4,7 @@ import { Notice } from "../ui/Notice.tsx";
 import type { HeaderDraft, HeaderRow } from "./header-draft.ts";
 
 export function HeadersEditor({ draft }: { draft: HeaderDraft }) {
-  const { saved, rows, setRows, isMoving, isKept } = draft;
-  const isFolded = isKept && saved.length > 0;
+  const { saved, value: rows, set: setRows, isMoving, isFolded, canRevert } = draft;
   const input = (row: HeaderRow, index: number, part: keyof HeaderRow, example: string) => (
     <input
       aria-label={`Header ${index + 1} ${part}`}
@@ -50,7 +49,7 @@ export function HeadersEditor({ draft }: { draft: HeaderDraft }) {
         >
           {isFolded ? "Replace headers" : "Add header"}
         </button>
-        {!isKept && !isMoving && saved.length > 0 && (
+        {canRevert && (
           <button type="button" className="button small quiet" onClick={() => setRows(undefined)}>
             Keep the saved ones
           </button>

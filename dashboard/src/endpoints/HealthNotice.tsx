@@ -10,7 +10,7 @@ import { ReplayDialog } from "../replays/ReplayDialog.tsx";
 import { useSession } from "../session/session.ts";
 import { DialogButton } from "../ui/DialogHost.tsx";
 import { Notice } from "../ui/Notice.tsx";
-import { DISABLED_BECAUSE, HealthLine, lacksAccess, withheldLine } from "./health.tsx";
+import { disabledBecause, HealthLine, lacksAccess, withheldLine } from "./health.tsx";
 import { RecoverDialog } from "./RecoverDialog.tsx";
 import { RepairDialog } from "./RepairDialog.tsx";
 
@@ -53,6 +53,7 @@ function WithheldNotice({ endpoint, canManage }: Props) {
 function FailureNotice({ endpoint, canManage, canSend }: Props) {
   const { id, disabled_reason: reason, disabled_at, failing_since, withheld } = endpoint;
   const unresolved = useStats("24h", id).data?.unresolved ?? 0;
+  const isPolled = endpoint.kind === "poll";
 
   if (reason) {
     const recover = canManage && (
@@ -67,15 +68,24 @@ function FailureNotice({ endpoint, canManage, canSend }: Props) {
         actions={recover}
       >
         <p>
-          {disabled_at && `Nothing has been sent since ${dateTime(disabled_at)}.`}{" "}
-          {DISABLED_BECAUSE[reason].fix}
+          {disabled_at &&
+            `${isPolled ? "Polls have been refused" : "Nothing has been sent"} since ${dateTime(disabled_at)}.`}{" "}
+          {disabledBecause(endpoint, reason).fix}
         </p>
-        {reason === "failing" && <LastFailure id={id} />}
+        {reason === "failing" && !isPolled && <LastFailure id={id} />}
       </Notice>
     );
   }
   // Nothing could be retried or replayed.
   if (withheld?.events === "all") return null;
+  if (failing_since && isPolled) {
+    return (
+      <Notice tone="warn" title={<HealthLine endpoint={endpoint} />}>
+        A delivery has waited for an hour or more. Check that your program is running, and that it sends each
+        answer's cursor with the next poll.
+      </Notice>
+    );
+  }
   if (failing_since) {
     const retry = canSend && !isPaused(endpoint) && (
       <DialogButton className="button primary" label="Retry now">

@@ -10,7 +10,7 @@ import { Dialog } from "../ui/Dialog.tsx";
 import { Checkbox, Field, Options } from "../ui/Field.tsx";
 import { Notice } from "../ui/Notice.tsx";
 import { Loaded } from "../ui/States.tsx";
-import { DISABLED_BECAUSE, withheldLine } from "./health.tsx";
+import { disabledBecause, withheldLine } from "./health.tsx";
 
 const TITLE = "Re-enable and recover";
 
@@ -34,7 +34,7 @@ export function RecoverDialog({ endpoint }: { endpoint: Endpoint }) {
     <Dialog title={TITLE} confirm={TITLE} action={recover}>
       <p>The endpoint receives new events again, and its failed deliveries are replayed.</p>
       {endpoint.disabled_reason === "emergency_key_rotation" && (
-        <Notice tone="warn">{DISABLED_BECAUSE.emergency_key_rotation.fix}</Notice>
+        <Notice tone="warn">{disabledBecause(endpoint, endpoint.disabled_reason).fix}</Notice>
       )}
       {isPaused(endpoint) && (
         <Notice tone="warn" icon="pause">

@@ -26,10 +26,17 @@ export function RepairDialog({ endpoint: { id, url } }: { endpoint: Endpoint }) 
     );
   return (
     <Dialog title="Repair this endpoint" confirm="Repair endpoint" action={repair}>
-      <p>
-        Events of all its types will go to <code>{url}</code>. Check that this URL is yours, since whoever
-        lost access may have chosen it.
-      </p>
+      {url === null ? (
+        <p>
+          Events of all its types will go to whoever has its secret, and whoever lost access may still have
+          it. Rotate the secret first, and stop the old one at once.
+        </p>
+      ) : (
+        <p>
+          Events of all its types will go to <code>{url}</code>. Check that this URL is yours, since whoever
+          lost access may have chosen it.
+        </p>
+      )}
       <p className="muted">
         {me.member
           ? "You become its subscriber, and it gets events for as long as you can read them."

@@ -1,12 +1,14 @@
 import { useState } from "react";
 import type { Endpoint } from "../../../src/client/index.ts";
 import { filterToSave } from "./FilterEditor.tsx";
+import { templateToSave } from "./TemplateEditor.tsx";
 
 export type EndpointDraft = ReturnType<typeof draftOf>;
 
 /** An endpoint's plain fields, as their controls hold them. */
 function draftOf(endpoint: Endpoint | undefined) {
   return {
+    kind: endpoint?.kind ?? "push",
     url: endpoint?.url ?? "",
     description: endpoint?.description ?? "",
     max_concurrency: String(endpoint?.max_concurrency ?? ""),
@@ -14,6 +16,7 @@ function draftOf(endpoint: Endpoint | undefined) {
     rate_limit: String(endpoint?.rate_limit ?? ""),
     ordered: endpoint?.ordered ?? false,
     filter: endpoint?.filter?.text ?? "",
+    template: endpoint?.template?.text ?? "",
   };
 }
 
@@ -29,14 +32,20 @@ export function useEndpointDraft(endpoint: Endpoint | undefined) {
         name: Name,
         read: (typed: EndpointDraft[Name]) => Value,
       ) => (draft[name] === opened[name] ? undefined : read(draft[name]));
-      return {
-        url: edited("url", String),
+      const common = {
         description: edited("description", (typed) => typed.trim() || null),
-        max_concurrency: edited("max_concurrency", Number),
         profile: edited("profile", String),
+        filter: edited("filter", filterToSave),
+      };
+      // The rest may have been typed before the kind was chosen.
+      if (draft.kind === "poll") return common;
+      return {
+        ...common,
+        url: edited("url", String),
+        max_concurrency: edited("max_concurrency", Number),
         rate_limit: edited("rate_limit", (typed) => (typed ? Number(typed) : null)),
         ordered: edited("ordered", Boolean),
-        filter: edited("filter", filterToSave),
+        template: edited("template", templateToSave),
       };
     },
   };

@@ -1,5 +1,5 @@
-import { useState } from "react";
 import type { Endpoint } from "../../../src/client/index.ts";
+import { useWriteOnly } from "./write-only.ts";
 
 export interface HeaderRow {
   name: string;
@@ -8,24 +8,18 @@ export interface HeaderRow {
 
 export type HeaderDraft = ReturnType<typeof useHeaderDraft>;
 
-/** The headers in a form. Saved values cannot be read back, so they are kept or replaced as a set. */
 export function useHeaderDraft(endpoint: Endpoint | undefined, url: string) {
   const saved = endpoint?.header_names ?? [];
-  const [edited, setRows] = useState<HeaderRow[]>();
-  const isMoving =
-    saved.length > 0 && URL.canParse(url) && new URL(url).origin !== new URL(endpoint?.url ?? url).origin;
-  const rows = edited ?? saved.map((name) => ({ name, value: "" }));
-  const isKept = edited === undefined && !isMoving;
+  const blank = saved.map((name): HeaderRow => ({ name, value: "" }));
+  const draft = useWriteOnly(endpoint, url, saved.length > 0, blank);
+  const rows = draft.value;
 
   return {
+    ...draft,
     saved,
-    rows,
-    setRows,
-    isMoving,
-    isKept,
     /** Undefined leaves them as they are. `current` is the names that the endpoint has by now. */
     toSave(current: string[]) {
-      if (isKept) return undefined;
+      if (draft.isKept) return undefined;
       const isListed = (name: string) => [...saved, ...rows.map((row) => row.name.trim())].includes(name);
       const unseen = current.find((name) => !isListed(name));
       if (unseen === undefined) return headersOf(rows);

@@ -1,6 +1,6 @@
 import type { Endpoint, Stats } from "../../../src/client/index.ts";
 import type { DisabledReason } from "../../../src/rules/health.ts";
-import { count, successRate } from "../data/format.ts";
+import { count, duration, successRate } from "../data/format.ts";
 import { isPaused } from "../pauses/pauses.ts";
 import { Badge } from "../ui/Badge.tsx";
 import { Due, Time } from "../ui/Time.tsx";
@@ -16,6 +16,20 @@ export const DISABLED_BECAUSE: Record<DisabledReason, { why: string; fix: string
     fix: "Check that the URL is yours and rotate the signing secret before you re-enable it.",
   },
 };
+
+/** A poll endpoint has no server or URL to put right. */
+const POLLED_DISABLED_BECAUSE: typeof DISABLED_BECAUSE = {
+  ...DISABLED_BECAUSE,
+  manual: { ...DISABLED_BECAUSE.manual, fix: "Re-enable it when your program is ready." },
+  failing: { why: "nobody acknowledged its deliveries", fix: "Re-enable it, then start your program." },
+  emergency_key_rotation: {
+    ...DISABLED_BECAUSE.emergency_key_rotation,
+    fix: "Rotate its secret, and stop the old one at once, before you re-enable it.",
+  },
+};
+
+export const disabledBecause = ({ kind }: Endpoint, reason: DisabledReason) =>
+  (kind === "poll" ? POLLED_DISABLED_BECAUSE : DISABLED_BECAUSE)[reason];
 
 const WITHHELD_BECAUSE: Record<Withheld["reason"], string> = {
   plan_without_api: "the account's plan has no API",
@@ -33,9 +47,17 @@ const UNSTABLE_SHARE = 0.1;
 
 export type Attempts = Stats["totals"];
 
-/** Earlier successes say nothing of an endpoint that is sent nothing, nor do those of only some of its modules. */
+/**
+ * Earlier successes say nothing of an endpoint that is sent nothing, nor do those of only some of its modules.
+ * A poll endpoint has no attempt that could fail.
+ */
 export const successOf = (endpoint: Endpoint, attempts: Attempts | undefined) =>
-  attempts && !endpoint.restricted && endpoint.withheld?.events !== "all" ? successRate(attempts) : "–";
+  attempts && endpoint.kind === "push" && !endpoint.restricted && endpoint.withheld?.events !== "all"
+    ? successRate(attempts)
+    : "–";
+
+export const latencyOf = ({ url }: Pick<Endpoint, "url">, attempts: Attempts | undefined) =>
+  duration(attempts && url !== null ? attempts.mean_ms : null);
 
 /** `recent` counts its latest attempts. Unless there are some, and the viewer sees them all, nothing shows that it is healthy. */
 export function HealthBadge({ endpoint, recent }: { endpoint: Endpoint; recent: Attempts | undefined }) {
@@ -73,15 +95,19 @@ export function HealthBadge({ endpoint, recent }: { endpoint: Endpoint; recent: 
 /** One line on the worst that is wrong, or nothing. */
 export function HealthLine({ endpoint }: { endpoint: Endpoint }) {
   const { disabled_reason, withheld, failing_since, disables_at } = endpoint;
-  if (disabled_reason) return `Disabled because ${DISABLED_BECAUSE[disabled_reason].why}.`;
+  if (disabled_reason) return `Disabled because ${disabledBecause(endpoint, disabled_reason).why}.`;
   if (withheld?.events === "all" || !failing_since) return withheld && withheldLine(withheld);
+  const isPolled = endpoint.kind === "poll";
   return (
     <>
+      {isPolled && "Nobody acknowledges its deliveries. "}
       Began failing <Time at={failing_since} />.
       {disables_at && (
         <>
           {" "}
-          Will be disabled <Due at={disables_at} overdue="at its next failure" /> unless it recovers.
+          Will be disabled{" "}
+          <Due at={disables_at} overdue={isPolled ? "within the hour" : "at its next failure"} /> unless it
+          recovers.
         </>
       )}
     </>

@@ -1,7 +1,7 @@
 import { Link } from "@tanstack/react-router";
 import type { Event } from "../../../src/client/index.ts";
 import { useAction } from "../data/action.ts";
-import { counted, deliveries } from "../data/format.ts";
+import { deliveries } from "../data/format.ts";
 import { EndpointName } from "../deliveries/DeliveryTable.tsx";
 import { useSession } from "../session/session.ts";
 import { Dialog } from "../ui/Dialog.tsx";
@@ -49,7 +49,7 @@ function CancelDialog({ id }: { id: string }) {
       {onTheWire.length > 0 && (
         <Notice
           tone="warn"
-          title={`${counted(onTheWire.length, "attempt", "attempts")} may already be on the wire, and still arrive`}
+          title={`${deliveries(onTheWire.length)} may already be on the wire, and still arrive`}
           isAlert
         >
           {onTheWire.map(({ delivery_id, endpoint_id }) => (

@@ -38,8 +38,8 @@ export function RotateKeyDialog({ apiKey }: Props) {
       <NewSecretDialog title="Key rotated" secret={rotate.data.secret}>
         {isStop && affected > 0 && (
           <Notice tone="warn" title={`${counted(affected, "endpoint")} disabled`}>
-            Check each URL, and rotate the signing secrets that this key could read. Then re-enable them under
-            Endpoints.
+            Check each URL, and rotate the endpoint secrets that this key could read. Then re-enable them
+            under Endpoints.
           </Notice>
         )}
       </NewSecretDialog>
@@ -106,7 +106,7 @@ function Subscribed({ apiKey, fate }: { apiKey: ApiKey; fate: string }) {
             <ul aria-label="Affected endpoints">
               {affected.map(({ id, url }) => (
                 <li key={id}>
-                  <code>{url}</code>
+                  <code>{url ?? id}</code>
                 </li>
               ))}
             </ul>

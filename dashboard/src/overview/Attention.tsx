@@ -1,7 +1,7 @@
 import { useQuery } from "@tanstack/react-query";
 import { Link } from "@tanstack/react-router";
 import type { Stats } from "../../../src/client/index.ts";
-import { shortUrl, unresolved } from "../data/format.ts";
+import { endpointName, unresolved } from "../data/format.ts";
 import { CALM_MS, firstOf } from "../data/queries.ts";
 import { HealthLine } from "../endpoints/health.tsx";
 import { useSession } from "../session/session.ts";
@@ -43,7 +43,7 @@ export function Attention({ stats }: { stats: Stats }) {
             <Icon name={endpoint.disabled_reason ? "stop" : "warning"} />
             <div>
               <Link to="/endpoints/$id" params={{ id: endpoint.id }} className="row-link clip">
-                {shortUrl(endpoint.url)}
+                {endpointName(endpoint)}
               </Link>
               {!account && <span className="hint clip">{endpoint.account}</span>}
               <p className="muted">

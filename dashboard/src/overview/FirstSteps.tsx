@@ -23,6 +23,7 @@ export function FirstSteps() {
   const [isTested, setTested] = useState(false);
   if (!endpoints) return null;
   const endpoint = endpoints.find((each) => maySend(each.event_types));
+  const isPolled = (endpoint ?? endpoints[0])?.kind === "poll";
 
   return (
     <Card title="Receive your first webhook" isFlush>
@@ -32,10 +33,10 @@ export function FirstSteps() {
           isDone={endpoints.length > 0}
           action={endpoints.length === 0 && <AddEndpointButton />}
         >
-          A URL on your server, and the event types that it should get.
+          A URL on your server or a program that polls, and the event types that it should get.
         </Step>
         <Step
-          name="Verify the signature"
+          name={isPolled ? "Start polling" : "Verify the signature"}
           action={
             canWrite &&
             endpoint && (
@@ -45,15 +46,19 @@ export function FirstSteps() {
             )
           }
         >
-          Have your server check each request with the endpoint's signing secret, and answer with a 2xx.
+          {isPolled
+            ? "Have your program poll with the endpoint's secret. The endpoint's page shows how."
+            : "Have your server check each request with the endpoint's signing secret, and answer with a 2xx."}
         </Step>
-        <Step
-          name="Send a test"
-          isDone={isTested}
-          action={endpoint && <TestButton id={endpoint.id} onPassed={() => setTested(true)} />}
-        >
-          See what your server answers, before a real event depends on it.
-        </Step>
+        {!isPolled && (
+          <Step
+            name="Send a test"
+            isDone={isTested}
+            action={endpoint && <TestButton id={endpoint.id} onPassed={() => setTested(true)} />}
+          >
+            See what your server answers, before a real event depends on it.
+          </Step>
+        )}
       </ol>
     </Card>
   );

@@ -4,9 +4,9 @@ import type { Stats } from "../../../src/client/index.ts";
 import { AttemptsChart, LatencyChart } from "../charts/charts.tsx";
 import { RangePicker } from "../charts/RangePicker.tsx";
 import { RANGES, useFilters } from "../data/filters.ts";
-import { count, duration, pace, shortUrl, successRate } from "../data/format.ts";
+import { count, duration, endpointName, pace, successRate } from "../data/format.ts";
 import { useChosenAccount, useKnownEndpoint, useStats } from "../data/queries.ts";
-import { HealthBadge, successOf } from "../endpoints/health.tsx";
+import { HealthBadge, latencyOf, successOf } from "../endpoints/health.tsx";
 import { PauseButton } from "../pauses/PauseButtons.tsx";
 import { PausedCard } from "../pauses/PausedCard.tsx";
 import { useNarrowPauses, useWidePauses } from "../pauses/pauses.ts";
@@ -74,7 +74,7 @@ function useNothingDue(): string {
   const narrow = useNarrowPauses();
   if (wide.length > 0) return "Sending is paused";
   // Someone who lacks a module is not told what is due.
-  if (!me.modules.includes("*")) return "Waiting for an attempt";
+  if (!me.modules.includes("*")) return "Waiting to be delivered";
   const hasPauses = narrow?.accounts?.data.length || narrow?.endpoints.data.length;
   return hasPauses ? "Nothing is overdue, unless paused" : "Nothing is overdue";
 }
@@ -138,14 +138,14 @@ function WorstEndpoints({ stats }: { stats: Stats }) {
             kind: "main",
             cell: ({ id, url }) => (
               <Link to="/endpoints/$id" params={{ id }} className="row-link clip">
-                {shortUrl(url)}
+                {endpointName({ id, url })}
               </Link>
             ),
           },
           !account && ACCOUNT_COLUMN,
           { name: "Failed", kind: "number", cell: (row) => count(row.failed) },
           { name: "Success", kind: "number", cell: (row) => <SuccessCell row={row} /> },
-          { name: "Latency", kind: "number", cell: (row) => duration(row.mean_ms) },
+          { name: "Latency", kind: "number", cell: (row) => latencyOf(row, row) },
         ]}
       />
     </Card>

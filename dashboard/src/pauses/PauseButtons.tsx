@@ -8,7 +8,9 @@ import { toast } from "../ui/Toast.tsx";
 
 /** What is paused or resumed. */
 export type Subject =
-  { scope: "service" } | { scope: "account"; id: string } | { scope: "endpoint"; id: string; url: string };
+  | { scope: "service" }
+  | { scope: "account"; id: string }
+  | { scope: "endpoint"; id: string; url: string | null };
 
 const NAMES: Record<Pause["scope"], string> = {
   service: "the whole service",
@@ -44,10 +46,17 @@ function PauseDialog({ subject }: { subject: Subject }) {
   const pause = useSetPaused(subject, true);
   return (
     <Dialog title={`Pause ${NAMES[subject.scope]}?`} confirm={`Pause ${subject.scope}`} action={pause}>
-      <p>
-        Nothing is sent to <Receivers subject={subject} /> until you resume, except tests. An attempt that has
-        begun runs to its end.
-      </p>
+      {subject.scope === "endpoint" && subject.url === null ? (
+        <p>
+          Polls of <Receivers subject={subject} /> get no events until you resume. What they have collected
+          can still be acknowledged.
+        </p>
+      ) : (
+        <p>
+          Nothing is sent to <Receivers subject={subject} /> until you resume, except tests. An attempt that
+          has begun runs to its end.
+        </p>
+      )}
       <p>
         Events are still accepted. Their deliveries wait and use no attempts, an ordered endpoint keeps its
         order, and the time does not count toward disabling.
@@ -77,7 +86,7 @@ function ResumeDialog({ subject }: { subject: Subject }) {
 
 function Receivers({ subject }: { subject: Subject }) {
   if (subject.scope === "service") return "any endpoint of any account";
-  if (subject.scope === "endpoint") return <code>{subject.url}</code>;
+  if (subject.scope === "endpoint") return <code>{subject.url ?? subject.id}</code>;
   return (
     <>
       the endpoints of <code>{subject.id}</code>

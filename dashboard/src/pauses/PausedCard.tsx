@@ -1,7 +1,7 @@
 import { Link } from "@tanstack/react-router";
 import { type ReactNode, useState } from "react";
 import type { Pause } from "../../../src/client/index.ts";
-import { shortUrl } from "../data/format.ts";
+import { endpointName } from "../data/format.ts";
 import { FULL_PAGE } from "../data/queries.ts";
 import { useSession } from "../session/session.ts";
 import { Icon } from "../ui/Icon.tsx";
@@ -43,7 +43,7 @@ export function PausedCard() {
         {endpoints?.data.map(({ id, url, pauses, account: owner }) => (
           <Item key={id} scope="endpoint" pauses={pauses}>
             <Link to="/endpoints/$id" params={{ id }} className="row-link clip">
-              {shortUrl(url)}
+              {endpointName({ id, url })}
             </Link>
             {!account && <span className="hint clip">{owner}</span>}
           </Item>

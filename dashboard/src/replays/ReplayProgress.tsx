@@ -22,7 +22,7 @@ const SKIPPED_BECAUSE: Record<SkipReason, string> = {
   endpoint_disabled: "the endpoint is disabled; re-enable it first",
   subscriber_access_lost: "the endpoint's subscriber no longer reads the event",
   event_cancelled: "the event was cancelled or erased",
-  already_due: "the next attempt is already due",
+  already_due: "the next attempt is already due, or it is waiting to be collected",
 };
 
 /** How many a dry run found that a real one would queue. */

@@ -13,7 +13,7 @@ type SignIn = { state: "in"; token: string } | { state: "trading" } | { state: "
 
 export const IS_EMBEDDED = window.self !== window.top;
 
-const API_URL = new URL(".", location.href).href;
+export const API_URL = new URL(".", location.href).href;
 
 /** Two Relays can share an origin under different prefixes. */
 const keyOf = (name: string) => `relay-sign-in ${API_URL} ${name}`;

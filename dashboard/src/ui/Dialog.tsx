@@ -11,6 +11,7 @@ import {
 } from "react";
 import type { Action } from "../data/action.ts";
 import { closeDialog } from "./DialogHost.tsx";
+import { FormError } from "./FieldRefusal.tsx";
 import { Notice } from "./Notice.tsx";
 import { Refused } from "./States.tsx";
 
@@ -38,15 +39,18 @@ export function Dialog({ title, action, confirm, dismiss, isDangerous, warning, 
   const [triedToLeave, setTriedToLeave] = useState(false);
   const isPending = action?.isPending === true;
   const isHeld = isPending || isSticky;
+  const error = invalid ?? action?.error ?? null;
+  const [isErrorAtField, setErrorAtField] = useState(false);
 
   useLayoutEffect(() => {
     const element = dialog.current;
     element?.showModal();
     // The browser would choose the dialog's body if that is long enough to scroll, and typing would go nowhere.
-    element?.querySelector<HTMLElement>("input, select, textarea, button")?.focus();
+    element?.querySelector<HTMLElement>("input, select, textarea, button:not(.segments *)")?.focus();
     // Closing, unlike removing, gives the focus back to what opened it.
     return () => element?.close();
   }, []);
+  useLayoutEffect(() => setErrorAtField(error !== null && showRefusedField(dialog.current)), [error]);
   useEffect(() => (isHeld ? undefined : router.subscribe("onBeforeNavigate", closeDialog)), [isHeld, router]);
 
   function submit(event: FormEvent<HTMLFormElement>) {
@@ -69,8 +73,10 @@ export function Dialog({ title, action, confirm, dismiss, isDangerous, warning, 
     <dialog ref={dialog} aria-labelledby={titleId} onClose={onClose}>
       <form onSubmit={submit} noValidate>
         <h2 id={titleId}>{title}</h2>
-        <div className="dialog-body stack">{children}</div>
-        <Refused error={invalid ?? action?.error ?? null} />
+        <div className="dialog-body stack">
+          <FormError value={error}>{children}</FormError>
+        </div>
+        {!isErrorAtField && <Refused error={error} />}
         {warning && (
           <Notice tone="warn" isAlert>
             {warning}
@@ -102,6 +108,16 @@ export function Dialog({ title, action, confirm, dismiss, isDangerous, warning, 
       </form>
     </dialog>
   );
+}
+
+/** False if no field shows the refusal. */
+function showRefusedField(dialog: HTMLElement | null): boolean {
+  const refusal = dialog?.querySelector(".refusal");
+  if (!refusal) return false;
+  refusal.closest("details")?.setAttribute("open", "");
+  refusal.parentElement?.querySelector<HTMLElement>("input, select, textarea, button")?.focus();
+  refusal.scrollIntoView({ block: "nearest" });
+  return true;
 }
 
 /** The browser's own check says nothing at all of a field in a folded section. */

@@ -1,18 +1,28 @@
-import { cloneElement, type ReactElement, type ReactNode, useId } from "react";
+import { type AriaAttributes, cloneElement, type ReactElement, type ReactNode, useId } from "react";
+import { FieldRefusal, useRefusalOf } from "./FieldRefusal.tsx";
 
 interface Props {
   label: string;
   hint?: ReactNode;
-  children: ReactElement<{ id?: string; "aria-describedby"?: string }>;
+  /** The API's name for it. A refusal of that is shown here. */
+  param?: string;
+  children: ReactElement<AriaAttributes & { id?: string }>;
 }
 
-export function Field({ label, hint, children }: Props) {
+export function Field({ label, hint, param, children }: Props) {
   const id = useId();
-  const hintId = hint ? `${id}-hint` : undefined;
+  const refusal = useRefusalOf(param);
+  const [refusalId, hintId] = [`${id}-refusal`, `${id}-hint`];
+  const describedBy = [refusal && refusalId, hint && hintId].filter(Boolean).join(" ") || undefined;
   return (
     <div className="field">
       <label htmlFor={id}>{label}</label>
-      {cloneElement(children, { id, "aria-describedby": hintId })}
+      {cloneElement(children, {
+        id,
+        "aria-describedby": describedBy,
+        ...(refusal && { "aria-invalid": true }),
+      })}
+      <FieldRefusal id={refusalId} message={refusal} />
       {hint && (
         <p id={hintId} className="hint">
           {hint}

@@ -15,6 +15,14 @@ import { toast } from "../ui/Toast.tsx";
 
 const OVERLAPS = { "0s": "No longer: stop it now", "1h": "1 hour", "24h": "24 hours", "7d": "7 days" };
 
+const SECRET_WORDS = {
+  push: { title: "Signing secret", use: "Your server uses it to check that each request is genuine." },
+  poll: {
+    title: "Secret for polling",
+    use: "Your program sends it as the bearer token of each poll. Whoever has it can collect this endpoint's events, and do nothing else.",
+  },
+};
+
 interface Shown {
   secret?: string;
   /** Only if the secret does not sign yet. */
@@ -29,15 +37,17 @@ async function lastRotation(relay: Relay, id: string): Promise<string> {
   return data[0]?.id ?? "";
 }
 
-export function SigningSecret({ endpoint }: { endpoint: Endpoint }) {
+export function EndpointSecret({ endpoint }: { endpoint: Endpoint }) {
   const { id, updated_at } = endpoint;
   const { relay } = useSession();
-  const [state, setState] = useState<Shown | "hidden" | "outdated">("hidden");
-  const shown = typeof state === "string" ? undefined : state;
+  const [state, setState] = useState<Shown | Error | "hidden" | "outdated">("hidden");
+  const shown = typeof state === "string" || state instanceof Error ? undefined : state;
   const reveal = useAction(
     async () => ({ rotation: await lastRotation(relay, id), ...(await relay.endpoints.secret(id)) }),
     {
       onSuccess: setState,
+      // A rotation answers the refusal to show a poll endpoint's secret, and so takes its place.
+      onError: setState,
       isRepeatable: true,
     },
   );
@@ -54,6 +64,7 @@ export function SigningSecret({ endpoint }: { endpoint: Endpoint }) {
     if (isOutdated) setState("outdated");
   }, [isOutdated]);
 
+  const words = SECRET_WORDS[endpoint.kind];
   const actions = (
     <div className="actions">
       <button type="button" className="button small" onClick={shown ? () => setState("hidden") : reveal.run}>
@@ -65,12 +76,8 @@ export function SigningSecret({ endpoint }: { endpoint: Endpoint }) {
     </div>
   );
   return (
-    <Card title="Signing secret" aside={actions}>
-      {shown?.secret ? (
-        <Secret secret={shown.secret} />
-      ) : (
-        <p className="muted">Your server uses it to check that each request is genuine.</p>
-      )}
+    <Card title={words.title} aside={actions}>
+      {shown?.secret ? <Secret secret={shown.secret} /> : <p className="muted">{words.use}</p>}
       {state === "outdated" && (
         <Notice tone="warn" isAlert>
           The secret that was shown here has been rotated since. Reveal the new one.
@@ -82,7 +89,7 @@ export function SigningSecret({ endpoint }: { endpoint: Endpoint }) {
           your server accept both secrets before then.
         </Notice>
       )}
-      <Refused error={reveal.error} />
+      {state instanceof Error && <Refused error={state} />}
     </Card>
   );
 }
@@ -120,7 +127,8 @@ interface RotateProps {
 }
 
 function RotateDialog({ endpoint, what, onRotated }: RotateProps) {
-  const { relay } = useSession();
+  const { relay, me } = useSession();
+  const isPolled = endpoint.kind === "poll";
   const [overlap, setOverlap] = useState("24h");
   const rotate = useAction(
     async (options) => ({
@@ -133,29 +141,42 @@ function RotateDialog({ endpoint, what, onRotated }: RotateProps) {
         const isWaiting = overlap !== "0s" && signs_from === overlap_ends_at;
         onRotated?.({ secret, signs_from: isWaiting ? signs_from : undefined, rotation });
         closeDialog();
-        toast(`Signing ${what} rotated.`);
+        toast(isPolled ? "Secret rotated." : `Signing ${what} rotated.`);
       },
     },
   );
   return (
-    <Dialog title={`Rotate the signing ${what}`} confirm={`Rotate ${what}`} action={rotate}>
+    <Dialog
+      title={isPolled ? "Rotate the secret" : `Rotate the signing ${what}`}
+      confirm={`Rotate ${what}`}
+      action={rotate}
+    >
       <Field
-        label={`Keep signing with the old ${what} for`}
-        hint={consequence(what, overlap === "0s" ? "none" : endpoint.signatures)}
+        label={`Keep ${isPolled ? "accepting" : "signing with"} the old ${what} for`}
+        hint={consequence(what, endpoint, overlap !== "0s")}
       >
         <select value={overlap} onChange={(event) => setOverlap(event.target.value)}>
           <Options labels={OVERLAPS} />
         </select>
       </Field>
+      {isPolled && me.member && (
+        <p className="muted">
+          You become its subscriber, and it gets events for as long as you can read them.
+        </p>
+      )}
     </Dialog>
   );
 }
 
-/** `overlap` is how many signatures a request has room for, if the old one goes on signing at all. */
-function consequence(what: string, overlap: Endpoint["signatures"] | "none"): string {
+function consequence(what: string, { kind, signatures }: Endpoint, hasOverlap: boolean): string {
+  if (kind === "poll") {
+    return hasOverlap
+      ? "Until then a poll may bear either secret, so your program can switch at any time."
+      : "Polls with the old secret are refused from now on. Events wait until your program has the new one.";
+  }
   return {
     none: `Requests are signed only with the new ${what} from now on, so your server refuses them until it has it.`,
     several: `Until then each request is signed with both the old ${what} and the new, so your server can switch at any time.`,
     one: `Requests carry one signature: the old ${what} makes it until then, and only afterwards the new one. Have your server accept both before that.`,
-  }[overlap];
+  }[hasOverlap ? signatures : "none"];
 }
