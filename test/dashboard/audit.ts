@@ -9,6 +9,11 @@ const AUDITS = [
   ["dark", { resultTypes: ["violations"], runOnly: ["color-contrast", "link-in-text-block"] }],
 ] as const;
 
+/** One in a folded section never ends. */
+const TRANSITIONS_END = `Promise.allSettled(
+  document.getAnimations().filter((it) => it.effect.target.checkVisibility()).map((it) => it.finished),
+)`;
+
 /** Fails the test on any serious violation that axe finds. */
 export async function audit(page: Page, where: string): Promise<void> {
   await loaded(page);
@@ -16,7 +21,7 @@ export async function audit(page: Page, where: string): Promise<void> {
   for (const [colorScheme, options] of AUDITS) {
     await page.emulateMedia({ colorScheme });
     await page.locator(`html[data-theme=${colorScheme}]`).waitFor();
-    await page.evaluate("Promise.allSettled(document.getAnimations().map((it) => it.finished))");
+    await page.evaluate(TRANSITIONS_END);
     const violations = await page.evaluate<axe.Result[]>(
       `axe.run(${JSON.stringify(options)}).then((it) => it.violations)`,
     );

@@ -29,7 +29,10 @@ const valid = trusted.issue(HOST);
 const TLS_FAULTS: [string, https.ServerOptions][] = [
   ["The certificate has expired. Renew it.", trusted.issue(HOST, { year: 2020 })],
   ["not valid yet. Check the clock", trusted.issue(HOST, { year: 2099 })],
-  ["self-signed. Serve one from a public authority.", trusted.selfSigned(HOST)],
+  [
+    "self-signed. Serve one from a public authority, or give it to the endpoint in tls.ca.",
+    trusted.selfSigned(HOST),
+  ],
   ["or its chain is incomplete. Serve one", unknown.issue(HOST)],
   ["for another host name. Serve one that names the host", trusted.issue("other.test")],
   [
@@ -76,6 +79,7 @@ onEachDatabase((database) => {
       expect(/certificate/.test(advice), `${advice}: speaks of certificates`).toBe(
         !/DNS|too old|not speak/.test(words),
       );
+      expect(advice.includes("Authentication and TLS"), advice).toBe(/tls\.(ca|cert)/.test(advice));
     }
   });
 

@@ -31,11 +31,7 @@ const ERRORS: Record<Exclude<Result["error"], null | "cancelled">, Advice> = {
     "The host name could not be looked up",
     "Check the URL's spelling, and that the name has a public A or AAAA record.",
   ],
-  tls_error: [
-    "TLS error",
-    "A secure connection could not be made",
-    "To trust a private authority or present a client certificate, edit the endpoint's Authentication and TLS.",
-  ],
+  tls_error: ["TLS error", "A secure connection could not be made", ""],
   network_error: [
     "Network error",
     "The connection failed, or the answer was not HTTP",
@@ -98,6 +94,15 @@ const TOKEN_URL_FAILED: Advice = [
   "Token URL failed",
   "The request for an OAuth token failed, so nothing was sent",
   "Check that the authorization server is up and can be reached from the internet. If the token URL is wrong, replace the credentials under the endpoint's Authentication and TLS.",
+];
+
+/** The detail of a TLS error names the API's fields if they are the cure. */
+const ABOUT_TLS_FIELDS = /tls\.(ca|cert)|client certificate/;
+
+const CERTIFICATE_NEEDED: Advice = [
+  "TLS error",
+  "A secure connection could not be made",
+  "An authority or a client certificate is entered under the endpoint's Authentication and TLS.",
 ];
 
 const CHECK_SECRET =
@@ -167,15 +172,18 @@ export const isCancelled = ({ error }: Result) => error === "cancelled";
 /** Only a poll endpoint's delivery succeeds without an attempt. */
 export const isAcknowledged = ({ status, attempts }: Delivery) => status === "succeeded" && attempts === 0;
 
-/** Undefined unless something went wrong. The fix for a closure is in its `error_detail`. */
+function byError(error: keyof typeof ERRORS, detail: string): Advice {
+  if (error === "token_refused" || error === "internal_error") return ERRORS[error];
+  if (ABOUT_TOKEN.test(detail)) return TOKEN_URL_FAILED;
+  return error === "tls_error" && ABOUT_TLS_FIELDS.test(detail) ? CERTIFICATE_NEEDED : ERRORS[error];
+}
+
+/** Undefined unless something went wrong. The fix for a closure or a TLS error is in its `error_detail`. */
 export function diagnose(result: Result) {
   const { error, response_status_code: status } = result;
   if (isSuccess(result) || error === "cancelled" || (!error && status === null)) return undefined;
   const byStatus = (code: number) => STATUSES[code] ?? (code >= 500 ? SERVER_ERROR : REJECTED);
-  const isTokenUrlDown =
-    error !== "token_refused" && error !== "internal_error" && ABOUT_TOKEN.test(result.error_detail ?? "");
-  const byError = (name: keyof typeof ERRORS) => (isTokenUrlDown ? TOKEN_URL_FAILED : ERRORS[name]);
-  const [label, cause, fix] = error ? byError(error) : byStatus(Number(status));
+  const [label, cause, fix] = error ? byError(error, result.error_detail ?? "") : byStatus(Number(status));
   return { label, cause, fix };
 }
 
