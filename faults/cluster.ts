@@ -23,21 +23,17 @@ export class Cluster {
   readonly lapses: Moment[] = [];
   readonly stops: Moment[] = [];
   readonly incidents: string[] = [];
-  readonly #receivers: Receivers;
 
-  /** The nodes' output is appended to `logFile`. */
-  constructor(storage: Storage, receivers: Receivers, logFile: string) {
+  /** There is a node for each of `settings`. Their output is appended to `logFile`. */
+  constructor(storage: Storage, settings: NodeJS.ProcessEnv[], logFile: string) {
     this.storage = storage;
-    this.#receivers = receivers;
-    this.nodes = receivers.dnsServers.map((dnsServer, node) => {
+    this.nodes = settings.map((own, node) => {
       const env = {
         ...storage.envOf(node),
         RELAY_PORT: "0",
         RELAY_ADMIN_KEY: ADMIN_KEY,
         RELAY_ENCRYPTION_KEY: ENCRYPTION_KEY,
-        NODE_EXTRA_CA_CERTS: receivers.caFile,
-        RELAY_ALLOWED_NETWORKS: "127.0.1.0/24",
-        RELAY_DNS_SERVERS: dnsServer,
+        ...own,
       };
       return new Node(env, {
         onLine: (line) => {
@@ -56,9 +52,15 @@ export class Cluster {
     return node;
   }
 
-  /** Starts the nodes and creates the endpoints. */
-  async start(roles: Role[]): Promise<void> {
+  async start(): Promise<void> {
     await Promise.all(this.nodes.map((node) => node.start()));
+  }
+
+  async stop(): Promise<void> {
+    await Promise.all(this.nodes.map((node) => node.stop()));
+  }
+
+  async createEndpoints(roles: Role[], receivers: Receivers): Promise<void> {
     const api = new Api(this.node(0).url);
     for (const [kind, profile] of Object.entries(PROFILES)) {
       await api.request("PUT", `/admin/v1/profiles/${kind}`, { body: { extends: "standard", ...profile } });
@@ -67,7 +69,7 @@ export class Cluster {
       const { account, type } = topicOf(endpoint);
       const { id } = await api.createEndpoint({
         account,
-        url: this.#receivers.urlOf(endpoint),
+        url: receivers.urlOf(endpoint),
         event_types: [type],
         profile: kind,
         ordered,

@@ -13,19 +13,19 @@ const STUCK_MS = 60 * SECOND;
 
 type Reader = Pick<Storage, "query">;
 
-async function countPending(storage: Reader): Promise<number> {
-  const [row] = await storage.query<{ count: number }>("select count(*) as count from queue");
+async function countRows(storage: Reader, table: string): Promise<number> {
+  const [row] = await storage.query<{ count: number }>(`select count(*) as count from ${table}`);
   return row?.count ?? 0;
 }
 
-/** Waits until the queue is empty, or has stopped shrinking. */
-export async function drained(storage: Reader): Promise<void> {
+/** Waits until the table is empty, or has stopped shrinking. */
+export async function drained(storage: Reader, table: "queue" | "outbox" = "queue"): Promise<void> {
   for (
     let least = Infinity, shrankAt = Date.now();
     least > 0 && Date.now() - shrankAt < STUCK_MS;
     await sleep(500)
   ) {
-    const pending = await countPending(storage);
+    const pending = await countRows(storage, table);
     if (pending < least) [least, shrankAt] = [pending, Date.now()];
   }
 }
@@ -88,7 +88,7 @@ export async function readLog(storage: Reader, events: number): Promise<Log> {
     deliveries: new Uint8Array(events),
     receipts: new Int32Array(events).fill(-1),
     strays: [],
-    pending: await countPending(storage),
+    pending: await countRows(storage, "queue"),
     failures: await readFailures(storage),
     failed: await readFailed(storage),
     unhealthy: await readUnhealthy(storage),

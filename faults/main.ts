@@ -1,7 +1,7 @@
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { Command, InvalidArgumentError, Option } from "commander";
+import { Command, Option } from "commander";
 import { SECOND } from "../src/rules/duration.ts";
 import { planActions } from "./actions.ts";
 import { cast } from "./cast.ts";
@@ -12,16 +12,11 @@ import { Injector } from "./inject.ts";
 import { Load } from "./load.ts";
 import { drained, readLog } from "./log.ts";
 import { Operator } from "./operator.ts";
+import { atLeast } from "./options.ts";
 import { startReceivers } from "./receivers.ts";
 import { figure, summary } from "./report.ts";
 import { type Plan, schedule } from "./schedule.ts";
 import { postgresStorage, sqliteStorage } from "./storage.ts";
-
-const atLeast = (least: number) => (text: string) => {
-  if (!/^\d+$/.test(text) || Number(text) < least)
-    throw new InvalidArgumentError(`Give a whole number, ${least} or more.`);
-  return Number(text);
-};
 
 const command = new Command("npm run faults --")
   .description("Runs Relay under load and injected faults, then checks what it promises. Needs Linux.")
@@ -56,8 +51,14 @@ const { roles, cues } = cast(options);
 const receivers = await startReceivers(nodes, { roles, cues });
 const traces = mkdtempSync(join(tmpdir(), "relay-faults-traces-"));
 console.log(`${database}, ${nodes} node(s), seed ${seed}. A full disk is ${disk.method}. Traces: ${traces}`);
-const cluster = new Cluster(storage, receivers, join(traces, "nodes.log"));
-await cluster.start(roles);
+const settings = receivers.dnsServers.map((dnsServer) => ({
+  NODE_EXTRA_CA_CERTS: receivers.caFile,
+  RELAY_ALLOWED_NETWORKS: "127.0.1.0/24",
+  RELAY_DNS_SERVERS: dnsServer,
+}));
+const cluster = new Cluster(storage, settings, join(traces, "nodes.log"));
+await cluster.start();
+await cluster.createEndpoints(roles, receivers);
 if (options.plantLoss) await storage.plantLoss();
 
 const faults = schedule({ ...options, nodes });
@@ -77,7 +78,7 @@ await operator.open();
 await Promise.all([injector.run(faults, load), operator.run(planActions(options, roles))]);
 await load.finished();
 await drained(storage);
-await Promise.all(cluster.nodes.map((node) => node.stop()));
+await cluster.stop();
 clearInterval(progress);
 
 const { windows } = injector;

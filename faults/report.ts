@@ -7,6 +7,9 @@ import type { Fault } from "./schedule.ts";
 
 export const figure = (count: number) => count.toLocaleString("en");
 
+export const row = (count: number, what: string) => `${figure(count).padStart(10)}  ${what}`;
+export const exampleRow = (example: string) => `${" ".repeat(14)}${example}`;
+
 export function summary(
   faults: Fault[],
   counts: Load["counts"],
@@ -23,7 +26,6 @@ export function summary(
   const { pauses, cancels } = evidence;
   const answered = (answer: Cancel["answer"]) =>
     figure(cancels.filter((each) => each.answer === answer).length);
-  const row = (count: number, what: string) => `${figure(count).padStart(10)}  ${what}`;
   return [
     row(faults.length, `faults${tally.length > 0 ? `: ${tally.join(", ")}` : ""}`),
     row(
@@ -59,7 +61,7 @@ export function summary(
     "",
     ...Object.entries(RULES).flatMap(([rule, what]) => {
       const { count = 0, examples = [] } = verdict.violations.get(rule as Rule) ?? {};
-      return [row(count, what), ...examples.map((example) => `${" ".repeat(14)}${example}`)];
+      return [row(count, what), ...examples.map(exampleRow)];
     }),
   ].join("\n");
 }
