@@ -48,7 +48,11 @@ export async function startEmpty(run: Run, env: NodeJS.ProcessEnv = {}): Promise
   }
 }
 
-export function startRelay(run: Run<DatabaseName>, database: Database, env: NodeJS.ProcessEnv = {}) {
+export function startRelay(
+  run: Run<DatabaseName>,
+  database: Pick<Database, "env">,
+  env: NodeJS.ProcessEnv = {},
+) {
   const { cpuProfile } = run.bench;
   const profiling = cpuProfile ? ["--cpu-prof", `--cpu-prof-dir=${cpuProfile}`] : [];
   const args = [...profiling, pathTo("../dist/cli/main.js"), "serve"];

@@ -1,7 +1,7 @@
 // Receives the costly account's webhooks, and answers with the status that the path starts with. It is a
 // process of its own, so that they do not hold up the one that times the bystander. It tells its parent
 // its port, and then, when asked, how many distinct deliveries have come since it was told to forget.
-// Given a certificate as its argument, it speaks HTTPS.
+// Given the options of a TLS server as its argument, it speaks HTTPS.
 import net, { type AddressInfo } from "node:net";
 import tls from "node:tls";
 import { onMessage } from "./raw-http.ts";
@@ -30,8 +30,8 @@ function accept(socket: net.Socket): void {
   });
 }
 
-const certificate = process.argv[2];
-const server = certificate ? tls.createServer(JSON.parse(certificate), accept) : net.createServer(accept);
+const tlsOptions = process.argv[2];
+const server = tlsOptions ? tls.createServer(JSON.parse(tlsOptions), accept) : net.createServer(accept);
 server.listen({ host: "127.0.0.1", port: 0, backlog: LISTEN_BACKLOG }, () =>
   process.send?.((server.address() as AddressInfo).port),
 );

@@ -90,3 +90,7 @@ export class Customer {
 export function checkCount(what: string, found: number | undefined, wanted: number): void {
   if (found !== wanted) throw new Error(`There should have been ${wanted} ${what}, and there were ${found}`);
 }
+
+export function atOnce(count: number, work: (index: number) => Promise<unknown>) {
+  return Promise.all(Array.from({ length: count }, (_, index) => work(index)));
+}

@@ -47,6 +47,8 @@ interface Setting {
   status?: number;
   /** Over HTTPS, with a host name for each. */
   secure?: boolean;
+  /** With it, their receiver lets in only clients with a certificate from this authority. */
+  clientAuthority?: string;
   fieldsOf?(index: number): object;
   statements?: string[];
   /** Between Relay and PostgreSQL. */
@@ -59,10 +61,20 @@ type Watch<Seen> = (window: Promise<unknown>) => Promise<Seen>;
 /** Starts Relay on a copy of the seeded setting, and warms it up with the bystander's events. */
 export async function setStage(run: Run<DatabaseName>, setting: Setting) {
   const { bench, defer } = run;
-  const { name, endpoints, status = 200, secure, fieldsOf, statements, roundTripMs } = setting;
+  const {
+    name,
+    endpoints,
+    status = 200,
+    secure,
+    clientAuthority,
+    fieldsOf,
+    statements,
+    roundTripMs,
+  } = setting;
   const origin = secure ? `https://${HOSTS}` : "http://127.0.0.1";
-  const args = secure ? [JSON.stringify((await internet(bench)).certificate)] : [];
-  const costlyReceiver = await bench.once(`the costly receiver at ${origin}`, () =>
+  const demands = clientAuthority ? { requestCert: true, ca: clientAuthority } : {};
+  const args = secure ? [JSON.stringify({ ...(await internet(bench)).certificate, ...demands })] : [];
+  const costlyReceiver = await bench.once(`the costly receiver with ${args}`, () =>
     forkServer(bench.defer, "costly-receiver.ts", args),
   );
   const { database, receiver } = await seeded(run, {
@@ -129,6 +141,7 @@ export async function setStage(run: Run<DatabaseName>, setting: Setting) {
   }
 
   return {
+    relay,
     database,
     bystander,
     costly,

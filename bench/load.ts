@@ -6,7 +6,7 @@ import { ACCOUNTS, accountsNamed, createEndpoints } from "./endpoints.ts";
 import { event } from "./events.ts";
 import { internet } from "./internet.ts";
 import { Publisher } from "./publisher.ts";
-import { type Receiver, startReceiver } from "./receiver.ts";
+import { type Receiver, type ReceiverOptions, startReceiver } from "./receiver.ts";
 import type { Run } from "./scenario.ts";
 import { percentile } from "./statistics.ts";
 
@@ -65,12 +65,18 @@ export class Load {
   /** On the run's contender, started empty with a receiver of its own. */
   static async fresh(
     run: Run,
-    options: Shape & { secure?: boolean; delayMs?: number; env?: NodeJS.ProcessEnv } = {},
+    options: Shape &
+      Omit<ReceiverOptions, "certificate"> & {
+        secure?: boolean;
+        env?: NodeJS.ProcessEnv;
+        fields?: object;
+      } = {},
   ) {
+    const { accounts = ACCOUNTS, endpointsEach, fields = {} } = options;
     const certificate = options.secure ? (await internet(run.bench)).certificate : undefined;
-    const receiver = await startReceiver(run.defer, { delayMs: options.delayMs, certificate });
+    const receiver = await startReceiver(run.defer, { ...options, certificate });
     const system = await startEmpty(run, options.env);
-    await createEndpoints(system, receiver.url, options.accounts ?? ACCOUNTS, options.endpointsEach);
+    await createEndpoints(system, receiver.url, accounts, endpointsEach, () => fields);
     return Load.warm(run, system, receiver, options);
   }
 

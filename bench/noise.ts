@@ -26,7 +26,7 @@ export function besideNoise({ bench, contender, round }: Run<DatabaseName>, size
   return bench.once(`noise of ${size} on ${contender}, round ${round}`, () =>
     scoped(async (defer) => {
       const run = { bench, contender, round, defer };
-      const hanging = await bench.once("the hanging receiver", () => startHanging(bench));
+      const hanging = await hangingReceiver(bench);
       const { database, receiver } = await seeded(run, {
         name: `${count} deliveries that hang`,
         async create(relay, { url }) {
@@ -47,7 +47,9 @@ export function besideNoise({ bench, contender, round }: Run<DatabaseName>, size
   );
 }
 
-async function startHanging(bench: Bench) {
-  const { port, ask } = await forkServer(bench.defer, "hanging-receiver.ts");
+export async function hangingReceiver(bench: Bench) {
+  const { port, ask } = await bench.once("the hanging receiver", () =>
+    forkServer(bench.defer, "hanging-receiver.ts"),
+  );
   return { url: `http://127.0.0.1:${port}`, abandoned: () => ask("count") };
 }

@@ -8,6 +8,7 @@ export interface Child {
   process: ChildProcess;
   /** The first line of its output that matches. Rejects if it exits before printing one. */
   says(pattern: RegExp): Promise<string>;
+  onLine(listener: (line: string) => void): void;
   stop(signal: NodeJS.Signals): Promise<void>;
 }
 
@@ -26,6 +27,7 @@ export function startChild(command: string, args: string[], env: NodeJS.ProcessE
           .on("close", () => reject(new Error(`${command} ${args.join(" ")} exited before it was ready`)));
       });
     },
+    onLine: (listener) => createInterface(child.stdout).on("line", listener),
     async stop(signal) {
       child.kill(signal);
       await exited;
@@ -34,19 +36,26 @@ export function startChild(command: string, args: string[], env: NodeJS.ProcessE
   };
 }
 
-/** Starts a server of this folder that tells its parent its port, and then answers each message with a number. */
-export async function forkServer(defer: Defer, file: string, args: string[] = []) {
+/** Starts a program of this folder that answers each message with a number. */
+export function forkProgram(defer: Defer, file: string, args: string[] = []) {
   const child = fork(pathTo(file), args);
   defer(() => child.kill());
   const exited = once(child, "exit").then(() => Promise.reject(new Error(`${file} has exited`)));
   const answer = async () => Number((await Promise.race([once(child, "message"), exited]))[0]);
   return {
-    port: await answer(),
+    /** What it says unasked, once it has started. */
+    greeting: answer(),
     ask(question: string): Promise<number> {
       child.send(question);
       return answer();
     },
   };
+}
+
+/** The same for a server, whose greeting is its port. */
+export async function forkServer(defer: Defer, file: string, args: string[] = []) {
+  const { greeting, ask } = forkProgram(defer, file, args);
+  return { port: await greeting, ask };
 }
 
 /** Of a file named relative to this folder. */

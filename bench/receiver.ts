@@ -23,10 +23,12 @@ export interface ReceiverOptions {
   delayMs?: number;
   /** With it, the receiver speaks HTTPS, under a host name for each endpoint. */
   certificate?: KeyPair;
+  /** Throws if a request is not what the scenario is about, which ends the benchmark. */
+  inspect?(head: string, body: string): void;
 }
 
 /** Answers 200 to everything, and counts each event once for each endpoint. */
-export async function startReceiver(defer: Defer, { delayMs, certificate }: ReceiverOptions = {}) {
+export async function startReceiver(defer: Defer, { delayMs, certificate, inspect }: ReceiverOptions = {}) {
   const arrived = new Map<number, { paths: Set<string>; at: number }>();
   const awaited = new Map<number, () => void>();
   let lastNews = 0;
@@ -51,6 +53,7 @@ export async function startReceiver(defer: Defer, { delayMs, certificate }: Rece
     socket.on("error", () => socket.destroy()).on("close", () => connections.open--);
     socket.setTimeout(IDLE_MS, () => socket.end());
     onMessage(socket, (head, body) => {
+      inspect?.(head, body);
       note(head, body);
       if (delayMs) setTimeout(() => socket.write(OK), delayMs);
       else socket.write(OK);

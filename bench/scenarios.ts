@@ -11,10 +11,14 @@ import { erasure } from "./scenarios/isolation/erase.ts";
 import { failing, gone } from "./scenarios/isolation/failures.ts";
 import { filteredBatch, filteredOutbox } from "./scenarios/isolation/filters.ts";
 import { handshakes } from "./scenarios/isolation/handshakes.ts";
+import { expiringTokens, hangingTokens } from "./scenarios/isolation/oauth.ts";
 import { orderedFanOut } from "./scenarios/isolation/ordered.ts";
+import { pollPages, polls } from "./scenarios/isolation/polls.ts";
 import { replays } from "./scenarios/isolation/replays.ts";
 import { largeSchema } from "./scenarios/isolation/schema.ts";
 import { searches } from "./scenarios/isolation/searches.ts";
+import { largeOutput, templates } from "./scenarios/isolation/templates.ts";
+import { tlsHandshakes, tlsSaves } from "./scenarios/isolation/tls.ts";
 import { unordering } from "./scenarios/isolation/unorder.ts";
 import { latency } from "./scenarios/latency.ts";
 import { memory } from "./scenarios/memory.ts";
@@ -22,11 +26,13 @@ import { neighbour } from "./scenarios/neighbour.ts";
 import { ordered } from "./scenarios/ordered.ts";
 import { plain } from "./scenarios/plain.ts";
 import { distantPurge, purge } from "./scenarios/purge.ts";
+import { reach } from "./scenarios/reach.ts";
 import { single } from "./scenarios/single.ts";
 import { slow } from "./scenarios/slow.ts";
 import { sparse } from "./scenarios/sparse.ts";
 import { stored } from "./scenarios/stored.ts";
 import { tagged } from "./scenarios/tagged.ts";
+import { waiting } from "./scenarios/waiting.ts";
 import { wide } from "./scenarios/wide.ts";
 
 /** Each is a costly use by one account, beside a bystander. */
@@ -46,6 +52,14 @@ const ISOLATION = {
   "isolation-pages": largePages,
   "isolation-edits": largeEdits,
   "isolation-handshakes": handshakes,
+  "isolation-templates": templates,
+  "isolation-template-output": largeOutput,
+  "isolation-tokens-hang": hangingTokens,
+  "isolation-tokens-expire": expiringTokens,
+  "isolation-tls-saves": tlsSaves,
+  "isolation-tls-handshakes": tlsHandshakes,
+  "isolation-polls": polls,
+  "isolation-poll-pages": pollPages,
 };
 
 /** In running order: those that are compared with `single` follow it closely. */
@@ -55,6 +69,7 @@ export const SCENARIOS = {
   batch,
   wide,
   tagged,
+  reach,
   latency,
   "fan-out": fanOut,
   slow,
@@ -66,6 +81,7 @@ export const SCENARIOS = {
   neighbour,
   memory,
   stored,
+  waiting,
   ...ISOLATION,
   purge,
   "purge-distant": distantPurge,

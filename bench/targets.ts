@@ -115,6 +115,16 @@ function purgeKeepsUp(name: "purge" | "purge-distant", measure: string): Target 
   );
 }
 
+function keepsRate(figure: "proxy" | "oauth" | "template", measure: string): Target {
+  return bounded(
+    "at least",
+    0.7,
+    measure,
+    (results, database) =>
+      results.median("reach", figure, database) / results.median("reach", "none", database),
+  );
+}
+
 export const TARGETS: Target[] = [
   bounded("at least", 0.8, "HTTPS to 100 hosts, against plain HTTP", rateAgainst("single", "plain")),
   bounded("at least", 0.7, "Single publishes, against the forwarder", against("single", "forwarder")),
@@ -130,6 +140,9 @@ export const TARGETS: Target[] = [
     (results, database) =>
       results.median("tagged", "three", database) / results.median("tagged", "none", database),
   ),
+  keepsRate("proxy", "Through a proxy, against directly"),
+  keepsRate("oauth", "With OAuth, against without"),
+  keepsRate("template", "With a template, against without"),
   bounded("at least", 0.5, "10,000 endpoints, against 100", rateAgainst("wide", "plain")),
   bounded("at least", 1, "Receivers that take 200 ms, against BullMQ", against("slow", "bullmq")),
   under(5, "%", "Handshakes in the second minute, of events", (results, database) =>

@@ -1,7 +1,7 @@
 // Uses that are costly by their bytes, and not by their rows.
 import { LIMITS } from "../../../src/rules/limits.ts";
 import type { Endpoint, Page } from "../../../test/support/api.ts";
-import { checkCount } from "../../customer.ts";
+import { atOnce, checkCount } from "../../customer.ts";
 import { batchOf, eventWith } from "../../events.ts";
 import { COSTLY, ISOLATED, setStage } from "../../isolation.ts";
 import { scenario } from "../../scenario.ts";
@@ -10,9 +10,6 @@ import { scenario } from "../../scenario.ts";
 const PER_BATCH = 9;
 const LARGEST_DATA = `"${"x".repeat(LIMITS.dataBytes - 2)}"`;
 const largestEvents = () => batchOf(Array.from({ length: PER_BATCH }, () => eventWith(COSTLY, LARGEST_DATA)));
-
-const atOnce = (count: number, work: (index: number) => Promise<unknown>) =>
-  Promise.all(Array.from({ length: count }, (_, index) => work(index)));
 
 export const largeEvents = scenario({
   ...ISOLATED,

@@ -1,0 +1,49 @@
+import { checkCount } from "../../customer.ts";
+import type { DatabaseName } from "../../databases.ts";
+import { batchOf, eventWith } from "../../events.ts";
+import { COSTLY, ISOLATED, setStage } from "../../isolation.ts";
+import { type Run, scenario } from "../../scenario.ts";
+
+/** These nearly fill the longest template that Relay takes. */
+const PLACEHOLDERS = 1160;
+/** Data with this many is 0.9 MiB. Once as a value and once as text, it nearly fills the largest output. */
+const MOST_KEYS = 94_000;
+
+const keyOf = (index: number) => `k${index.toString(36).padStart(4, "0")}`;
+
+function denseData(keys: number): string {
+  return `{${Array.from({ length: keys }, (_, index) => `"${keyOf(index)}":0`)}}`;
+}
+
+/** Each endpoint has a template of its own. */
+function templateOf(index: number): object {
+  const placeholders = Array.from({ length: PLACEHOLDERS }, (_, place) => `{{data.${keyOf(index + place)}}}`);
+  return { value: "{{data}}", text: `{{data}}${placeholders.join("")}` };
+}
+
+async function fill(run: Run<DatabaseName>, endpoints: number, events: number, keys: number) {
+  const { costly, costlyArrivals, measure } = await setStage(run, {
+    name: `${endpoints} endpoints with long templates`,
+    endpoints,
+    fieldsOf: (index) => ({ template: templateOf(index) }),
+  });
+  // Encoded now, since this process also times the bystander.
+  const data = denseData(keys);
+  const body = Buffer.from(batchOf(Array.from({ length: events }, () => eventWith(COSTLY, data))));
+  return measure(async () => {
+    checkCount("deliveries", await costly.publishBatch(body), events * endpoints);
+    await costlyArrivals(events * endpoints);
+  });
+}
+
+export const templates = scenario({
+  ...ISOLATED,
+  title: "Beside three small events to 1,000 endpoints, each with a template of 1,160 placeholders",
+  measure: (run) => fill(run, run.bench.scaled(1000), 3, 100),
+});
+
+export const largeOutput = scenario({
+  ...ISOLATED,
+  title: "Beside nine events of 94,000 keys to 20 endpoints whose templates make 2 MiB of each",
+  measure: (run) => fill(run, run.bench.scaled(20), 9, MOST_KEYS),
+});
