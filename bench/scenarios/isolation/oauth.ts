@@ -57,7 +57,9 @@ export const expiringTokens = scenario({
         checkCount("deliveries", (await costly.publish(event(COSTLY, events))).deliveries, endpoints);
         await costlyArrivals(events * endpoints);
       }
-      checkCount("tokens", (await server.ask("count")) - before, EXPIRIES * endpoints);
+      // There may be more, since an attempt that is withdrawn asks again.
+      const tokens = (await server.ask("count")) - before;
+      if (tokens < EXPIRIES * endpoints) throw new Error(`Only ${tokens} tokens were asked for`);
     });
   },
 });

@@ -38,8 +38,9 @@ async function fill(run: Run<DatabaseName>, endpoints: number, events: number, k
 
 export const templates = scenario({
   ...ISOLATED,
-  title: "Beside three small events to 1,000 endpoints, each with a template of 1,160 placeholders",
-  measure: (run) => fill(run, run.bench.scaled(1000), 3, 100),
+  title: "Beside three tiny events to 1,000 endpoints, each with a template of 1,160 placeholders",
+  // With more data Relay would expect large bodies, and space the attempts out.
+  measure: (run) => fill(run, run.bench.scaled(1000), 3, 1),
 });
 
 export const largeOutput = scenario({
