@@ -92,7 +92,6 @@ const hardships = {
   "answers from node 1": answers.filter(({ node }) => node === 1).length,
   "answers that reached the end of the queue": answers.filter((each) => each.events.length < each.limit)
     .length,
-  "arrivals of an event that had come before": arrivals.length - new Set(arrivals).size,
 };
 const deliveries = await storage.query<Evidence["deliveries"][number]>(
   "select event_id, status from deliveries union all select event_id, 'pending' from queue",
@@ -109,6 +108,7 @@ const passed = findings.length === 0;
 
 const lines = [
   ...Object.entries(hardships).map(([what, count]) => row(count, what)),
+  row(arrivals.length - new Set(arrivals).size, "arrivals of an event that had come before"),
   row(counts.refused, "publishes tried again after a 503"),
   "",
   ...Object.entries(RULES).flatMap(([rule, what]) => {

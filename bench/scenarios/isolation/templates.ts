@@ -27,11 +27,15 @@ async function fill(run: Run<DatabaseName>, endpoints: number, events: number, k
     endpoints,
     fieldsOf: (index) => ({ template: templateOf(index) }),
   });
-  // Encoded now, since this process also times the bystander.
+  // Published under a pause, so that what is timed is the filling and not the reading of dense data.
+  const setPaused = (paused: boolean) =>
+    costly.call(200, "PUT", `/admin/v1/accounts/${COSTLY}`, { body: { paused } });
+  await setPaused(true);
   const data = denseData(keys);
-  const body = Buffer.from(batchOf(Array.from({ length: events }, () => eventWith(COSTLY, data))));
+  const body = batchOf(Array.from({ length: events }, () => eventWith(COSTLY, data)));
+  checkCount("deliveries", await costly.publishBatch(body), events * endpoints);
   return measure(async () => {
-    checkCount("deliveries", await costly.publishBatch(body), events * endpoints);
+    await setPaused(false);
     await costlyArrivals(events * endpoints);
   });
 }
