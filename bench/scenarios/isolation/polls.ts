@@ -7,7 +7,7 @@ import { pollEndpointsOf, pollFields } from "../../poll-endpoints.ts";
 import { forkProgram } from "../../processes.ts";
 import { type Run, scenario } from "../../scenario.ts";
 
-const FAN_OUTS = 3;
+const FAN_OUTS = 2;
 const PAGES = 2;
 /** The most events that a page can have come to nearly the most bytes. */
 const PAGE_FILLER = `"${"x".repeat(8000)}"`;
@@ -32,7 +32,7 @@ async function withPollers(run: Run<DatabaseName>, endpoints: number) {
 
 export const polls = scenario({
   ...ISOLATED,
-  title: "Beside polls that arrive together at 1,000 endpoints, and collect and acknowledge three events",
+  title: "Beside polls that arrive together at 1,000 endpoints, and collect and acknowledge two events",
   async measure(run) {
     const endpoints = run.bench.scaled(1000);
     const { costly, startPolling, acknowledged, measure } = await withPollers(run, endpoints);
