@@ -8,6 +8,7 @@ import { Publisher } from "./engine/publisher.ts";
 import { smtpMailer } from "./mail/mailer.ts";
 import { Activity } from "./metrics/activity.ts";
 import { GithubKeys } from "./operations/github-keys.ts";
+import { PollPacing } from "./operations/poll-pacing.ts";
 import { TestEvents } from "./operations/test-events.ts";
 import { WaitingPolls } from "./operations/waiting-polls.ts";
 import { resolveProfile } from "./rules/profiles.ts";
@@ -84,8 +85,19 @@ export async function startServer(settings: Settings, options: ServerOptions = {
 
   let stopping = false;
   const testEvents = new TestEvents(core);
+  const pollPacing = new PollPacing();
   const { lookout } = dispatcher;
-  const services = { ...core, settings, publisher, testEvents, polls, lookout, duties: nudged, github };
+  const services = {
+    ...core,
+    settings,
+    publisher,
+    testEvents,
+    polls,
+    pollPacing,
+    lookout,
+    duties: nudged,
+    github,
+  };
   const app = buildApp(services, () => stopping);
   const closeApp = closerOf(app);
 

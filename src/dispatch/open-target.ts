@@ -15,7 +15,7 @@ export function openTarget({ credentials, ...target }: Target, keyring: Keyring)
   const opened = openIfPossible(keyring, credentials);
   if (!opened?.tls && !target.template) return { ...target, opened };
   const tlsBytes = Object.values(opened?.tls ?? {}).join("").length;
-  const bodyBytes = target.template ? new Template(target.template).sizeBound() : () => 0;
+  const bodyBytes = target.template ? new Template(target.template).cost() : () => 0;
   return { ...target, opened, extraBytes: (dataBytes) => tlsBytes + bodyBytes(dataBytes) };
 }
 

@@ -12,11 +12,11 @@ import { type Context, type Handlers, ownAccount } from "./handler.ts";
 import { once } from "./once.ts";
 import { pauseChange } from "./pauses.ts";
 import {
+  afterRotating,
+  checkMayRemoveSubscriber,
   checkMaySeeSecret,
   checkSuitsPolling,
-  overlapAt,
   profileAt,
-  subscriberAfterRotating,
 } from "./poll-endpoints.ts";
 import { checkCredentialsStay, checkDestination, withGiven } from "./receiver-credentials.ts";
 import { showEndpoint, showEndpoints } from "./show-endpoints.ts";
@@ -107,6 +107,7 @@ export const endpointHandlers: Handlers<typeof ENDPOINT_ROUTES> = {
     if (kindOf(endpoint) === "poll") checkSuitsPolling(body);
     await checkEdit(context, body);
     const subscriber = await subscriberAfter(context, endpoint, body);
+    if (body.subscriber === null) await checkMayRemoveSubscriber(context, endpoint);
     const { headers, auth, tls, paused, ...fields } = body;
     const changes: EndpointChanges = { ...fields, subscriber, pause: pauseChange(context, paused) };
     const { url = endpoint.url, profile = endpoint.profile } = body;
@@ -147,12 +148,15 @@ export const endpointHandlers: Handlers<typeof ENDPOINT_ROUTES> = {
     const { id, account, signing, credentials: from } = input.endpoint;
     const { kept } = await once(context, input, "rotateSecret", async () => {
       const profile = await profileFor(context, input.endpoint);
-      const overlapMs = await overlapAt(context, input.endpoint, milliseconds(input.body.overlap));
+      const { subscriber, overlapMs } = await afterRotating(
+        context,
+        input.endpoint,
+        milliseconds(input.body.overlap),
+      );
       const secret = secretFor(signing, input.body.secret);
       const rotated = rotate(keyring.open(from), secret, overlapMs, now, roomIn(profile.format));
       checkSuitsProfile(signing, rotated, profile);
       const times = { signs_from: standIn(rotated, now)?.until ?? now, overlap_ends_at: now + overlapMs };
-      const subscriber = subscriberAfterRotating(context.caller, input.endpoint);
       return {
         account,
         args: [{ id, account, from, to: keyring.seal(rotated), subscriber }, now],

@@ -11,6 +11,7 @@ import type { Settings } from "../settings/settings.ts";
 import type { Endpoint } from "../store/config/endpoints.ts";
 import type { View } from "../store/view.ts";
 import type { GithubKeys } from "./github-keys.ts";
+import type { PollPacing } from "./poll-pacing.ts";
 import type { TestEvents } from "./test-events.ts";
 import type { WaitingPolls } from "./waiting-polls.ts";
 
@@ -19,6 +20,7 @@ export interface Services extends DispatchServices {
   publisher: Publisher;
   testEvents: TestEvents;
   polls: WaitingPolls;
+  pollPacing: PollPacing;
   lookout: Pick<Lookout, "look">;
   /** The background work that a request can start. */
   duties: Record<"replays" | "scrub" | "unordering", Pick<Duty, "nudge">>;

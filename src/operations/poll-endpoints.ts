@@ -41,27 +41,38 @@ export function profileAt(endpoint: { url: string }, profile: Profile): Profile 
   return kindOf(endpoint) === "poll" ? { ...profile, format: "standard" } : profile;
 }
 
-/**
- * A poll endpoint's events go to whoever has its secret, as another's go to whoever set its URL. So a member or key
- * that rotates it becomes the subscriber, and the events stop when that one loses its access.
- */
-export function subscriberAfterRotating(caller: Caller, endpoint: Endpoint): Subscriber | undefined {
-  return kindOf(endpoint) === "poll" && caller.member ? subscriberOf(caller) : undefined;
+// A poll endpoint's events go to whoever has its secret, as another's go to whoever set its URL. The rest of this file
+// keeps the secret with the subscriber, so that the events stop when that one loses access, and do not start again for them.
+
+/** The new subscriber, if it changes, and how long the old secret still works. */
+export async function afterRotating(
+  context: Context,
+  endpoint: Endpoint,
+  overlapMs: number,
+): Promise<{ subscriber?: Subscriber; overlapMs: number }> {
+  if (kindOf(endpoint) === "push") return { overlapMs };
+  const subscriber = subscriberOf(context.caller);
+  if (await hasLostAccess(context, endpoint)) return { subscriber, overlapMs: 0 };
+  return context.caller.member ? { subscriber, overlapMs } : { overlapMs };
 }
 
-/** Whoever has lost the endpoint may still have its secret, and must not be let back in by the rotation that repairs it. */
-export async function overlapAt({ engine }: Context, endpoint: Endpoint, askedMs: number): Promise<number> {
-  if (kindOf(endpoint) === "push") return askedMs;
-  const withheld = (await engine.readWithheld([endpoint.id])).get(endpoint.id);
-  return withheld && withheld.reason !== "plan_without_api" ? 0 : askedMs;
-}
-
-/** Of the members and keys, only its subscriber is shown a poll endpoint's secret. Any other could keep it after losing access. */
 export function checkMaySeeSecret(caller: Caller, endpoint: Endpoint): void {
-  const taker = subscriberAfterRotating(caller, endpoint);
-  if (!taker) return;
-  if (taker.key ? taker.key === endpoint.subscriber_key : taker.member === endpoint.subscriber_member) return;
+  if (kindOf(endpoint) === "push" || !caller.member) return;
+  const { key, member } = subscriberOf(caller);
+  if (key ? key === endpoint.subscriber_key : member === endpoint.subscriber_member) return;
   const message =
     "A poll endpoint's secret is shown only to its subscriber. Rotate it to take the endpoint over.";
   throw new Refusal("permission_missing", message);
+}
+
+export async function checkMayRemoveSubscriber(context: Context, endpoint: Endpoint): Promise<void> {
+  if (kindOf(endpoint) === "push" || !(await hasLostAccess(context, endpoint))) return;
+  const message =
+    "The subscriber has lost access, and may still have this poll endpoint's secret. Rotate the secret, which removes both.";
+  throw new Refusal("conflict", message, "subscriber");
+}
+
+async function hasLostAccess({ engine }: Context, { id }: Endpoint): Promise<boolean> {
+  const withheld = (await engine.readWithheld([id])).get(id);
+  return withheld !== undefined && withheld.reason !== "plan_without_api";
 }

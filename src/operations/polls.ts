@@ -31,9 +31,9 @@ export const pollHandlers: Handlers<typeof POLL_ROUTES> = {
 
 /** Settles what is at the head of the queue, and reads what follows. */
 async function collect(context: Context, id: string, cursor: Cursor, limit: number): Promise<PollReading> {
-  const { engine, keyring, caller, clock, activity } = context;
+  const { engine, keyring, caller, clock, activity, pollPacing } = context;
   for (let settles = 0; ; settles++) {
-    const reading = await engine.readPoll(id, cursor, limit);
+    const reading = await pollPacing.inTurn(ownAccount(context), () => engine.readPoll(id, cursor, limit));
     // The secret may have been rotated, or the endpoint deleted, while the poll waited.
     if (
       !reading ||

@@ -24,8 +24,8 @@ export interface WebhookRequest extends Pick<Credentials, "headers" | "auth" | "
 export type Post = (token?: string) => Buffer;
 
 const templates = new LRUCache<string, Template>({
-  maxSize: 4 * MIB,
-  sizeCalculation: (_, json) => json.length,
+  maxSize: 16 * MIB,
+  sizeCalculation: (template) => template.bytes,
   memoMethod: (json) => new Template(json),
 });
 

@@ -18,7 +18,7 @@ import { Pool } from "./pool.ts";
 import { OutboundProxy, type ProxySettings } from "./proxy.ts";
 import { type Post, post, type WebhookRequest, webhookPost } from "./request.ts";
 import { Stagger } from "./stagger.ts";
-import { TOKEN_ANSWER_BYTES, type TokenAnswer, type TokenPost, Tokens } from "./tokens.ts";
+import { fieldsIn, TOKEN_ANSWER_BYTES, type TokenAnswer, type TokenPost, Tokens } from "./tokens.ts";
 
 /** URLs, and names, to remember: a few megabytes. A miss only costs parsing or looking up again. */
 const CACHE_SIZE = 10_000;
@@ -172,7 +172,7 @@ export class DirectSender implements Sender {
 
   #askForToken({ url, account, tls, timeoutMs, headers, body }: TokenPost): Promise<TokenAnswer> {
     const route = this.#routeTo(url, tls);
-    if ("error" in route) return Promise.resolve({ outcome: unsent(route), body: "" });
+    if ("error" in route) return Promise.resolve({ outcome: unsent(route), fields: {} });
     return new Promise((resolve) => {
       const options: ExchangeOptions = {
         account,
@@ -184,7 +184,7 @@ export class DirectSender implements Sender {
         timeoutMs,
         onWait: undefined,
         onEnd: (outcome = unsent(STOPPED), response) =>
-          resolve({ outcome, body: new TextDecoder().decode(response?.bytes) }),
+          resolve({ outcome, fields: fieldsIn(response?.bytes) }),
       };
       this.#start(new Exchange(options, this.#pool, this.#clock), route, account);
     });

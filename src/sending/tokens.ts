@@ -15,7 +15,7 @@ import { basicAuthorization, type WebhookRequest } from "./request.ts";
 const TOKEN = /^[!-~]{1,16384}$/;
 
 /** With room for an ID token beside the one that is wanted. */
-export const TOKEN_ANSWER_BYTES = 64 * 1024;
+export const TOKEN_ANSWER_BYTES = 32 * 1024;
 
 /** A request may wait for a connection after it has taken the token, and must still arrive with it in time. */
 const MARGIN_MS = 30 * SECOND;
@@ -40,9 +40,14 @@ export interface TokenPost extends Pick<WebhookRequest, "url" | "account" | "tls
   body: Buffer;
 }
 
+/** Only these are read, and only if they are strings or numbers, since anyone can run a token URL. */
+const FIELDS = ["access_token", "token_type", "expires_in", "error"] as const;
+
+type Fields = Partial<Record<(typeof FIELDS)[number], string | number>>;
+
 export interface TokenAnswer {
   outcome: Outcome;
-  body: string;
+  fields: Fields;
 }
 
 interface Entry {
@@ -109,8 +114,7 @@ export class Tokens {
     const status = answer.outcome.response_status_code;
     if (status !== 400 && status !== 401) return answer;
     const second = await ask("body", used);
-    const saysLess =
-      fieldsOf(second.body).error === "invalid_client" && fieldsOf(answer.body).error !== undefined;
+    const saysLess = second.fields.error === "invalid_client" && answer.fields.error !== undefined;
     return saysLess ? answer : second;
   }
 }
@@ -132,7 +136,7 @@ function formFor({ client_id, client_secret, scope, audience }: OAuthClient, sec
   return { headers, body: Buffer.from(form.toString()) };
 }
 
-function tokenIn({ outcome, body }: TokenAnswer): { token: string; lifeMs: number } | Failure {
+function tokenIn({ outcome, fields }: TokenAnswer): { token: string; lifeMs: number } | Failure {
   const { response_status_code: status, error, error_detail, proxy_fault } = outcome;
   const failure = (why: string): Failure => ({
     error: (status === null && error) || "token_refused",
@@ -141,7 +145,7 @@ function tokenIn({ outcome, body }: TokenAnswer): { token: string; lifeMs: numbe
   });
   if (status === null) return failure(`${error_detail}`);
 
-  const { access_token: token, token_type = "bearer", expires_in, error: code } = fieldsOf(body);
+  const { access_token: token, token_type = "bearer", expires_in, error: code } = fields;
   const advice = ADVICE.get(`${code}`);
   if (advice) return failure(`It answered ${status} ${code}. ${advice}`);
   if (!succeeded(outcome)) return failure(`It answered ${status}.`);
@@ -151,15 +155,11 @@ function tokenIn({ outcome, body }: TokenAnswer): { token: string; lifeMs: numbe
   return { token, lifeMs: Number(expires_in) > 0 ? Number(expires_in) * SECOND : DEFAULT_LIFE_MS };
 }
 
-/** Only the strings and numbers, since anyone can run a token URL. */
-function fieldsOf(json: string): Record<string, string | number | undefined> {
+export function fieldsIn(body: Buffer | undefined): Fields {
   try {
-    const entries = Object.entries<unknown>(JSON.parse(json));
-    return Object.fromEntries(
-      entries.flatMap(([name, value]) =>
-        typeof value === "string" || typeof value === "number" ? [[name, value]] : [],
-      ),
-    );
+    const all = JSON.parse(new TextDecoder().decode(body));
+    const plain = FIELDS.filter((name) => typeof all[name] === "string" || typeof all[name] === "number");
+    return Object.fromEntries(plain.map((name) => [name, all[name]]));
   } catch {
     return {};
   }

@@ -2,7 +2,7 @@
 // Filling only joins pieces of JSON text, so nothing that an event holds is ever read as a placeholder or as structure.
 // The dashboard previews with this file, so it uses nothing of Node's.
 
-import { groupBy } from "../runtime/collections.ts";
+import { getOrAdd, groupBy } from "../runtime/collections.ts";
 import { JsonScanner, type PathTree, type Picked, stepsOf, UNLIMITED } from "./json-scanner.ts";
 
 /** The message completes a sentence that begins with "template". */
@@ -30,11 +30,15 @@ export const TEMPLATE_LENGTH = 16_384;
 /** Room for the largest event's data, also when a template turns it into text. */
 export const TEMPLATED_BYTES = 2 * 1024 * 1024;
 
+/** What a Map with one entry takes. */
+const BYTES_PER_STEP = 200;
+
 /** The longest event type. */
 const FACT_BYTES = 200;
 
-/** No event's data is nested deeper. */
-const MOST_STEPS = 256;
+/** Every node reads a template again when it takes its endpoint up. These keep that under a millisecond. */
+const MOST_PLACEHOLDERS = 250;
+const MOST_STEPS = 16;
 
 /** With the colon after it, if it is a key. */
 const STRING = /("[^"\\]*(?:\\.[^"\\]*)*")(\s*:)?/g;
@@ -45,12 +49,16 @@ const CHOICES = "Use {{id}}, {{type}}, {{timestamp}}, {{data}} or a path such as
 export class Template {
   readonly #length: number;
   readonly #pieces: Piece[] = [];
-  readonly #paths: PathTree = new Map();
+  readonly #paths: string[][] = [];
+  /** Made when it is first filled, since a template that is only checked or measured needs none. */
+  #tree: PathTree | undefined;
 
   /** From valid JSON text. Throws a TemplateError if that is not a template. */
   constructor(json: string) {
     if (json.length > TEMPLATE_LENGTH)
       throw new TemplateError(`can be at most ${TEMPLATE_LENGTH.toLocaleString("en")} characters`);
+    if (json.split("{{").length - 1 > MOST_PLACEHOLDERS)
+      throw new TemplateError(`can have at most ${MOST_PLACEHOLDERS} placeholders`);
     this.#length = json.length;
     let copied = 0;
     for (const { 1: string = "", 2: colon, index } of json.matchAll(STRING)) {
@@ -67,19 +75,27 @@ export class Template {
       );
   }
 
-  /** Gives about the most bytes that a body can have, by the size of its event's data. */
-  sizeBound(): (dataBytes: number) => number {
-    const fields = this.#pieces.flatMap((piece) => (typeof piece === "string" ? [] : [piece.field]));
-    const fixed = this.#length + FACT_BYTES * fields.filter((field) => typeof field === "string").length;
-    const repeats = mostRepeats(fields.filter((field) => typeof field !== "string"));
-    return (dataBytes) => Math.min(fixed + repeats * dataBytes, TEMPLATED_BYTES);
+  /** About the memory that it takes while in use, which is also a measure of the time to read it. */
+  get bytes(): number {
+    return this.#length + BYTES_PER_STEP * this.#paths.reduce((sum, steps) => sum + steps.length, 0);
+  }
+
+  /** Gives about the most bytes that filling it takes, by the size of the event's data. */
+  cost(): (dataBytes: number) => number {
+    const facts = this.#pieces.filter(
+      (piece) => typeof piece !== "string" && typeof piece.field === "string",
+    );
+    const fixed = this.bytes + FACT_BYTES * facts.length;
+    const repeats = mostRepeats(this.#paths);
+    return (dataBytes) => fixed + Math.min(repeats * dataBytes, TEMPLATED_BYTES);
   }
 
   /** The body for an event. Undefined if it would be larger than the limit. */
   fill({ id, type, created_at, data }: TemplateEvent): string | undefined {
     const timestamp = `"${new Date(created_at).toISOString()}"`;
     const facts = { id: JSON.stringify(id), type: JSON.stringify(type), timestamp };
-    const picked = new JsonScanner(data, [], UNLIMITED).pick(this.#paths);
+    this.#tree ??= treeOf(this.#paths);
+    const picked = new JsonScanner(data, [], UNLIMITED).pick(this.#tree);
     const jsonOf = (field: Field) => (typeof field === "string" ? facts[field] : valueAt(picked, field));
 
     let body = "";
@@ -116,19 +132,20 @@ export class Template {
       throw new TemplateError(`has {{${written}}}, which is not a path. Write one like {{data.lines.0.sku}}`);
 
     if (steps.length > MOST_STEPS) throw new TemplateError(`has a path of more than ${MOST_STEPS} steps`);
-
-    let tree = this.#paths;
-    for (const step of steps) {
-      const below = tree.get(step) ?? new Map();
-      tree.set(step, below);
-      tree = below;
-    }
+    this.#paths.push(steps);
     return steps;
   }
 }
 
+function treeOf(paths: string[][]): PathTree {
+  const root: PathTree = new Map();
+  for (const steps of paths) steps.reduce((tree, step) => getOrAdd(tree, step, () => new Map()), root);
+  return root;
+}
+
 /** How often one byte of the data can be filled in: once for each path that leads to it, or to something around it. */
 function mostRepeats(paths: string[][], depth = 0): number {
+  if (paths.length < 2) return paths.length;
   const deeper = paths.filter((steps) => steps.length > depth);
   const branches = [...groupBy(deeper, (steps) => steps[depth]).values()];
   return (

@@ -2,6 +2,7 @@ import { execFile } from "node:child_process";
 import { promisify } from "node:util";
 import { expect, test } from "vitest";
 import { HOUR, SECOND } from "../../src/rules/duration.ts";
+import { connect } from "../incidents/harness.ts";
 import { shareBrowser } from "../support/browser.ts";
 import { TestClock } from "../support/clock.ts";
 import { ACCOUNT } from "../support/relay.ts";
@@ -99,6 +100,33 @@ onEachDatabase((database) => {
     await card.getByText(/^whsec_/).waitFor();
     await expectCount(card.getByRole("alert"), 0);
     await page.getByText("Member ana").first().waitFor();
+  });
+
+  test("repairing one whose member has gone replaces the secret", async () => {
+    const { relay, admin, account, open } = await startService(database);
+    await admin.members.put(ACCOUNT, "ana", { email: "ana@example.com", role: "owner" });
+    const key = await account.apiKeys.create({ member: "ana", scopes: ["webhooks:write", "*:read"] });
+    const { id, secret } = await connect(relay, key.secret).endpoints.create({
+      kind: "poll",
+      event_types: ["*"],
+    });
+    await admin.members.remove(ACCOUNT, "ana");
+    const { page } = await openTab();
+    await open(page, `endpoints/${id}`, { account: ACCOUNT });
+
+    await button(page, "Repair").click();
+    await button(page.getByRole("dialog"), "Repair endpoint").click();
+    const shown = await page
+      .getByRole("dialog")
+      .getByText(/^whsec_/)
+      .innerText();
+    await button(page.getByRole("dialog"), "Replay what failed").click();
+    await page.getByRole("dialog").getByText("Repaired. Replay what failed?").waitFor();
+    expect(await account.endpoints.get(id)).toMatchObject({ subscriber: null, withheld: null });
+    expect((await account.endpoints.poll(id, { secret: shown })).data).toEqual([]);
+    await expect(Promise.resolve(account.endpoints.poll(id, { secret }))).rejects.toMatchObject({
+      status: 401,
+    });
   });
 
   test("one that nobody collects from says so, offers no retry, and lets a delivery be cancelled", async () => {

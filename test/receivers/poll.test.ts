@@ -213,6 +213,7 @@ test("a key that takes the secret becomes the subscriber, so revoking it stops t
   // Neither an edit nor the rotation that repairs the endpoint lets the revoked key's holder back in.
   const { secret: heir } = await relay.createKey("ana");
   await patch(relay, endpoint, { event_types: ["invoice.*"] }, heir);
+  expectRefusal(await patch(relay, endpoint, { subscriber: null }), "conflict", "subscriber", "Rotate");
   expect((await relay.endpoint(endpoint.id)).withheld).toMatchObject({ reason: "key_revoked" });
   const { secret: next = "" } = await connect(relay, heir).endpoints.rotateSecret(endpoint.id);
   await publishEach(relay, 2);

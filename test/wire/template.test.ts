@@ -51,14 +51,14 @@ test("the output is limited in bytes, and its cost is not understated", () => {
   expect(fill(twice, ofBytes(TEMPLATED_BYTES / 2))).toBeUndefined();
   expect(fill(twice, ofBytes(TEMPLATED_BYTES / 2, "é"))).toBeUndefined();
 
-  const bound = (template: string) => new Template(template).sizeBound()(1000);
-  const many = JSON.stringify(new Array(1000).fill("{{data}}"));
+  const bound = (template: string) => new Template(template).cost()(1000);
+  const many = JSON.stringify(new Array(250).fill("{{data}}"));
   expect(bound(many)).toBeGreaterThan(fill(many, ofBytes(1000))?.length ?? Infinity);
   for (const [template, most] of [
     ['["{{data.a}}","{{data.b}}","{{data.c.d}}"]', 1000],
     ['["{{data.a}}","{{data.b}}","{{data.a.c}}","{{type}}"]', 2200],
   ] as const)
-    expect(bound(template)).toBe(template.length + most);
+    expect(bound(template)).toBe(new Template(template).bytes + most);
 });
 
 test.each([
@@ -70,7 +70,8 @@ test.each([
   ['{"a":"{{data.x}"}', "no }} closes"],
   ['{"{{type}}" : 1}', "in the key"],
   [String.raw`"{\"a\":\"{{id}}\"}"`, "must be an object"],
-  [`["{{data${".a".repeat(257)}}}"]`, "256 steps"],
+  [`["{{data${".a".repeat(17)}}}"]`, "16 steps"],
+  [JSON.stringify(["{{id}}".repeat(251)]), "250 placeholders"],
   ["42", "must be an object"],
   [JSON.stringify(["x".repeat(16_384)]), "16,384"],
 ])("a mistake is refused (%#)", (template, words) => {

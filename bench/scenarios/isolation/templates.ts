@@ -4,8 +4,9 @@ import { batchOf, eventWith } from "../../events.ts";
 import { COSTLY, ISOLATED, setStage } from "../../isolation.ts";
 import { type Run, scenario } from "../../scenario.ts";
 
-/** These nearly fill the longest template that Relay takes. */
-const PLACEHOLDERS = 1160;
+/** With two more, as many as a template can have. Each has the deepest path, and together they nearly fill the longest template. */
+const PLACEHOLDERS = 248;
+const DEEPER = ".ab".repeat(15);
 /** Data with this many is 0.9 MiB. Once as a value and once as text, it nearly fills the largest output. */
 const MOST_KEYS = 94_000;
 
@@ -17,7 +18,10 @@ function denseData(keys: number): string {
 
 /** Each endpoint has a template of its own. */
 function templateOf(index: number): object {
-  const placeholders = Array.from({ length: PLACEHOLDERS }, (_, place) => `{{data.${keyOf(index + place)}}}`);
+  const placeholders = Array.from(
+    { length: PLACEHOLDERS },
+    (_, place) => `{{data.${keyOf(index + place)}${DEEPER}}}`,
+  );
   return { value: "{{data}}", text: `{{data}}${placeholders.join("")}` };
 }
 
@@ -42,7 +46,7 @@ async function fill(run: Run<DatabaseName>, endpoints: number, events: number, k
 
 export const templates = scenario({
   ...ISOLATED,
-  title: "Beside three tiny events to 1,000 endpoints, each with a template of 1,160 placeholders",
+  title: "Beside three tiny events to 1,000 endpoints, each with a template of 250 placeholders",
   // With more data Relay would expect large bodies, and space the attempts out.
   measure: (run) => fill(run, run.bench.scaled(1000), 3, 1),
 });

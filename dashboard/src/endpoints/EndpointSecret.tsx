@@ -12,6 +12,7 @@ import { Notice } from "../ui/Notice.tsx";
 import { Card } from "../ui/Page.tsx";
 import { Loaded, Refused } from "../ui/States.tsx";
 import { toast } from "../ui/Toast.tsx";
+import { lacksAccess } from "./health.tsx";
 
 const OVERLAPS = { "0s": "No longer: stop it now", "1h": "1 hour", "24h": "24 hours", "7d": "7 days" };
 
@@ -129,7 +130,9 @@ interface RotateProps {
 function RotateDialog({ endpoint, what, onRotated }: RotateProps) {
   const { relay, me } = useSession();
   const isPolled = endpoint.kind === "poll";
-  const [overlap, setOverlap] = useState("24h");
+  // Whoever lost access may still have the secret, so the server allows it no overlap.
+  const mustStop = isPolled && lacksAccess(endpoint);
+  const [overlap, setOverlap] = useState(mustStop ? "0s" : "24h");
   const rotate = useAction(
     async (options) => ({
       ...(await relay.endpoints.rotateSecret(endpoint.id, { overlap }, options)),
@@ -155,7 +158,7 @@ function RotateDialog({ endpoint, what, onRotated }: RotateProps) {
         label={`Keep ${isPolled ? "accepting" : "signing with"} the old ${what} for`}
         hint={consequence(what, endpoint, overlap !== "0s")}
       >
-        <select value={overlap} onChange={(event) => setOverlap(event.target.value)}>
+        <select disabled={mustStop} value={overlap} onChange={(event) => setOverlap(event.target.value)}>
           <Options labels={OVERLAPS} />
         </select>
       </Field>

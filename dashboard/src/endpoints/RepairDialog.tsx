@@ -1,19 +1,35 @@
+import { useState } from "react";
 import type { Endpoint } from "../../../src/client/index.ts";
 import { useAction } from "../data/action.ts";
 import { ReplayDialog } from "../replays/ReplayDialog.tsx";
 import { useSession } from "../session/session.ts";
+import { Secret } from "../ui/Copy.tsx";
 import { Dialog } from "../ui/Dialog.tsx";
 
 /** Gives an endpoint a subscriber with access, and then offers to replay what was closed. */
-export function RepairDialog({ endpoint: { id, url } }: { endpoint: Endpoint }) {
+export function RepairDialog({ endpoint: { id, url, status } }: { endpoint: Endpoint }) {
   const { relay, me } = useSession();
-  const repair = useAction(async () => {
+  const [hasSeenSecret, setHasSeenSecret] = useState(false);
+  const repair = useAction(async (options): Promise<{ status: Endpoint["status"]; secret?: string }> => {
+    if (url === null) return { status, ...(await relay.endpoints.rotateSecret(id, {}, options)) };
     if (!me.member) return relay.endpoints.update(id, { subscriber: null });
     // A member takes an endpoint over by saving its types again.
     const { event_types } = await relay.endpoints.get(id);
     return relay.endpoints.update(id, { event_types });
   });
 
+  if (repair.data?.secret && !hasSeenSecret)
+    return (
+      <Dialog key="secret" title="Repaired, with a new secret" dismiss="Close">
+        <Secret secret={repair.data.secret} />
+        <p>Events wait until your program polls with it.</p>
+        {status === "enabled" && (
+          <button type="button" className="button" onClick={() => setHasSeenSecret(true)}>
+            Replay what failed
+          </button>
+        )}
+      </Dialog>
+    );
   if (repair.data?.status === "enabled")
     return (
       <ReplayDialog title="Repaired. Replay what failed?" scope={{ endpoint_id: id, status: "failed" }} />
@@ -28,8 +44,8 @@ export function RepairDialog({ endpoint: { id, url } }: { endpoint: Endpoint }) 
     <Dialog title="Repair this endpoint" confirm="Repair endpoint" action={repair}>
       {url === null ? (
         <p>
-          Events of all its types will go to whoever has its secret, and whoever lost access may still have
-          it. Rotate the secret first, and stop the old one at once.
+          Whoever lost access may still have its secret. So it gets a new one, and the old one stops working
+          at once.
         </p>
       ) : (
         <p>
