@@ -5,8 +5,8 @@ import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { LISTEN_BACKLOG } from "./receiver.ts";
 
-/** With the token, these nearly fill the 64 KiB that Relay reads. */
-const padding = Object.fromEntries(Array.from({ length: 4500 }, (_, index) => [`k${index}`, 0]));
+/** With the token, these nearly fill the 32 KiB that Relay reads. */
+const padding = Object.fromEntries(Array.from({ length: 1600 }, (_, index) => [`k${index}`, 0]));
 const REFUSAL = JSON.stringify({ ...padding, error: "invalid_client" });
 const GRANT = JSON.stringify({ ...padding, access_token: "t".repeat(16_384), expires_in: 0.001 });
 

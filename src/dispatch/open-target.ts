@@ -1,5 +1,5 @@
 import type { Target } from "../engine/read-lanes.ts";
-import type { Credentials } from "../rules/credentials.ts";
+import { type Credentials, sizeOfTls } from "../rules/credentials.ts";
 import type { Keyring } from "../runtime/keyring.ts";
 import { Template } from "../wire/template.ts";
 
@@ -14,7 +14,7 @@ export type OpenTarget = Omit<Target, "credentials"> & {
 export function openTarget({ credentials, ...target }: Target, keyring: Keyring): OpenTarget {
   const opened = openIfPossible(keyring, credentials);
   if (!opened?.tls && !target.template) return { ...target, opened };
-  const tlsBytes = Object.values(opened?.tls ?? {}).join("").length;
+  const tlsBytes = sizeOfTls(opened?.tls ?? {});
   const bodyBytes = target.template ? new Template(target.template).cost() : () => 0;
   return { ...target, opened, extraBytes: (dataBytes) => tlsBytes + bodyBytes(dataBytes) };
 }

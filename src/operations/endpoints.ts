@@ -60,7 +60,12 @@ export const endpointHandlers: Handlers<typeof ENDPOINT_ROUTES> = {
       const signer = { secret: secretFor(signing, secret), retiring: [] };
       const profile = await profileFor(context, { url, profile: fields.profile });
       if (!isPolled) await checkDestination(context, url);
-      const { credentials, traces } = await withGiven(context, signer, { headers, auth, tls }, url);
+      const { credentials, traces } = await withGiven(
+        context,
+        signer,
+        { headers, auth, tls },
+        { url, account },
+      );
       checkSuitsProfile(signing, credentials, profile);
       const fresh = {
         ...DEFAULTS,
@@ -117,7 +122,10 @@ export const endpointHandlers: Handlers<typeof ENDPOINT_ROUTES> = {
     }
     if ([body.url, body.profile, headers, auth, tls].some((change) => change !== undefined)) {
       changes.expected = endpoint;
-      const { credentials, traces } = await withGiven(context, keyring.open(endpoint.credentials), body, url);
+      const { credentials, traces } = await withGiven(context, keyring.open(endpoint.credentials), body, {
+        ...endpoint,
+        url,
+      });
       if (Object.keys(traces).length > 0)
         Object.assign(changes, traces, { credentials: keyring.seal(credentials) });
       const blame = body.profile === undefined ? undefined : "profile";

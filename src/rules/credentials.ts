@@ -35,6 +35,10 @@ export interface Tls extends Pems {
   id: string;
 }
 
+export function sizeOfTls({ ca = "", cert = "", key = "" }: Pems): number {
+  return ca.length + cert.length + key.length;
+}
+
 /** What an endpoint shows of its `tls`. */
 export interface Certificates {
   ca: Certificate[];

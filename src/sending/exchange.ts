@@ -88,6 +88,7 @@ export class Exchange {
 
   /** The wait counts toward the timeout. `goOn` is not called if the attempt ends first. */
   waitForToken(coming: Promise<string | Failure>, goOn: (token: string) => void): void {
+    this.#resume();
     this.#stopwatch.enter("token");
     this.#tell(true);
     void coming.then((token) => {

@@ -6,6 +6,7 @@
 // are still to open: a receiver that is slow to shake hands would only get slower.
 
 import { LRUCache } from "lru-cache";
+import { sizeOfTls } from "../rules/credentials.ts";
 import type { Clock } from "../runtime/clock.ts";
 import { getOrAdd } from "../runtime/collections.ts";
 import { Connection, type Way } from "./connection.ts";
@@ -20,6 +21,12 @@ const LONGEST_OPENING_MS = 2000;
 
 /** Each takes 2 to 5 ms of CPU, all of which a ready webhook may have to wait for. With distant hosts, 250 start a second. */
 const HANDSHAKES = { atOnce: 1, countedMs: 4 };
+
+/**
+ * With an endpoint's own certificates a handshake takes up to 25 ms, roughly by their size. These take turns among
+ * themselves, and each counts for longer than it takes, which leaves the thread time for everything else.
+ */
+const PEM_BYTES_PER_MS = 400;
 
 /** A request that needs a connection. */
 export interface Borrower extends Way {
@@ -58,6 +65,7 @@ export class Pool {
   readonly #patienceMs = new LRUCache<string, number>({ max: 10_000 });
   readonly #idle: IdleConnections;
   readonly #handshakes = new Stagger(HANDSHAKES);
+  readonly #ownHandshakes = new Stagger(HANDSHAKES);
   readonly #origins = new Map<string, Origin>();
   readonly #busy = new Map<Connection, Line>();
 
@@ -95,8 +103,9 @@ export class Pool {
 
   /** A borrower has one turn at a handshake, however many addresses it then tries. */
   open(borrower: Borrower, address: string, isFirstTry: boolean): Connection {
-    const { destination } = borrower;
-    const uncount = destination.secure && isFirstTry ? this.#handshakes.count() : undefined;
+    const { destination, tls } = borrower;
+    const uncount = destination.secure && isFirstTry && !tls ? this.#handshakes.count() : undefined;
+    if (tls && isFirstTry) this.#ownHandshakes.count(sizeOfTls(tls) / PEM_BYTES_PER_MS);
     const connection = new Connection(borrower, address, this.#onOpened(destination.origin, uncount));
     this.#lend(connection, this.#lineOf(borrower));
     return connection;
@@ -188,7 +197,7 @@ export class Pool {
       start();
       return;
     }
-    const giveUp = this.#handshakes.inTurn(line.account, start);
+    const giveUp = (borrower.tls ? this.#ownHandshakes : this.#handshakes).inTurn(line.account, start);
     // Before its turn it may get a connection that has come free.
     if (line.waiting.has(borrower)) line.turns.set(borrower, giveUp);
   }

@@ -1,5 +1,5 @@
 import { LRUCache } from "lru-cache";
-import type { Tls } from "../rules/credentials.ts";
+import type { OAuthClient, Tls } from "../rules/credentials.ts";
 import { SECOND } from "../rules/duration.ts";
 import { type AttemptError, internalError, type Outcome } from "../rules/outcome.ts";
 import type { Clock } from "../runtime/clock.ts";
@@ -28,6 +28,9 @@ const CHECK_WAIT = 2 * SECOND;
 
 /** Each takes a few tenths of a millisecond of CPU. With a slow server this comes to 1,000 a second. */
 const LOOKUPS = { atOnce: 4, countedMs: 4 };
+
+/** A token can take two requests, and a millisecond to read. So a thread asks for 250 a second at most. */
+const TOKEN_REQUESTS = { atOnce: 1, countedMs: 4 };
 
 /** Through a proxy, these may be its doing as well as the receiver's. */
 const ANYONES_FAULT = new Set<AttemptError | null>([
@@ -69,6 +72,7 @@ export class DirectSender implements Sender {
   readonly #dns: Dns;
   readonly #pool: Pool;
   readonly #lookups = new Stagger(LOOKUPS);
+  readonly #tokenRequests = new Stagger(TOKEN_REQUESTS);
   readonly #proxy: OutboundProxy | undefined;
   readonly #tokens: Tokens;
   readonly #routes = new LRUCache<string, Route | Objection>({ max: CACHE_SIZE });
@@ -160,14 +164,29 @@ export class DirectSender implements Sender {
       const exchange = new Exchange(options, this.#pool, this.#clock);
       siblings.add(exchange);
 
-      const goOn = (got: string | undefined) => {
+      if (auth?.type !== "oauth2") return this.#start(exchange, route, account);
+      this.#withToken(exchange, request, auth, (got) => {
         token = got;
         this.#start(exchange, route, account);
-      };
-      const coming = auth?.type === "oauth2" ? this.#tokens.get(request, auth) : undefined;
-      if (coming instanceof Promise) exchange.waitForToken(coming, goOn);
-      else goOn(coming);
+      });
     });
+  }
+
+  /** `goOn` is not called if the attempt ends first. */
+  #withToken(
+    exchange: Exchange,
+    request: WebhookRequest,
+    client: OAuthClient,
+    goOn: (token: string) => void,
+  ): void {
+    const start = (known = this.#tokens.known(request, client)) => {
+      if (typeof known === "string") return goOn(known);
+      if (!known) this.#tokenRequests.count();
+      exchange.waitForToken(known ?? this.#tokens.fetch(request, client), goOn);
+    };
+    const known = this.#tokens.known(request, client);
+    if (known || !this.#tokenRequests.isFull) start(known);
+    else exchange.waitInQueue(this.#tokenRequests.inTurn(request.account, start));
   }
 
   #askForToken({ url, account, tls, timeoutMs, headers, body }: TokenPost): Promise<TokenAnswer> {

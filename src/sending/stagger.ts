@@ -7,7 +7,7 @@ export interface StaggerLimits {
 }
 
 /**
- * Starts lookups or handshakes a few at a time, with accounts taking turns. A thousand at once would keep the thread
+ * Starts lookups, handshakes or requests for tokens a few at a time, with accounts taking turns. A thousand at once would keep the thread
  * from every webhook that is ready to go. This is about the CPU, so it runs on real time.
  */
 export class Stagger {
@@ -34,8 +34,8 @@ export class Stagger {
     };
   }
 
-  /** Counts a job until the returned function is called. */
-  count(): () => void {
+  /** Counts a job until the returned function is called, or its time is up. */
+  count(countedMs = this.#limits.countedMs): () => void {
     let isCounted = true;
     const end = () => {
       if (!isCounted) return;
@@ -44,7 +44,7 @@ export class Stagger {
       this.#underWay--;
       this.#startSome();
     };
-    const timer = setTimeout(end, this.#limits.countedMs);
+    const timer = setTimeout(end, countedMs);
     this.#underWay++;
     return end;
   }

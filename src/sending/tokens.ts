@@ -8,6 +8,7 @@ import { HOUR, SECOND } from "../rules/duration.ts";
 import { MIB } from "../rules/limits.ts";
 import { type Outcome, succeeded } from "../rules/outcome.ts";
 import type { Clock } from "../runtime/clock.ts";
+import { JsonScanner, UNLIMITED } from "../wire/json-scanner.ts";
 import type { Failure } from "./failures.ts";
 import { basicAuthorization, type WebhookRequest } from "./request.ts";
 
@@ -50,10 +51,12 @@ export interface TokenAnswer {
   fields: Fields;
 }
 
+export type Coming = string | Promise<string | Failure>;
+
 interface Entry {
   /** A hash of the settings that it was got with, so that no client secret outlives its endpoint here. */
   settings: string;
-  token: string | Promise<string | Failure>;
+  token: Coming;
   /** By the elapsed time. */
   expiresAt: number;
 }
@@ -72,14 +75,18 @@ export class Tokens {
     this.#clock = clock;
   }
 
-  /** Never rejects. */
-  get(request: WebhookRequest, client: OAuthClient): string | Promise<string | Failure> {
-    const { endpointId } = request;
-    const settings = hash("sha256", JSON.stringify([client, request.tls?.id]));
-    const askedAt = this.#clock.elapsed();
-    const known = this.#entries.get(endpointId);
-    if (known?.settings === settings && askedAt < known.expiresAt) return known.token;
+  /** The token, or the request for it that is under way. Undefined if one has to be asked for. */
+  known(request: WebhookRequest, client: OAuthClient): Coming | undefined {
+    const known = this.#entries.get(request.endpointId);
+    const isGood = known?.settings === settingsOf(request, client) && this.#clock.elapsed() < known.expiresAt;
+    return isGood ? known.token : undefined;
+  }
 
+  /** Never rejects. */
+  fetch(request: WebhookRequest, client: OAuthClient): Promise<string | Failure> {
+    const { endpointId } = request;
+    const settings = settingsOf(request, client);
+    const askedAt = this.#clock.elapsed();
     const coming = this.#ask(request, client).then((answer) => {
       const result = tokenIn(answer);
       const isCurrent = this.#entries.peek(endpointId)?.token === coming;
@@ -119,6 +126,10 @@ export class Tokens {
   }
 }
 
+function settingsOf({ tls }: WebhookRequest, client: OAuthClient): string {
+  return hash("sha256", JSON.stringify([client, tls?.id]));
+}
+
 function formFor({ client_id, client_secret, scope, audience }: OAuthClient, secretIn: "header" | "body") {
   const form = new URLSearchParams({
     grant_type: "client_credentials",
@@ -155,11 +166,15 @@ function tokenIn({ outcome, fields }: TokenAnswer): { token: string; lifeMs: num
   return { token, lifeMs: Number(expires_in) > 0 ? Number(expires_in) * SECOND : DEFAULT_LIFE_MS };
 }
 
+/** Picked out, since parsing an answer with thousands of keys takes milliseconds. */
 export function fieldsIn(body: Buffer | undefined): Fields {
   try {
-    const all = JSON.parse(new TextDecoder().decode(body));
-    const plain = FIELDS.filter((name) => typeof all[name] === "string" || typeof all[name] === "number");
-    return Object.fromEntries(plain.map((name) => [name, all[name]]));
+    const text = new TextDecoder().decode(body?.subarray(0, TOKEN_ANSWER_BYTES));
+    const { within } = new JsonScanner(text, [], UNLIMITED).pick(
+      new Map(FIELDS.map((name) => [name, new Map()])),
+    );
+    const plain = [...within].filter(([, value]) => /^["\d]/.test(value.text));
+    return Object.fromEntries(plain.map(([name, value]) => [name, JSON.parse(value.text)]));
   } catch {
     return {};
   }

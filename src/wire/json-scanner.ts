@@ -87,7 +87,7 @@ export class JsonScanner {
     return this.#spans;
   }
 
-  /** Finds the values at any number of paths in one pass. The text must be valid JSON. */
+  /** Finds the values at any number of paths in one pass. Of text that is not valid JSON it finds what it can, or throws. */
   pick(wanted: PathTree): Picked {
     const first = this.#peek();
     const start = this.#at;
