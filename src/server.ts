@@ -8,7 +8,7 @@ import { Publisher } from "./engine/publisher.ts";
 import { smtpMailer } from "./mail/mailer.ts";
 import { Activity } from "./metrics/activity.ts";
 import { GithubKeys } from "./operations/github-keys.ts";
-import { PollPacing } from "./operations/poll-pacing.ts";
+import { Pacing } from "./operations/pacing.ts";
 import { TestEvents } from "./operations/test-events.ts";
 import { WaitingPolls } from "./operations/waiting-polls.ts";
 import { resolveProfile } from "./rules/profiles.ts";
@@ -85,7 +85,6 @@ export async function startServer(settings: Settings, options: ServerOptions = {
 
   let stopping = false;
   const testEvents = new TestEvents(core);
-  const pollPacing = new PollPacing();
   const { lookout } = dispatcher;
   const services = {
     ...core,
@@ -93,7 +92,7 @@ export async function startServer(settings: Settings, options: ServerOptions = {
     publisher,
     testEvents,
     polls,
-    pollPacing,
+    pacing: new Pacing(),
     lookout,
     duties: nudged,
     github,

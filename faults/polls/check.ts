@@ -1,8 +1,9 @@
+import { idsOf } from "../../src/runtime/collections.ts";
 import type { Answer } from "./record.ts";
 
 /** What the checker can find, each in the words of the report. */
 export const RULES = {
-  lost: "committed and never arrived",
+  lost: "committed, and in no answer that the poller got to handle",
   rolledBack: "arrived although rolled back",
   unknown: "arrived with an id or data that nobody published",
   repeated: "arrived after a poll that acknowledged them was answered",
@@ -50,8 +51,9 @@ export function check(evidence: Evidence): [rule: Rule, example: string][] {
   const statuses = new Map<string, string[]>();
   for (const { event_id, status } of deliveries)
     statuses.set(event_id, [...(statuses.get(event_id) ?? []), status]);
+  const handled = new Set(answers.flatMap(({ events, isHandled }) => (isHandled ? idsOf(events) : [])));
   for (const id of committed.keys()) {
-    if (!places.has(id)) findings.push(["lost", id]);
+    if (!handled.has(id)) findings.push(["lost", id]);
     const found = statuses.get(id)?.join(" and ") ?? "no delivery";
     if (found !== "succeeded") findings.push(["unsettled", `${id}: ${found}`]);
   }

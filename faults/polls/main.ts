@@ -80,6 +80,7 @@ clearInterval(progress);
 const { committed, rolledBack, counts } = publishers;
 const answers = new PollerRecord(recordFile).answers();
 const arrivals = answers.flatMap((answer) => answer.events.map(({ id }) => id));
+const withEvents = answers.filter((answer) => answer.events.length > 0);
 const hardships = {
   "events committed over HTTP": counts.overHttp,
   "events committed by relay.publish()": counts.bySql,
@@ -90,8 +91,10 @@ const hardships = {
   "kills, and a start from none": starts.none,
   "answers from node 0": answers.filter(({ node }) => node === 0).length,
   "answers from node 1": answers.filter(({ node }) => node === 1).length,
-  "answers that reached the end of the queue": answers.filter((each) => each.events.length < each.limit)
-    .length,
+  "answers with events that were not handled": withEvents.filter(({ isHandled }) => !isHandled).length,
+  "answers with events that reached the end of the queue": withEvents.filter(
+    ({ events, limit }) => events.length < limit,
+  ).length,
 };
 const deliveries = await storage.query<Evidence["deliveries"][number]>(
   "select event_id, status from deliveries union all select event_id, 'pending' from queue",

@@ -24,6 +24,7 @@ const record = new PollerRecord(recordFile);
 process.on("disconnect", () => process.exit());
 process.send?.("ready");
 
+let hasDropped = false;
 for (let passed = resumes ? record.lastSaved() : null; ; ) {
   const node = Math.floor(random() * urls.length);
   const limit = 1 + Math.floor(random() * LIMITS.pollEvents);
@@ -43,7 +44,12 @@ for (let passed = resumes ? record.lastSaved() : null; ; ) {
 
   const { cursor } = body;
   record.add({ node, passed, limit, events: body.data.map(({ id, data }) => ({ id, data })), cursor });
+  // In a short run, no kill may happen to fall on an answer. So in each life, one is lost as if on the way.
+  if (!hasDropped && body.data.length > 0) {
+    hasDropped = true;
+    continue;
+  }
   await sleep(random() * HANDLING_MS);
-  record.save(cursor);
+  record.markHandled();
   passed = cursor;
 }

@@ -8,6 +8,8 @@ export interface Answer {
   limit: number;
   events: { id: string; data: number }[];
   cursor: string;
+  /** The poller went through its events and saved its cursor. Otherwise they must come again. */
+  isHandled: boolean;
 }
 
 /** What the poller keeps on disk. It is a database, so that a kill cannot leave half an entry. */
@@ -17,26 +19,27 @@ export class PollerRecord {
   constructor(file: string) {
     this.#database = new Sqlite(file).exec(
       `pragma journal_mode = wal;
-       create table if not exists answers (json text not null);
-       create table if not exists cursors (cursor text not null)`,
+       create table if not exists answers (json text not null, handled integer not null default 0)`,
     );
   }
 
-  add(answer: Answer): void {
-    this.#database.prepare("insert into answers values (?)").run(JSON.stringify(answer));
+  add(answer: Omit<Answer, "isHandled">): void {
+    this.#database.prepare("insert into answers (json) values (?)").run(JSON.stringify(answer));
+  }
+
+  /** Of the last answer. That also saves its cursor. */
+  markHandled(): void {
+    this.#database.exec("update answers set handled = 1 where rowid = (select max(rowid) from answers)");
   }
 
   answers(): Answer[] {
-    const rows = this.#database.prepare<[], string>("select json from answers order by rowid").pluck().all();
-    return rows.map((json) => JSON.parse(json));
-  }
-
-  save(cursor: string): void {
-    this.#database.prepare("insert into cursors values (?)").run(cursor);
+    const all = "select json, handled from answers order by rowid";
+    const rows = this.#database.prepare<[], { json: string; handled: number }>(all).all();
+    return rows.map(({ json, handled }) => ({ ...JSON.parse(json), isHandled: handled === 1 }));
   }
 
   lastSaved(): string | null {
-    const newest = "select cursor from cursors order by rowid desc limit 1";
+    const newest = "select json ->> 'cursor' from answers where handled order by rowid desc limit 1";
     return this.#database.prepare<[], string>(newest).pluck().get() ?? null;
   }
 }

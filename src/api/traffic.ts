@@ -1,7 +1,6 @@
 // What a request costs in the budget, and reading its body and writing its answer within that.
 
 import type { IncomingMessage } from "node:http";
-import { setTimeout as sleep } from "node:timers/promises";
 import { getHeapStatistics } from "node:v8";
 import type { FastifyReply } from "fastify";
 import type { Route } from "../contract/route.ts";
@@ -106,20 +105,13 @@ export class Parsing {
   /** A party's large bodies go one at a time, with rests in which other work gets through. */
   inTurn<T>({ name }: Party, bytes: Buffer | undefined, parse: () => T): T | Promise<T> {
     if (!bytes || bytes.length <= QUICK_BYTES) return parse();
-    return new Promise((resolve, reject) => {
-      const turn = async () => {
-        const start = performance.now();
-        try {
-          resolve(parse());
-        } catch (error) {
-          reject(error);
-        }
-        // Storing and answering take about twice as long as parsing did, and the rest is the gap.
-        await sleep(Math.min(3 * (performance.now() - start), LONGEST_PAUSE_MS));
-      };
+    return this.#turns.run(
       // All who publish are one party, and an ordinary batch must not wait behind someone's huge ones.
-      this.#turns.run(bytes.length > HUGE_BYTES ? `${name} huge` : name, turn).catch(reject);
-    });
+      bytes.length > HUGE_BYTES ? `${name} huge` : name,
+      async () => parse(),
+      // Storing and answering take about twice as long as parsing did, and the rest is the gap.
+      (tookMs) => Math.min(3 * tookMs, LONGEST_PAUSE_MS),
+    );
   }
 }
 

@@ -6,9 +6,9 @@ import { FORMATS, type Format } from "../wire/webhook.ts";
 import { CliError } from "./cli-error.ts";
 import { withExamples } from "./command.ts";
 import { type ClientOptions, clientCommand, findConnection } from "./connection.ts";
+import { Follower } from "./listen/follower.ts";
 import { forward } from "./listen/forward.ts";
 import { inboxName } from "./listen/inbox.ts";
-import { Listener } from "./listen/listener.ts";
 import { parsePatterns, parseProfile, parseSince } from "./listen/options.ts";
 import { printLine, type Report } from "./listen/report.ts";
 import { listenSecret } from "./listen/secret-file.ts";
@@ -62,12 +62,13 @@ async function listen(options: Options): Promise<void> {
   // Each built-in format has a profile of its name.
   const { forwardTo: target, events: wanted = ["*"], profile = options.format, since } = options;
   if (!target) throw new CliError("Say where the events go, as in: relay listen --forward-to 3000");
-  const { relay, account, modules, secret } = await open(options);
+  const { relay, kind, account, modules, secret } = await open(options);
   const signing = await signingOf(relay, profile);
   const report: Report = options.json ? printJson : printLine;
-  const listener = new Listener({
+  const follower = new Follower({
     relay,
     account,
+    isOperator: kind === "operator",
     inboxName: inboxName(secret, target),
     wanted,
     subscription: await subscriptionOf(relay, modules, wanted),
@@ -78,7 +79,7 @@ async function listen(options: Options): Promise<void> {
 
   const format = typeof signing.format === "string" ? signing.format : "described";
   const onReady = () => report({ kind: "ready", account, url: target.href, profile, format, secret });
-  const code = await Promise.race([interruption(), listener.run(onReady)]).finally(() => listener.close());
+  const code = await Promise.race([interruption(), follower.run(onReady)]).finally(() => follower.close());
   // An event may still be waiting for the target.
   process.exit(code);
 }
@@ -86,8 +87,8 @@ async function listen(options: Options): Promise<void> {
 async function open(options: Options) {
   const connection = await findConnection(options);
   const relay = new Relay(connection);
-  const { account, modules } = await relay.me();
-  return { relay, account, modules, secret: listenSecret(connection.url, account) };
+  const { kind, account, modules } = await relay.me();
+  return { relay, kind, account, modules, secret: listenSecret(connection.url, account) };
 }
 
 /** Resolves with an exit code on a signal, or when the output can no longer be written, as after `| head`. */

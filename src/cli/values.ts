@@ -31,7 +31,7 @@ export function decimal(text: string): number {
 }
 
 /** Sent as null, which Commander itself would turn back into "". */
-export const CLEARED = { toJSON: () => null };
+const CLEARED = { toJSON: () => null };
 
 /** An empty value clears the field. */
 export function orCleared<Value>(parse: (text: string) => Value) {

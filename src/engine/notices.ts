@@ -2,12 +2,20 @@
 
 import { disablesAt } from "../rules/health.ts";
 import { newId } from "../rules/ids.ts";
-import { type MailedNotice, mailReason, type Notice, OPERATOR_ACCOUNT } from "../rules/notices.ts";
+import {
+  INBOX_PREFIX,
+  type MailedNotice,
+  mailReason,
+  type Notice,
+  OPERATOR_ACCOUNT,
+} from "../rules/notices.ts";
+import { kindOf } from "../rules/polling.ts";
 import type { Role } from "../rules/profiles.ts";
-import { distinct, groupBy, indexBy } from "../runtime/collections.ts";
+import { distinct, groupBy, idsOf, indexBy } from "../runtime/collections.ts";
 import type { ApiKey } from "../store/access/api-keys.ts";
 import { findMember, membersWithRoles } from "../store/access/members.ts";
 import { readNotifyEmails } from "../store/config/accounts.ts";
+import { readExternalIds } from "../store/config/endpoints.ts";
 import type { Db } from "../store/db.ts";
 import type { Target } from "./read-lanes.ts";
 
@@ -24,8 +32,14 @@ interface Letter {
 }
 
 export async function raiseNotices(db: Db, raised: RaisedNotice[], now: number): Promise<void> {
+  const inboxes = await inboxesAmong(
+    db,
+    raised.map(({ target }) => target),
+  );
   // A notice about the operator's own endpoint would be delivered to it, fail, and raise another.
-  const notices = raised.filter(({ target }) => target.account !== OPERATOR_ACCOUNT);
+  const notices = raised.filter(
+    ({ target }) => target.account !== OPERATOR_ACCOUNT && !inboxes.has(target.id),
+  );
   const events = notices.map(({ target, notice: { type, ...details } }) => ({
     type,
     data: { ...subject(target), ...details },
@@ -76,6 +90,12 @@ export async function tellOperator(
     "event_tags",
     events.flatMap(({ id, tags }) => (tags ? { id, account, module: null, tags: db.json(tags) } : [])),
   );
+}
+
+async function inboxesAmong(db: Db, targets: Target[]): Promise<Set<string>> {
+  const polled = idsOf(targets.filter((target) => kindOf(target) === "poll"));
+  const rows = polled.length > 0 ? await readExternalIds(db, polled) : [];
+  return new Set(idsOf(rows.filter(({ external_id }) => external_id?.startsWith(INBOX_PREFIX))));
 }
 
 function subject({ account, id, url }: Target) {

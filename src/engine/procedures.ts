@@ -68,7 +68,12 @@ import { plan, planQuickly } from "./plan.ts";
 import { readPoll, settlePoll } from "./poll.ts";
 import { deleteProfile, putProfile } from "./profiles.ts";
 import { publish } from "./publish.ts";
-import { endpointsWithinModules, listEndpoints, readWithheld } from "./read-endpoints.ts";
+import {
+  endpointsWithinModules,
+  listEndpoints,
+  readWithheld,
+  subscriberLacksAccess,
+} from "./read-endpoints.ts";
 import { readLanes, readTarget } from "./read-lanes.ts";
 import { advanceReplay } from "./replay.ts";
 import { checkSchema } from "./schema-checks.ts";
@@ -171,6 +176,7 @@ export const PROCEDURES = {
     listEndpoints,
     endpointsWithinModules,
     readWithheld,
+    subscriberLacksAccess,
     knownSecrets,
     listRejectedEvents,
     findRejectedEvent,

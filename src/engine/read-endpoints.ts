@@ -1,7 +1,7 @@
 // The reads of endpoints that depend on modules: what a caller sees of one, and what its subscriber lets through.
 
 import { firstUnread, reachIn, reads } from "../rules/modules.ts";
-import { type Withheld, withheldFrom } from "../rules/withholding.ts";
+import { type Withheld, withheldBySubscriber, withheldFrom } from "../rules/withholding.ts";
 import { idsOf, slicesOf } from "../runtime/collections.ts";
 import { catalogModules } from "../store/config/catalog.ts";
 import { type EndpointFilter, readEndpointPage, urlsMentioning } from "../store/config/endpoint-list.ts";
@@ -56,4 +56,10 @@ export async function readWithheld(db: Db, ids: string[]): Promise<Map<string, W
     }
   }
   return found;
+}
+
+/** A plan without the API hides this in what is withheld, and it still holds when the plan is upgraded. */
+export async function subscriberLacksAccess(db: Db, id: string): Promise<boolean> {
+  const [[row], catalog] = await Promise.all([readAccessRows(db, [id]), catalogModules(db)]);
+  return row !== undefined && withheldBySubscriber(row, reachIn(catalog)(row.event_types)) !== undefined;
 }

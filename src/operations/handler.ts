@@ -11,7 +11,7 @@ import type { Settings } from "../settings/settings.ts";
 import type { Endpoint } from "../store/config/endpoints.ts";
 import type { View } from "../store/view.ts";
 import type { GithubKeys } from "./github-keys.ts";
-import type { PollPacing } from "./poll-pacing.ts";
+import type { Pacing } from "./pacing.ts";
 import type { TestEvents } from "./test-events.ts";
 import type { WaitingPolls } from "./waiting-polls.ts";
 
@@ -20,7 +20,7 @@ export interface Services extends DispatchServices {
   publisher: Publisher;
   testEvents: TestEvents;
   polls: WaitingPolls;
-  pollPacing: PollPacing;
+  pacing: Pacing;
   lookout: Pick<Lookout, "look">;
   /** The background work that a request can start. */
   duties: Record<"replays" | "scrub" | "unordering", Pick<Duty, "nudge">>;

@@ -52,7 +52,7 @@ export async function afterRotating(
 ): Promise<{ subscriber?: Subscriber; overlapMs: number }> {
   if (kindOf(endpoint) === "push") return { overlapMs };
   const subscriber = subscriberOf(context.caller);
-  if (await hasLostAccess(context, endpoint)) return { subscriber, overlapMs: 0 };
+  if (await context.engine.subscriberLacksAccess(endpoint.id)) return { subscriber, overlapMs: 0 };
   return context.caller.member ? { subscriber, overlapMs } : { overlapMs };
 }
 
@@ -66,13 +66,8 @@ export function checkMaySeeSecret(caller: Caller, endpoint: Endpoint): void {
 }
 
 export async function checkMayRemoveSubscriber(context: Context, endpoint: Endpoint): Promise<void> {
-  if (kindOf(endpoint) === "push" || !(await hasLostAccess(context, endpoint))) return;
+  if (kindOf(endpoint) === "push" || !(await context.engine.subscriberLacksAccess(endpoint.id))) return;
   const message =
     "The subscriber has lost access, and may still have this poll endpoint's secret. Rotate the secret, which removes both.";
   throw new Refusal("conflict", message, "subscriber");
-}
-
-async function hasLostAccess({ engine }: Context, { id }: Endpoint): Promise<boolean> {
-  const withheld = (await engine.readWithheld([id])).get(id);
-  return withheld !== undefined && withheld.reason !== "plan_without_api";
 }

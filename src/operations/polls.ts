@@ -2,10 +2,10 @@ import type { POLL_ROUTES } from "../contract/polls.ts";
 import type { PollReading } from "../engine/poll.ts";
 import { planWithoutApi } from "../rules/access.ts";
 import { type Cursor, opensPoll, readCursor, START, writeCursor, wrongPollSecret } from "../rules/polling.ts";
-import { endpointDisabled } from "../rules/refusal.ts";
+import { endpointDisabled, Refusal } from "../rules/refusal.ts";
 import { type Context, type Handlers, ownAccount } from "./handler.ts";
 
-/** A poll that has a long backlog to close answers with nothing after this many slices, and the next goes on. */
+/** A poll that has a long backlog to close is refused after this many slices, and the next goes on. */
 const MOST_SETTLES = 20;
 
 export const pollHandlers: Handlers<typeof POLL_ROUTES> = {
@@ -18,10 +18,10 @@ export const pollHandlers: Handlers<typeof POLL_ROUTES> = {
     try {
       for (;;) {
         const { page, stamp } = await collect(context, id, given, body.limit);
-        const isEmpty = page?.events.length === 0;
+        const isEmpty = page.events.length === 0;
         if (isEmpty && (await idle((hungUp) => watch.forChange(stamp, deadline, hungUp)))) continue;
-        const data = (page?.events ?? []).map((event) => ({ ...event, timestamp: event.created_at }));
-        return { data, cursor: writeCursor(id, page?.cursor ?? given) };
+        const data = page.events.map((event) => ({ ...event, timestamp: event.created_at }));
+        return { data, cursor: writeCursor(id, page.cursor) };
       }
     } finally {
       watch.end();
@@ -30,10 +30,15 @@ export const pollHandlers: Handlers<typeof POLL_ROUTES> = {
 };
 
 /** Settles what is at the head of the queue, and reads what follows. */
-async function collect(context: Context, id: string, cursor: Cursor, limit: number): Promise<PollReading> {
-  const { engine, keyring, caller, clock, activity, pollPacing } = context;
+async function collect(
+  context: Context,
+  id: string,
+  cursor: Cursor,
+  limit: number,
+): Promise<Required<PollReading>> {
+  const { engine, keyring, caller, clock, activity, pacing } = context;
   for (let settles = 0; ; settles++) {
-    const reading = await pollPacing.inTurn(ownAccount(context), () => engine.readPoll(id, cursor, limit));
+    const reading = await pacing.readPoll(ownAccount(context), () => engine.readPoll(id, cursor, limit));
     // The secret may have been rotated, or the endpoint deleted, while the poll waited.
     if (
       !reading ||
@@ -47,6 +52,10 @@ async function collect(context: Context, id: string, cursor: Cursor, limit: numb
     }
     if (!target.api_access) throw planWithoutApi();
     if (target.disabled_reason) throw endpointDisabled();
-    return reading;
+    if (page) return { ...reading, page };
+    // An empty answer would tell the receiver that nothing is left.
+    const message =
+      "Relay is closing many deliveries that this endpoint may no longer have. Poll again for what follows them.";
+    throw new Refusal("rate_limited", message);
   }
 }

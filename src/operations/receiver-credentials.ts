@@ -2,9 +2,7 @@
 
 import { randomUUID } from "node:crypto";
 import type { Auth, Credentials, Pems } from "../rules/credentials.ts";
-import { SECOND } from "../rules/duration.ts";
 import { Refusal } from "../rules/refusal.ts";
-import { FairShare } from "../runtime/fair-share.ts";
 import type { Endpoint } from "../store/config/endpoints.ts";
 import type { Context } from "./handler.ts";
 
@@ -16,9 +14,6 @@ interface Given {
 }
 
 type Traces = Partial<Pick<Endpoint, "header_names" | "auth_type" | "certificates">>;
-
-/** A check takes up to 15 ms of a thread that others' plans need too. So accounts take turns, with a rest after a long one. */
-const tlsChecks = new FairShare({ total: 1, each: 1, patienceMs: 30 * SECOND, restMs: 10 });
 
 /** Gives the credentials as they will be at `url`, with the traces of what was given. */
 export async function withGiven(
@@ -38,7 +33,8 @@ export async function withGiven(
     traces.auth_type = auth?.type ?? null;
   }
   if (tls !== undefined) {
-    const checked = tls && (await tlsChecks.run(account, () => context.engine.checkTls(tls, context.now)));
+    const { pacing, engine, now } = context;
+    const checked = tls && (await pacing.checkTls(account, () => engine.checkTls(tls, now)));
     credentials.tls = checked ? { id: randomUUID(), ...checked.pems } : undefined;
     traces.certificates = checked?.certificates ?? null;
   }

@@ -3,6 +3,12 @@ import type { DisabledReason, Health } from "./health.ts";
 /** The reserved account in which the operator hears of notices as ordinary events. */
 export const OPERATOR_ACCOUNT = "_relay";
 
+/**
+ * Starts the `external_id` of an inbox: the poll endpoint that `relay listen` keeps. One that a killed run leaves
+ * behind raises no notice, which would alarm a customer over a developer's laptop.
+ */
+export const INBOX_PREFIX = "relay-listen-";
+
 export type Notice =
   | { type: "endpoint.failing"; reason: "failing" }
   | { type: "endpoint.disabled"; reason: Exclude<DisabledReason, "manual"> }

@@ -36,13 +36,18 @@ export function subscriberReads({
   return subscriber_key === null ? ofMember : keyModules(scopes ?? [], ofMember);
 }
 
+const everything = (reason: Withheld["reason"]): Withheld => ({ reason, events: "all", modules: [] });
+
 /** Foretells what `closureFor` will say of new deliveries. `reached` is the modules of the endpoint's event types. */
 export function withheldFrom(
   endpoint: SubscriberRow & { api_access: boolean },
   reached: Modules,
 ): Withheld | undefined {
-  const everything = (reason: Withheld["reason"]): Withheld => ({ reason, events: "all", modules: [] });
-  if (!endpoint.api_access) return everything("plan_without_api");
+  return endpoint.api_access ? withheldBySubscriber(endpoint, reached) : everything("plan_without_api");
+}
+
+/** The same, whatever the plan. */
+export function withheldBySubscriber(endpoint: SubscriberRow, reached: Modules): Withheld | undefined {
   if (endpoint.subscriber_member !== null && !endpoint.modules) return everything("member_removed");
   if (endpoint.subscriber_key !== null && !endpoint.scopes) return everything("key_revoked");
 

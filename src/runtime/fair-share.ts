@@ -24,21 +24,34 @@ export class FairShare {
     this.#shares = shares;
   }
 
-  async run<T>(party: string, work: () => Promise<T>): Promise<T> {
+  /** `restAfter` takes the place of `restMs`. It gets no result if the work failed, and the caller does not wait for the rest. */
+  async run<T>(
+    party: string,
+    work: () => Promise<T>,
+    restAfter?: (tookMs: number, result: T | undefined) => number,
+  ): Promise<T> {
     if (this.#hasRoomFor(party)) this.#count(party, 1);
     else await this.#wait(party);
-    const { restMs = Infinity } = this.#shares;
     const start = performance.now();
+    let result: T | undefined;
     const leave = () => {
       this.#count(party, -1);
       this.#startNext(party);
     };
     try {
-      return await work();
+      result = await work();
+      return result;
     } finally {
-      if (performance.now() - start > restMs) setTimeout(leave, restMs);
+      const tookMs = performance.now() - start;
+      const restMs = restAfter ? restAfter(tookMs, result) : this.#usualRest(tookMs);
+      if (restMs > 0) setTimeout(leave, restMs);
       else leave();
     }
+  }
+
+  #usualRest(tookMs: number): number {
+    const { restMs = 0 } = this.#shares;
+    return tookMs > restMs ? restMs : 0;
   }
 
   #hasRoomFor(party: string): boolean {

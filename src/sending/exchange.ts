@@ -1,6 +1,7 @@
 import { SECOND } from "../rules/duration.ts";
 import type { Outcome } from "../rules/outcome.ts";
 import type { Clock } from "../runtime/clock.ts";
+import type { ComingToken, QueueListener } from "./coming-token.ts";
 import type { Connection, Way } from "./connection.ts";
 import { type Failure, NOT_HTTP, REDIRECT, STOPPED, socketFailure } from "./failures.ts";
 import type { Destination } from "./policy.ts";
@@ -48,6 +49,7 @@ export interface ExchangeOptions extends Omit<Way, "destination"> {
   bodyBytes?: number;
   timeoutMs: number;
   onWait: WaitListener | undefined;
+  onQueue?: QueueListener;
   /** Called before the connection goes to anyone else. Without an outcome, it was withdrawn unsent. */
   onEnd(outcome?: Outcome, response?: ResponseReader): void;
 }
@@ -86,12 +88,17 @@ export class Exchange {
     this.#stopwatch = new Stopwatch(clock, options.timeoutMs, (failure) => this.finish(failure));
   }
 
-  /** The wait counts toward the timeout. `goOn` is not called if the attempt ends first. */
-  waitForToken(coming: Promise<string | Failure>, goOn: (token: string) => void): void {
+  /** The token URL's time counts toward the timeout. `goOn` is not called if the attempt ends first. */
+  waitForToken(coming: ComingToken, goOn: (token: string) => void): void {
     this.#resume();
     this.#stopwatch.enter("token");
     this.#tell(true);
-    void coming.then((token) => {
+    coming.listen((isQueued) => {
+      if (this.#finished) return;
+      if (isQueued) this.#stopwatch.pause();
+      else this.#stopwatch.resume();
+    });
+    void coming.result.then((token) => {
       if (typeof token !== "string") return this.finish(token);
       if (this.#finished) return;
       this.#stopwatch.enter("dns");
@@ -103,6 +110,7 @@ export class Exchange {
   waitInQueue(giveUpPlace: () => void): void {
     this.#giveUpPlace = giveUpPlace;
     this.#stopwatch.pause();
+    this.#options.onQueue?.(true);
     this.#tell(true);
   }
 
@@ -167,6 +175,7 @@ export class Exchange {
   #resume(): void {
     this.#giveUpPlace = undefined;
     this.#stopwatch.resume();
+    this.#options.onQueue?.(false);
   }
 
   #borrow(wants: Borrower["wants"]): void {

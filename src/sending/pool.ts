@@ -6,7 +6,7 @@
 // are still to open: a receiver that is slow to shake hands would only get slower.
 
 import { LRUCache } from "lru-cache";
-import { sizeOfTls } from "../rules/credentials.ts";
+import { type Pems, sizeOfTls } from "../rules/credentials.ts";
 import type { Clock } from "../runtime/clock.ts";
 import { getOrAdd } from "../runtime/collections.ts";
 import { Connection, type Way } from "./connection.ts";
@@ -23,10 +23,10 @@ const LONGEST_OPENING_MS = 2000;
 const HANDSHAKES = { atOnce: 1, countedMs: 4 };
 
 /**
- * With an endpoint's own certificates a handshake takes up to 25 ms, roughly by their size. These take turns among
+ * With an endpoint's own certificates a handshake takes 3 to 25 ms, roughly by their size. These take turns among
  * themselves, and each counts for longer than it takes, which leaves the thread time for everything else.
  */
-const PEM_BYTES_PER_MS = 400;
+const ownHandshakeMs = (tls: Pems) => 10 + sizeOfTls(tls) / 400;
 
 /** A request that needs a connection. */
 export interface Borrower extends Way {
@@ -105,7 +105,7 @@ export class Pool {
   open(borrower: Borrower, address: string, isFirstTry: boolean): Connection {
     const { destination, tls } = borrower;
     const uncount = destination.secure && isFirstTry && !tls ? this.#handshakes.count() : undefined;
-    if (tls && isFirstTry) this.#ownHandshakes.count(sizeOfTls(tls) / PEM_BYTES_PER_MS);
+    if (tls && isFirstTry) this.#ownHandshakes.count(ownHandshakeMs(tls));
     const connection = new Connection(borrower, address, this.#onOpened(destination.origin, uncount));
     this.#lend(connection, this.#lineOf(borrower));
     return connection;

@@ -4,6 +4,7 @@ import { SECOND } from "../rules/duration.ts";
 import { type AttemptError, internalError, type Outcome } from "../rules/outcome.ts";
 import type { Clock } from "../runtime/clock.ts";
 import { getOrAdd } from "../runtime/collections.ts";
+import type { ComingToken } from "./coming-token.ts";
 import { Dns } from "./dns.ts";
 import {
   Exchange,
@@ -179,17 +180,20 @@ export class DirectSender implements Sender {
     client: OAuthClient,
     goOn: (token: string) => void,
   ): void {
-    const start = (known = this.#tokens.known(request, client)) => {
-      if (typeof known === "string") return goOn(known);
-      if (!known) this.#tokenRequests.count();
-      exchange.waitForToken(known ?? this.#tokens.fetch(request, client), goOn);
+    const use = (token: string | ComingToken) =>
+      typeof token === "string" ? goOn(token) : exchange.waitForToken(token, goOn);
+    const fetch = () => {
+      this.#tokenRequests.count();
+      return this.#tokens.fetch(request, client);
     };
+    // By its turn, another of the endpoint's attempts may have asked.
+    const inTurn = () => use(this.#tokens.known(request, client) ?? fetch());
     const known = this.#tokens.known(request, client);
-    if (known || !this.#tokenRequests.isFull) start(known);
-    else exchange.waitInQueue(this.#tokenRequests.inTurn(request.account, start));
+    if (known || !this.#tokenRequests.isFull) use(known ?? fetch());
+    else exchange.waitInQueue(this.#tokenRequests.inTurn(request.account, inTurn));
   }
 
-  #askForToken({ url, account, tls, timeoutMs, headers, body }: TokenPost): Promise<TokenAnswer> {
+  #askForToken({ url, account, tls, timeoutMs, headers, body, onQueue }: TokenPost): Promise<TokenAnswer> {
     const route = this.#routeTo(url, tls);
     if ("error" in route) return Promise.resolve({ outcome: unsent(route), fields: {} });
     return new Promise((resolve) => {
@@ -202,6 +206,7 @@ export class DirectSender implements Sender {
         bodyBytes: TOKEN_ANSWER_BYTES,
         timeoutMs,
         onWait: undefined,
+        onQueue,
         onEnd: (outcome = unsent(STOPPED), response) =>
           resolve({ outcome, fields: fieldsIn(response?.bytes) }),
       };

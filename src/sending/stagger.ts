@@ -7,8 +7,8 @@ export interface StaggerLimits {
 }
 
 /**
- * Starts lookups, handshakes or requests for tokens a few at a time, with accounts taking turns. A thousand at once would keep the thread
- * from every webhook that is ready to go. This is about the CPU, so it runs on real time.
+ * Starts lookups, handshakes or requests for tokens a few at a time, with accounts taking turns. A thousand at once
+ * would keep the thread from every webhook that is ready to go. This is about the CPU, so it runs on real time.
  */
 export class Stagger {
   readonly #limits: StaggerLimits;

@@ -9,6 +9,7 @@ import { MIB } from "../rules/limits.ts";
 import { type Outcome, succeeded } from "../rules/outcome.ts";
 import type { Clock } from "../runtime/clock.ts";
 import { JsonScanner, UNLIMITED } from "../wire/json-scanner.ts";
+import { ComingToken, type QueueListener } from "./coming-token.ts";
 import type { Failure } from "./failures.ts";
 import { basicAuthorization, type WebhookRequest } from "./request.ts";
 
@@ -39,9 +40,10 @@ const ADVICE = new Map([
 export interface TokenPost extends Pick<WebhookRequest, "url" | "account" | "tls" | "timeoutMs"> {
   headers: Record<string, string>;
   body: Buffer;
+  onQueue: QueueListener;
 }
 
-/** Only these are read, and only if they are strings or numbers, since anyone can run a token URL. */
+/** A customer's token URL can answer with anything. So only these are read, and only if they are strings or numbers. */
 const FIELDS = ["access_token", "token_type", "expires_in", "error"] as const;
 
 type Fields = Partial<Record<(typeof FIELDS)[number], string | number>>;
@@ -51,12 +53,10 @@ export interface TokenAnswer {
   fields: Fields;
 }
 
-export type Coming = string | Promise<string | Failure>;
-
 interface Entry {
   /** A hash of the settings that it was got with, so that no client secret outlives its endpoint here. */
   settings: string;
-  token: Coming;
+  token: string | ComingToken;
   /** By the elapsed time. */
   expiresAt: number;
 }
@@ -64,7 +64,7 @@ interface Entry {
 export class Tokens {
   readonly #post: (post: TokenPost) => Promise<TokenAnswer>;
   readonly #clock: Clock;
-  /** By endpoint. One account's tokens fill a third of it at most. */
+  /** By endpoint. A token that is pushed out is only asked for again. */
   readonly #entries = new LRUCache<string, Entry>({
     maxSize: 64 * MIB,
     sizeCalculation: ({ token }) => 500 + (typeof token === "string" ? token.length : 0),
@@ -76,26 +76,25 @@ export class Tokens {
   }
 
   /** The token, or the request for it that is under way. Undefined if one has to be asked for. */
-  known(request: WebhookRequest, client: OAuthClient): Coming | undefined {
+  known(request: WebhookRequest, client: OAuthClient): string | ComingToken | undefined {
     const known = this.#entries.get(request.endpointId);
     const isGood = known?.settings === settingsOf(request, client) && this.#clock.elapsed() < known.expiresAt;
     return isGood ? known.token : undefined;
   }
 
-  /** Never rejects. */
-  fetch(request: WebhookRequest, client: OAuthClient): Promise<string | Failure> {
+  fetch(request: WebhookRequest, client: OAuthClient): ComingToken {
     const { endpointId } = request;
     const settings = settingsOf(request, client);
     const askedAt = this.#clock.elapsed();
-    const coming = this.#ask(request, client).then((answer) => {
-      const result = tokenIn(answer);
+    const coming = new ComingToken(async (onQueue) => {
+      const result = tokenIn(await this.#ask(request, client, onQueue));
       const isCurrent = this.#entries.peek(endpointId)?.token === coming;
       if (isCurrent) this.#entries.delete(endpointId);
       if ("error" in result) return result;
       const expiresAt = askedAt + Math.max(result.lifeMs - MARGIN_MS, result.lifeMs / 2);
       if (isCurrent) this.#entries.set(endpointId, { settings, token: result.token, expiresAt });
       return result.token;
-    }) as Promise<string | Failure>;
+    });
     this.#entries.set(endpointId, { settings, token: coming, expiresAt: Infinity });
     return coming;
   }
@@ -105,11 +104,15 @@ export class Tokens {
     if (this.#entries.peek(endpointId)?.token === token) this.#entries.delete(endpointId);
   }
 
-  async #ask({ url, account, tls, timeoutMs }: WebhookRequest, client: OAuthClient): Promise<TokenAnswer> {
+  async #ask(
+    { url, account, tls, timeoutMs }: WebhookRequest,
+    client: OAuthClient,
+    onQueue: QueueListener,
+  ): Promise<TokenAnswer> {
     // The client certificate is for the endpoint's origin alone. Elsewhere a public authority is the likelier one.
     const isOwnOrigin = new URL(url).origin === new URL(client.token_url).origin;
     const ask = (secretIn: "header" | "body", tls: Tls | undefined) =>
-      this.#post({ url: client.token_url, account, timeoutMs, tls, ...formFor(client, secretIn) });
+      this.#post({ url: client.token_url, account, timeoutMs, tls, onQueue, ...formFor(client, secretIn) });
 
     let used = isOwnOrigin ? tls : undefined;
     let answer = await ask("header", used);

@@ -25,7 +25,7 @@ type Field = (typeof FACTS)[number] | string[];
 /** With `isWhole`, the placeholder is all of its string, and stands for a value. Otherwise it stands for text. */
 type Piece = string | { field: Field; isWhole: boolean };
 
-export const TEMPLATE_LENGTH = 16_384;
+const TEMPLATE_LENGTH = 16_384;
 
 /** Room for the largest event's data, also when a template turns it into text. */
 export const TEMPLATED_BYTES = 2 * 1024 * 1024;

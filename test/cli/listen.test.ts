@@ -12,6 +12,7 @@ import { parseTarget, send } from "../../src/cli/listen/target.ts";
 import { RawJson, Relay } from "../../src/client/index.ts";
 import { verify } from "../../src/client/verify.ts";
 import { HOUR, MINUTE } from "../../src/rules/duration.ts";
+import { LIMITS } from "../../src/rules/limits.ts";
 import { systemClock } from "../../src/runtime/clock.ts";
 import { generateSecret } from "../../src/wire/secret.ts";
 import { cli, refused, remote } from "../support/cli.ts";
@@ -131,8 +132,35 @@ describe("the command", () => {
     expect(await cli(envOf())(`listen --forward-to ${receiver.port}`)).toMatchObject(refused("--account"));
   });
 
+  test("waits for an account that does not exist, and does not create it", async () => {
+    const { receiver, admin, publish, listenTo } = await start();
+    const program = await listenTo("/", ["--account", "later"]);
+    expect(await admin.accounts.list().all()).toEqual([]);
+    await publish();
+    const id = await publish("a.b", "later");
+    await program.printed(new RegExp(`<-- ${id} 200`));
+    expect([receiver.requests.length, program.stderr]).toEqual([
+      1,
+      [expect.stringContaining("no account later yet")],
+    ]);
+  });
+
+  test("leaves out an account that has no room for an endpoint, and follows the others", async () => {
+    const { admin, publish, listenTo } = await start();
+    const { endpoints } = admin.forAccount("full");
+    for (let made = 0; made < LIMITS.endpointsPerAccount; made += 50)
+      await Promise.all(
+        Array.from({ length: 50 }, () => endpoints.create({ kind: "poll", event_types: ["*"] })),
+      );
+    await admin.accounts.put(ACCOUNT, {});
+    const program = await listenTo("/");
+    await program.printed(new RegExp(`<-- ${await publish()} 200`));
+    expect(program.stderr).toEqual([expect.stringContaining("The events of full are not forwarded")]);
+  });
+
   test("replaces the endpoint of a killed run, leaves another target's alone, and ends if its own is taken", async () => {
     const { receiver, admin, publish, listenTo } = await start();
+    await admin.accounts.put(ACCOUNT, {});
     const flags = ["--account", ACCOUNT];
     const [killed, other] = await Promise.all([listenTo("/a", flags), listenTo("/b", flags)]);
     await killed.kill("SIGKILL");
@@ -184,7 +212,10 @@ test("past events come oldest first, through bursts larger than a page", async (
     relay.clock.advance(1);
   }
   const read: string[] = [];
-  for await (const { id } of pastEvents(async (query) => events.list(query), 0)) read.push(id);
+  for await (const { id } of pastEvents(async (query) => events.list(query), 0)) {
+    // What is published while they are read is not in the past.
+    if (read.push(id) === 1) await relay.publish();
+  }
   expect(read).toEqual(published);
 });
 

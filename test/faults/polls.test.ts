@@ -8,7 +8,14 @@ const delivery = (event: number, status = "succeeded") => ({ event_id: idOf(even
 /** Its cursor names its last event. */
 function answer(passed: string | null, ...events: number[]): Answer {
   const cursor = events.length > 0 ? `up to ${events.at(-1)}` : (passed ?? "start");
-  return { node: 0, passed, limit: 10, events: events.map((data) => ({ id: idOf(data), data })), cursor };
+  return {
+    node: 0,
+    passed,
+    limit: 10,
+    events: events.map((data) => ({ id: idOf(data), data })),
+    cursor,
+    isHandled: true,
+  };
 }
 
 /** The poller crashes after its first answer, starts from no cursor, and gets a shorter one. */
@@ -29,6 +36,11 @@ test("an event may come again until it is acknowledged", () => {
 
 test.each<[string, Rule, Partial<Evidence>]>([
   ["a skipped event", "lost", { answers: [answer(null, 1, 3), answer("up to 3")] }],
+  [
+    "an event that came once, before a crash",
+    "lost",
+    { answers: [{ ...answer(null, 1, 2), isHandled: false }, answer(null, 3), answer("up to 3")] },
+  ],
   ["an event that was rolled back", "rolledBack", followedBy(answer("up to 3", 4))],
   ["an event that nobody published", "unknown", followedBy(answer("up to 3", 5))],
   ["other data", "unknown", { committed: new Map([...SOUND.committed, [idOf(3), 30]]) }],

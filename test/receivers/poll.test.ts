@@ -1,4 +1,5 @@
 import { describe, expect, test } from "vitest";
+import { inboxName } from "../../src/cli/listen/inbox.ts";
 import { DAY, HOUR, SECOND } from "../../src/rules/duration.ts";
 import { ACCOUNTS, startAccess } from "../access/harness.ts";
 import {
@@ -146,6 +147,21 @@ describe.each(databases)("on %s", (database) => {
     expect(await whileTimePasses(relay, "the replay", async () => (await poll()).got[0])).toBe(2);
   });
 
+  test("one that relay listen has left behind is disabled without a notice", async () => {
+    const { relay, smtp } = await setUp(database);
+    const { endpoint } = await addPolled(relay, { external_id: inboxName("secret", new URL(UNUSED_URL)) });
+    await publishEach(relay, 1);
+    relay.clock.advance(HOUR);
+    await whileTimePasses(relay, "it to fail", async () => (await relay.endpoint(endpoint.id)).failing_since);
+    relay.clock.advance(3 * DAY);
+    await whileTimePasses(
+      relay,
+      "its closure",
+      async () => (await statuses(relay))[0] === "endpoint_disabled",
+    );
+    expect([await operatorEventTypes(relay), await newMail(relay, smtp)]).toEqual([[], []]);
+  });
+
   test("a spell of failures also ends when nothing is left to collect", async () => {
     const relay = await startRelay({ database });
     const { endpoint } = await addPolled(relay);
@@ -213,12 +229,30 @@ test("a key that takes the secret becomes the subscriber, so revoking it stops t
   // Neither an edit nor the rotation that repairs the endpoint lets the revoked key's holder back in.
   const { secret: heir } = await relay.createKey("ana");
   await patch(relay, endpoint, { event_types: ["invoice.*"] }, heir);
-  expectRefusal(await patch(relay, endpoint, { subscriber: null }), "conflict", "subscriber", "Rotate");
+  for (const api_access of [false, true]) {
+    await relay.putAccount({ api_access });
+    expectRefusal(await patch(relay, endpoint, { subscriber: null }), "conflict", "subscriber", "Rotate");
+  }
   expect((await relay.endpoint(endpoint.id)).withheld).toMatchObject({ reason: "key_revoked" });
   const { secret: next = "" } = await connect(relay, heir).endpoints.rotateSecret(endpoint.id);
   await publishEach(relay, 2);
   expectRefusal(await pollerOf(relay, { ...endpoint, secret }).ask(), "unauthorized");
   expect((await pollerOf(relay, { ...endpoint, secret: next }).poll()).got).toEqual([2]);
+});
+
+test("a poll that is still closing a long backlog does not say that nothing is left", async () => {
+  const relay = await startAccess({});
+  await relay.putMember("ana");
+  const { ask, poll } = pollerOf(
+    relay,
+    await relay.subscribe((await relay.createKey("ana")).secret, { kind: "poll", url: null }),
+  );
+  const batch = times(1000, () => ({ account: ACCOUNT, type: "order.paid", data: 0 }));
+  for (let batches = 0; batches < 6; batches++) await connect(relay).events.publishBatch(batch);
+  await publishEach(relay, "last");
+  await relay.putMember("ana", { modules: ["invoice"] });
+  expectRefusal(await ask(), "rate_limited", null, "Poll again");
+  expect((await poll()).got).toEqual(["last"]);
 });
 
 test("what does not apply to polling, and a bad poll, are refused", async () => {

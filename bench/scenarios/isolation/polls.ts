@@ -9,7 +9,7 @@ import { type Run, scenario } from "../../scenario.ts";
 
 const FAN_OUTS = 2;
 const PAGES = 2;
-/** The most events that a page can have come to nearly the most bytes. */
+/** With this much data in each, a page with the most events is also nearly the largest. */
 const PAGE_FILLER = `"${"x".repeat(8000)}"`;
 
 async function withPollers(run: Run<DatabaseName>, endpoints: number) {

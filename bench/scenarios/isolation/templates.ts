@@ -7,6 +7,8 @@ import { type Run, scenario } from "../../scenario.ts";
 /** With two more, as many as a template can have. Each has the deepest path, and together they nearly fill the longest template. */
 const PLACEHOLDERS = 248;
 const DEEPER = ".ab".repeat(15);
+/** With a few more, filling it would count as a large payload, and Relay would space the attempts out. */
+const UNPACED_PLACEHOLDERS = 140;
 /** Data with this many is 0.9 MiB. Once as a value and once as text, it nearly fills the largest output. */
 const MOST_KEYS = 94_000;
 
@@ -17,17 +19,27 @@ function denseData(keys: number): string {
 }
 
 /** Each endpoint has a template of its own. */
-function templateOf(index: number): object {
-  const placeholders = Array.from(
-    { length: PLACEHOLDERS },
-    (_, place) => `{{data.${keyOf(index + place)}${DEEPER}}}`,
-  );
-  return { value: "{{data}}", text: `{{data}}${placeholders.join("")}` };
+function placeholdersOf(index: number, count: number, deeper = ""): string {
+  return Array.from({ length: count }, (_, place) => `{{data.${keyOf(index + place)}${deeper}}}`).join("");
 }
 
-async function fill(run: Run<DatabaseName>, endpoints: number, events: number, keys: number) {
+const unpaced = (index: number) => ({ text: placeholdersOf(index, UNPACED_PLACEHOLDERS) });
+
+const longest = (index: number) => ({
+  value: "{{data}}",
+  text: `{{data}}${placeholdersOf(index, PLACEHOLDERS, DEEPER)}`,
+});
+
+interface Filling {
+  endpoints: number;
+  templateOf(index: number): object;
+  events: number;
+  keys: number;
+}
+
+async function fill(run: Run<DatabaseName>, { endpoints, templateOf, events, keys }: Filling) {
   const { costly, costlyArrivals, measure } = await setStage(run, {
-    name: `${endpoints} endpoints with long templates`,
+    name: `${endpoints} endpoints with ${templateOf.name} templates`,
     endpoints,
     fieldsOf: (index) => ({ template: templateOf(index) }),
   });
@@ -46,13 +58,13 @@ async function fill(run: Run<DatabaseName>, endpoints: number, events: number, k
 
 export const templates = scenario({
   ...ISOLATED,
-  title: "Beside three tiny events to 1,000 endpoints, each with a template of 250 placeholders",
-  // With more data Relay would expect large bodies, and space the attempts out.
-  measure: (run) => fill(run, run.bench.scaled(1000), 3, 1),
+  title: "Beside three tiny events to 1,000 endpoints, each with a template of 140 placeholders",
+  measure: (run) => fill(run, { endpoints: run.bench.scaled(1000), templateOf: unpaced, events: 3, keys: 1 }),
 });
 
 export const largeOutput = scenario({
   ...ISOLATED,
   title: "Beside nine events of 94,000 keys to 20 endpoints whose templates make 2 MiB of each",
-  measure: (run) => fill(run, run.bench.scaled(20), 9, MOST_KEYS),
+  measure: (run) =>
+    fill(run, { endpoints: run.bench.scaled(20), templateOf: longest, events: 9, keys: MOST_KEYS }),
 });

@@ -28,9 +28,9 @@ import { useTypeChoice } from "./type-choice.ts";
 
 const SIGNINGS = { "": "A shared secret (HMAC)", ed25519: "A public key (Ed25519)" };
 
-const TAKES_OVER = {
+const WITHOUT_ACCESS = {
   push: "If you change its URL or types, or save it as it is, you become its subscriber and events go to it again. Check that the URL is yours.",
-  poll: "If you change its types, or save it as it is, you become its subscriber and whoever has its secret gets events again. Rotate the secret first.",
+  poll: "Its subscriber has lost access, and saving does not change that. Repair it to get events again, with a new secret.",
 };
 
 function nextStep({ kind, signing }: Endpoint): string {
@@ -114,7 +114,8 @@ export function EndpointForm({ endpoint }: { endpoint?: Endpoint }) {
       ...credentials(current),
     };
     // Saving it as it is can only be meant as a repair, which a member makes by sending its types again.
-    const isRepair = lacksAccess(current) && Object.values(changes).every((value) => value === undefined);
+    const isRepair =
+      isPushed && lacksAccess(current) && Object.values(changes).every((value) => value === undefined);
     return relay.endpoints.update(id, isRepair ? { event_types } : changes);
   }
 
@@ -153,7 +154,7 @@ export function EndpointForm({ endpoint }: { endpoint?: Endpoint }) {
     <Dialog
       title={endpoint ? "Edit endpoint" : "Add endpoint"}
       confirm={endpoint ? "Save changes" : "Add endpoint"}
-      warning={me.member && endpoint && lacksAccess(endpoint) ? TAKES_OVER[endpoint.kind] : undefined}
+      warning={me.member && endpoint && lacksAccess(endpoint) ? WITHOUT_ACCESS[endpoint.kind] : undefined}
       action={save}
     >
       {!endpoint && (

@@ -11,7 +11,8 @@ export function RepairDialog({ endpoint: { id, url, status } }: { endpoint: Endp
   const { relay, me } = useSession();
   const [hasSeenSecret, setHasSeenSecret] = useState(false);
   const repair = useAction(async (options): Promise<{ status: Endpoint["status"]; secret?: string }> => {
-    if (url === null) return { status, ...(await relay.endpoints.rotateSecret(id, {}, options)) };
+    if (url === null)
+      return { status, ...(await relay.endpoints.rotateSecret(id, { overlap: "0s" }, options)) };
     if (!me.member) return relay.endpoints.update(id, { subscriber: null });
     // A member takes an endpoint over by saving its types again.
     const { event_types } = await relay.endpoints.get(id);

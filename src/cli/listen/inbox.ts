@@ -2,6 +2,7 @@
 
 import { createHash } from "node:crypto";
 import { type Endpoint, type Relay, RelayError } from "../../client/index.ts";
+import { INBOX_PREFIX } from "../../rules/notices.ts";
 import { CliError } from "../cli-error.ts";
 import { note } from "../output.ts";
 import { eventTypesOf, type Subscription } from "./subscription.ts";
@@ -13,7 +14,7 @@ const DESCRIPTION =
 
 /** The same in every run of one user to one target. The secret tells apart colleagues who both forward to port 3000. */
 export function inboxName(secret: string, target: URL): string {
-  return `relay-listen-${createHash("sha256").update(`${secret} ${target}`).digest("hex").slice(0, 24)}`;
+  return `${INBOX_PREFIX}${createHash("sha256").update(`${secret} ${target}`).digest("hex").slice(0, 24)}`;
 }
 
 export async function openInbox(relay: Relay, name: string, subscription: Subscription): Promise<Inbox> {

@@ -7,7 +7,7 @@ import type { Query } from "../../client/types.ts";
 type EventQuery = Query<"GET /public/v1/events">;
 
 /**
- * The events that have entered the log from `since` on, oldest first. The API lists newest first, and they may not fit in
+ * The events that have entered the log from `since` until now, oldest first. The API lists newest first, and they may not fit in
  * memory. So this walks back noting only the time at which each page ends, and then reads those stretches again, going forward.
  */
 export async function* pastEvents(
@@ -17,13 +17,14 @@ export async function* pastEvents(
   const stretches: EventQuery[] = [];
   for (let end: number | undefined; ; ) {
     const { data, has_more } = await list(between(since, end));
-    const oldest = data.at(-1);
-    if (!has_more || !oldest) {
+    const [newest, oldest] = [data[0], data.at(-1)];
+    if (!has_more || !newest || !oldest) {
       yield* data.reverse();
       break;
     }
     const start = Date.parse(oldest.updated_at);
-    stretches.push(between(start, end));
+    // The newest stretch is read last, and without an end it would hold all that is published until then.
+    stretches.push(between(start, end ?? Date.parse(newest.updated_at) + 1));
     end = start;
   }
   for (const stretch of stretches.reverse()) {

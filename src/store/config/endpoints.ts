@@ -116,6 +116,10 @@ function visibleEndpoints(db: Db, view: Pick<View, "account">) {
   return selectEndpoints(db).where(inAccount(view));
 }
 
+export function readExternalIds(db: Db, ids: string[]) {
+  return db.sql.selectFrom("endpoints").select(["id", "external_id"]).where(db.oneOf("id", ids)).execute();
+}
+
 export async function countEndpoints(db: Db, account: string): Promise<number> {
   const endpoints = db.sql.selectFrom("endpoints").where("account", "=", account);
   return (await endpoints.select(sql<number>`count(*)`.as("count")).executeTakeFirstOrThrow()).count;

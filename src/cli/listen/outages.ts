@@ -7,7 +7,7 @@ const SILENCE_MS = 1500;
 const REST_MS = 1000;
 
 /** Waits out Relay's outages, and reports each once, however many calls meet it. */
-export class Patience {
+export class Outages {
   readonly #report: Report;
   #isDown = false;
 

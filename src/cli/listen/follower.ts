@@ -1,19 +1,21 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Account, PolledEvent, Relay, RelayError } from "../../client/index.ts";
+import { type PolledEvent, type Relay, RelayError } from "../../client/index.ts";
 import { MINUTE, SECOND } from "../../rules/duration.ts";
 import { CliError } from "../cli-error.ts";
 import { note } from "../output.ts";
+import { accountsToFollow, type Followed } from "./accounts.ts";
 import type { Arrival } from "./forward.ts";
 import { closeInbox, type Inbox, lossOf, openInbox } from "./inbox.ts";
+import { Outages } from "./outages.ts";
 import { pastEvents } from "./past.ts";
-import { Patience } from "./patience.ts";
 import type { Report } from "./report.ts";
 import { isAmong, type Subscription } from "./subscription.ts";
 
-export interface Listening {
+export interface Following {
   relay: Relay;
   /** Null for every account. */
   account: string | null;
+  isOperator: boolean;
   inboxName: string;
   wanted: string[];
   subscription: Subscription;
@@ -23,8 +25,6 @@ export interface Listening {
   forward(event: Arrival): Promise<void>;
 }
 
-/** Each gets an endpoint that its customer can see, which suits only a server for development. */
-const MOST_ACCOUNTS = 20;
 /** How often it looks for what no poll tells: a new account, a pause, a revoked key. */
 const LOOK_MS = SECOND;
 /** The time that a publish which did not see a new inbox is given to commit. */
@@ -35,20 +35,20 @@ const OVERLAP_MS = 2 * MINUTE;
 const CLOSE_MS = 3 * SECOND;
 
 /** Keeps an inbox in each account that it follows, and forwards their events one at a time. */
-export class Listener {
-  readonly #options: Listening;
-  readonly #patience: Patience;
+export class Follower {
+  readonly #options: Following;
+  readonly #outages: Outages;
   /** By account. One that is still being made must be deleted too. */
-  readonly #inboxes = new Map<string, Promise<Inbox>>();
+  readonly #inboxes = new Map<string, Promise<Inbox | undefined>>();
   /** The ids of events from the log that an inbox may bring again. */
   readonly #forwarded = new Set<string>();
   readonly #closing = new AbortController();
   #turn = Promise.resolve();
   #fail: (error: unknown) => void = () => {};
 
-  constructor(options: Listening) {
+  constructor(options: Following) {
     this.#options = options;
-    this.#patience = new Patience(options.report);
+    this.#outages = new Outages(options.report);
   }
 
   /** It only ever rejects. From `onReady` on, no new event is missed. */
@@ -78,22 +78,23 @@ export class Listener {
 
   async #start(onReady: () => void): Promise<void> {
     const { relay, account, since } = this.#options;
-    const accounts = account === null ? await this.#listAccounts() : [];
-    const ids = account === null ? accounts.map(({ id }) => id) : [account];
-    const inboxes = await Promise.all(ids.map((id) => this.#open(id)));
+    const accounts = await this.#listAccounts();
+    const opened = await Promise.all(accounts.map(({ id }) => this.#open(id)));
+    const inboxes = opened.filter((inbox) => inbox !== undefined);
+    const isAwaited = account !== null && accounts.length === 0;
+    if (isAwaited) note(`There is no account ${account} yet. Its events are forwarded once it has some.`);
     onReady();
     for (const inbox of inboxes) this.#watch(inbox).catch(this.#fail);
     if (since && inboxes[0]) await this.#catchUp(relay, since(Date.parse(inboxes[0].created_at)), inboxes[0]);
     for (const inbox of inboxes) this.#collect(inbox).catch(this.#fail);
-    if (account === null) await this.#joinNewAccounts(accounts);
+    if (account === null || isAwaited) await this.#joinNewAccounts(accounts);
   }
 
-  async #joinNewAccounts(known: Account[]): Promise<never> {
+  async #joinNewAccounts(known: Followed[]): Promise<never> {
     for (;;) {
       await sleep(LOOK_MS);
       const accounts = await this.#listAccounts();
-      // One that was erased and has come back is new.
-      const isKnown = ({ id, created_at }: Account) =>
+      const isKnown = ({ id, created_at }: Followed) =>
         known.some((it) => it.id === id && it.created_at === created_at);
       for (const account of accounts) if (!isKnown(account)) this.#join(account.id).catch(this.#fail);
       known = accounts;
@@ -103,24 +104,27 @@ export class Listener {
   /** An account comes into being with its first event, which is thus older than its inbox. */
   async #join(account: string): Promise<void> {
     const inbox = await this.#open(account);
+    if (!inbox) return;
     this.#watch(inbox).catch(this.#fail);
     await this.#catchUp(this.#options.relay.forAccount(account), 0, inbox);
     await this.#collect(inbox);
   }
 
-  async #listAccounts(): Promise<Account[]> {
-    const { data, has_more } = await this.#patience.call(() =>
-      this.#options.relay.accounts.list({ limit: MOST_ACCOUNTS }),
-    );
-    if (has_more)
-      throw new CliError(`This server has more than ${MOST_ACCOUNTS} accounts. Name one with --account.`);
-    return data;
+  #listAccounts(): Promise<Followed[]> {
+    return this.#outages.call(() => accountsToFollow(this.#options.relay, this.#options));
   }
 
-  #open(account: string): Promise<Inbox> {
+  /** Undefined if the account is left out. */
+  #open(account: string): Promise<Inbox | undefined> {
     const { relay, inboxName, subscription } = this.#options;
     this.#closing.signal.throwIfAborted();
-    const opening = this.#patience.call(() => openInbox(relay.forAccount(account), inboxName, subscription));
+    const opening = this.#outages
+      .call(() => openInbox(relay.forAccount(account), inboxName, subscription))
+      .catch((error) => {
+        if (!(error instanceof RelayError) || this.#options.account !== null) throw error;
+        note(`The events of ${account} are not forwarded. ${error.message}`);
+        return undefined;
+      });
     this.#inboxes.set(account, opening);
     return opening;
   }
@@ -128,7 +132,7 @@ export class Listener {
   async #catchUp(relay: Relay, since: number, inbox: Inbox): Promise<void> {
     await sleep(COMMIT_MS);
     const overlapStart = Date.parse(inbox.created_at) - OVERLAP_MS;
-    const events = pastEvents((query) => this.#patience.call(() => relay.events.list(query)), since);
+    const events = pastEvents((query) => this.#outages.call(() => relay.events.list(query)), since);
     for await (const event of events) {
       const { id, type, cancelled_at, created_at, updated_at } = event;
       if (cancelled_at || !isAmong(this.#options.wanted, type) || this.#forwarded.has(id)) continue;
@@ -139,14 +143,14 @@ export class Listener {
 
   async #collect({ id, account, secret }: Inbox): Promise<void> {
     const { signal } = this.#closing;
-    const onOutage = (error?: RelayError) => this.#patience.hear(error?.message);
+    const onOutage = (error?: RelayError) => this.#outages.hear(error?.message);
     while (!signal.aborted) {
       try {
         for await (const event of this.#options.relay.endpoints.poll(id, { secret, signal, onOutage }))
           if (!this.#forwarded.delete(event.id)) await this.#forward(event, account);
       } catch (error) {
         const loss = lossOf(id, error);
-        if (!loss) await this.#patience.waitOut(error);
+        if (!loss) await this.#outages.waitOut(error);
         else if (this.#options.account !== null) throw new CliError(loss);
         // One account of many, which may just have been erased, is no reason to drop the others.
         else return note(`The events of ${account} are no longer forwarded. ${loss}`);
@@ -158,7 +162,7 @@ export class Listener {
   async #watch({ id, account }: Inbox): Promise<void> {
     const { relay, report } = this.#options;
     for (let wasPaused = false; !this.#closing.signal.aborted; await sleep(LOOK_MS)) {
-      const endpoint = await this.#patience
+      const endpoint = await this.#outages
         .call(() => relay.endpoints.get(id))
         .catch((error) => {
           // Its next poll says so.
