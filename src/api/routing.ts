@@ -16,6 +16,11 @@ import { readBody, singleValued, validate } from "./input.ts";
 import { BUDGET_BYTES, bytesNeeded, idle, Parsing, partyOf, readBytes, writeAnswer } from "./traffic.ts";
 
 const NOTHING = z.strictObject({});
+/** "Leave it out" would be bad advice for a field that is only in the wrong place. */
+const ALL_IN_BODY = z.strictObject(
+  {},
+  "is not known in the URL. This call takes its fields in the JSON body",
+);
 const AccountHeader = z.object({ "Relay-Account": chosenId });
 
 type Admitted = Admission & { query: unknown; body: unknown };
@@ -55,7 +60,10 @@ export function registerRoutes(app: FastifyInstance, services: Services, authent
     }
 
     function withInput(request: FastifyRequest, { context, endpoint }: Admission, bytes?: Buffer): Admitted {
-      const query = validate(route.query ?? NOTHING, singleValued(request.query));
+      const query = validate(
+        route.query ?? (route.body ? ALL_IN_BODY : NOTHING),
+        singleValued(request.query),
+      );
       return {
         context,
         endpoint,

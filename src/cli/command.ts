@@ -149,7 +149,7 @@ function withFlags(message: string, param: string | null, options: Map<string, O
   return (subject && /^[ :]/.test(rest) ? subject + rest : message)
     .replace(/\btls\.(?:ca|cert|key)\b/g, (name) => flagOf(name) ?? name)
     .replace(/^tls /, "A --tls-* flag ")
-    .replace(/send ([\w ]+) again, or null to remove them/, (_, fields: string) => {
+    .replace(/send ([\w ]+) again, or null to go without/, (_, fields: string) => {
       const ways = fields.split(" and ").map((name) => WRITE_ONLY[name]);
       return `give ${ways.join("; and ")}. An empty value removes the setting`;
     })

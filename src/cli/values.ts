@@ -58,8 +58,10 @@ export function onlyOnce(text: string, earlier?: string): string {
   return text;
 }
 
+const QUOTE_IT = `Quote it like '{"id":1}'`;
+
 export function json(text: string): RawJson {
-  return checkedJson(text, `Quote it like '{"id":1}'`);
+  return checkedJson(text, QUOTE_IT);
 }
 
 function checkedJson(text: string, advice: string): RawJson {
@@ -72,20 +74,19 @@ function checkedJson(text: string, advice: string): RawJson {
 }
 
 /** The text of the file that a flag names. No error quotes the name, in whose place a private key may have been given. */
-export function fileText(flag: string, path: string): string {
+export function fileText(flag: string, path: string, ifBinary = "it is not text in UTF-8"): string {
   try {
     return new TextDecoder("utf-8", { fatal: true }).decode(readFileSync(path));
   } catch (error) {
-    const [, reason = "it is not text in UTF-8"] =
-      getSystemErrorMap().get((error as NodeJS.ErrnoException).errno ?? 0) ?? [];
+    const [, reason = ifBinary] = getSystemErrorMap().get((error as NodeJS.ErrnoException).errno ?? 0) ?? [];
     throw new CliError(`Cannot read the file that ${flag} names: ${reason}.`);
   }
 }
 
 /** JSON, or the name of a file that holds it. Users of curl will put an @ before the name. */
-export function jsonOrFile(flag: string) {
+export function jsonOrFile(flag: string, advice?: string) {
   return (text: string) =>
     /^\s*[{["]/.test(text)
-      ? json(text)
-      : checkedJson(fileText(flag, text.replace(/^@/, "")), "Correct the file");
+      ? checkedJson(text, advice ?? QUOTE_IT)
+      : checkedJson(fileText(flag, text.replace(/^@/, "")), advice ?? "Correct the file");
 }

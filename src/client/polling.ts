@@ -5,7 +5,8 @@ import type { Body, PollAnswer, PolledEvent } from "./types.ts";
 const ROUTE = "POST /public/v1/webhook_endpoints/{id}/poll";
 
 const LONGEST_WAIT_SECONDS = 25;
-const OUTAGE_REST_MS = 1000;
+/** After a fault, and between polls that bring nothing and do not wait. */
+const REST_MS = 1000;
 
 export interface PollOptions extends Body<typeof ROUTE> {
   /** The endpoint's own. Default: the client's `apiKey`. */
@@ -51,16 +52,19 @@ export class Polling implements PromiseLike<PollAnswer>, AsyncIterable<PolledEve
     let { cursor } = this.#options;
     let isOut = false;
     while (!signal?.aborted) {
+      const askedAt = performance.now();
       // After an outage, a poll that does not wait tells at once that it is over.
       const answer = await this.#pollOnce({ cursor, limit, wait: isOut ? 0 : wait });
       if (answer === undefined) break;
       if (answer instanceof RelayError) {
         isOut = true;
         onOutage?.(answer);
-        await pause(OUTAGE_REST_MS, signal);
+        await pause(REST_MS, signal);
         continue;
       }
       if (isOut) onOutage?.(undefined);
+      else if (answer.data.length === 0)
+        await pause(Math.max(0, askedAt + REST_MS - performance.now()), signal);
       isOut = false;
       yield* answer.data;
       cursor = answer.cursor;

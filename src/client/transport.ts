@@ -70,7 +70,7 @@ export async function call<Key extends RouteKey>(
   const url = connection.url + filled(path, input.params) + queryString(input.query);
   const body = input.body === undefined ? undefined : stringifyJson(input.body);
   const headers = new Headers(body === undefined ? {} : { "Content-Type": "application/json" });
-  if (connection.apiKey) headers.set("Authorization", `Bearer ${connection.apiKey}`);
+  if (connection.apiKey) authorize(headers, connection.apiKey);
   if (connection.account !== undefined) headers.set("Relay-Account", connection.account);
   if (KEYED_ROUTES.has(route)) headers.set("Idempotency-Key", input.idempotencyKey ?? randomKey());
   const isRepeatable = !UNREPEATABLE.has(route);
@@ -87,6 +87,17 @@ export async function call<Key extends RouteKey>(
       throw error;
     const waitMs = Math.max(retryAfterMs, FIRST_WAIT_MS * 2 ** tries) * (1 + Math.random() / 4);
     await pause(Math.min(waitMs, LONGEST_WAIT_MS), input.signal);
+  }
+}
+
+function authorize(headers: Headers, key: string): void {
+  try {
+    headers.set("Authorization", `Bearer ${key}`);
+  } catch {
+    // The platform's own error would quote the key.
+    const message =
+      "The key or secret holds a line break, a curly quote or the like. Copy it again, by itself.";
+    throw new RelayError({ code: "unauthorized", message }, 401);
   }
 }
 

@@ -15,6 +15,10 @@ interface OutageServices {
   activity: Pick<Activity, "countProxyFault">;
 }
 
+export function proxyComplaint(log: Logger): (details: object) => void {
+  return complaint(log, "The proxy in RELAY_PROXY_URL cannot be used. Deliveries wait for it");
+}
+
 export class ProxyOutage {
   readonly #services: OutageServices;
   readonly #wake: (lane: Lane) => void;
@@ -30,10 +34,7 @@ export class ProxyOutage {
   constructor(services: OutageServices, wake: (lane: Lane) => void) {
     this.#services = services;
     this.#wake = wake;
-    this.#complain = complaint(
-      services.log,
-      "The proxy in RELAY_PROXY_URL cannot be used. Deliveries wait for it",
-    );
+    this.#complain = proxyComplaint(services.log);
   }
 
   noteFault(lane: Lane, cause: string): void {

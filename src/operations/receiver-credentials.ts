@@ -59,7 +59,7 @@ export function checkCredentialsStay(endpoint: Endpoint, given: Given, url: stri
     (field) => stored[field] && given[field] === undefined,
   );
   if (left.length === 0) return;
-  const message = `The URL moves to another origin, so send ${left.join(" and ")} again, or null to remove them.`;
+  const message = `The URL moves to another origin, so send ${left.join(" and ")} again, or null to go without.`;
   throw new Refusal("invalid_request", message, left[0]);
 }
 

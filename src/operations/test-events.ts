@@ -1,4 +1,6 @@
+import type { Logger } from "pino";
 import { type AttemptServices, attempt, type Recipient } from "../dispatch/attempt.ts";
+import { proxyComplaint } from "../dispatch/proxy-outage.ts";
 import { TEST_EVENT_TYPE } from "../rules/event-types.ts";
 import { newId } from "../rules/ids.ts";
 import { LIMITS } from "../rules/limits.ts";
@@ -9,11 +11,13 @@ import { addTo } from "../runtime/collections.ts";
 /** Sends test events. They pass through no lane, and so need limits of their own. */
 export class TestEvents {
   readonly #services: AttemptServices;
+  readonly #complain: (details: object) => void;
   readonly #endpoints = new Set<string>();
   readonly #byAccount = new Map<string, number>();
 
-  constructor(services: AttemptServices) {
+  constructor(services: AttemptServices & { log: Logger }) {
     this.#services = services;
+    this.#complain = proxyComplaint(services.log);
   }
 
   async send(recipient: Recipient, now: number) {
@@ -41,6 +45,7 @@ export class TestEvents {
         throw new Refusal("unavailable", message);
       }
       const { started_at, outcome } = made;
+      if (outcome.proxy_fault) this.#complain({ cause: outcome.proxy_fault, endpoint_id: id });
       return { number: 1, started_at, url, ...outcome, error_detail: detailOf(outcome, url) };
     } finally {
       this.#endpoints.delete(id);

@@ -289,7 +289,8 @@ export class Exchange {
   }
 
   #failureOf(error: NodeJS.ErrnoException, connection: Connection): Failure {
-    return this.#pool.isClosed ? STOPPED : socketFailure(error, this.#stopwatch.phase, connection);
+    if (this.#pool.isClosed) return STOPPED;
+    return socketFailure(error, this.#stopwatch.phase, connection, this.#options.tls?.cert !== undefined);
   }
 
   #giveBack(keepAliveMs: number): void {

@@ -89,8 +89,12 @@ const CERTIFICATE_FAULTS: Record<string, string> = {
   UNABLE_TO_VERIFY_LEAF_SIGNATURE: UNTRUSTED,
 };
 
-const WANTS_CERTIFICATE =
-  "The server asks for a client certificate, and got none that it accepts. Give the endpoint one in tls.cert and tls.key.";
+export const WANTS_CERTIFICATE =
+  "The server asks for a client certificate. Give the endpoint one in tls.cert and tls.key.";
+
+const CHECK_CERTIFICATE = "Check that it trusts its authority, and that tls.cert has the intermediates.";
+
+const HUNG_UP = "The receiver closed the connection without answering.";
 
 /** By OpenSSL's words for the fault. */
 const HANDSHAKE_FAULTS: [RegExp, string][] = [
@@ -135,6 +139,7 @@ export function socketFailure(
   cause: NodeJS.ErrnoException,
   phase: Phase,
   { address, hasCipher }: { address: string; hasCipher: boolean },
+  hasClientCertificate = false,
 ): Failure {
   if (cause instanceof KnownFailure) return cause.failure;
   const { code = "unknown", message } = cause;
@@ -144,7 +149,9 @@ export function socketFailure(
   if (ours) return ours;
   if (code === "ECONNREFUSED") return REFUSED;
   if (RESET.has(code)) {
-    return { error: "connection_reset", detail: "The receiver closed the connection without answering." };
+    // Some servers, such as Node's, refuse a certificate with no word of why.
+    const hint = ` It may have refused the client certificate. ${CHECK_CERTIFICATE}`;
+    return { error: "connection_reset", detail: hasClientCertificate ? HUNG_UP + hint : HUNG_UP };
   }
   if (code === "ETIMEDOUT") return NO_ANSWER_FROM_HOST;
   if (phase === "tls" || code === "EPROTO" || code.startsWith("ERR_SSL_")) {
@@ -153,6 +160,11 @@ export function socketFailure(
       hasCipher && message.includes("alert handshake failure")
         ? WANTS_CERTIFICATE
         : (CERTIFICATE_FAULTS[code] ?? HANDSHAKE_FAULTS.find(([words]) => words.test(message))?.[1]);
+    if (detail === WANTS_CERTIFICATE && hasClientCertificate)
+      return {
+        error: "tls_error",
+        detail: `The server refused the client certificate. ${CHECK_CERTIFICATE}`,
+      };
     return { error: "tls_error", detail: detail ?? `The TLS handshake failed (${code}).` };
   }
   return { error: "network_error", detail: `The connection failed (${code}).` };

@@ -6,6 +6,7 @@ import type { Clock } from "../runtime/clock.ts";
 import { getOrAdd } from "../runtime/collections.ts";
 import type { ComingToken } from "./coming-token.ts";
 import { Dns } from "./dns.ts";
+import { withoutEcho } from "./echo.ts";
 import {
   Exchange,
   type ExchangeOptions,
@@ -156,7 +157,7 @@ export class DirectSender implements Sender {
       const onEnd = (outcome?: Outcome) => {
         siblings.delete(exchange);
         if (siblings.size === 0) this.#underWay.delete(endpointId);
-        resolve(outcome);
+        resolve(outcome && withoutEcho(outcome, request, token));
         if (token && outcome?.response_status_code === 401) this.#tokens.drop(endpointId, token);
         if (heeds429 && outcome?.response_status_code === 429) this.withdraw(endpointId);
       };

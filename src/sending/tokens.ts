@@ -10,7 +10,7 @@ import { type Outcome, succeeded } from "../rules/outcome.ts";
 import type { Clock } from "../runtime/clock.ts";
 import { JsonScanner, UNLIMITED } from "../wire/json-scanner.ts";
 import { ComingToken, type QueueListener } from "./coming-token.ts";
-import type { Failure } from "./failures.ts";
+import { type Failure, WANTS_CERTIFICATE } from "./failures.ts";
 import { basicAuthorization, type WebhookRequest } from "./request.ts";
 
 /** Servers refuse a header of more than 8 or 16 KiB. */
@@ -36,6 +36,9 @@ const ADVICE = new Map([
   ["invalid_request", "Check whether it needs a scope or an audience."],
   ["access_denied", "Check the client's credentials, and what it is allowed."],
 ]);
+
+const CERTIFICATE_STAYS =
+  "It asks for a client certificate, which Relay shows only at the origin of the endpoint's own URL.";
 
 export interface TokenPost extends Pick<WebhookRequest, "url" | "account" | "tls" | "timeoutMs"> {
   headers: Record<string, string>;
@@ -120,6 +123,8 @@ export class Tokens {
       used = { id: `${tls.id} authority`, ca: tls.ca };
       answer = await ask("header", used);
     }
+    if (!isOwnOrigin && answer.outcome.error_detail === WANTS_CERTIFICATE)
+      return { ...answer, outcome: { ...answer.outcome, error_detail: CERTIFICATE_STAYS } };
     // The RFC has every server take the header, but some are set up to take only the body.
     const status = answer.outcome.response_status_code;
     if (status !== 400 && status !== 401) return answer;

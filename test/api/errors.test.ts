@@ -16,9 +16,10 @@ import {
   UNUSED_URL,
 } from "./helpers.ts";
 
-const routes = Object.entries<Route>(ROUTES).map(
-  ([key, route]) => [...(key.split(" ") as [method: string, path: string]), route] as const,
-);
+/** No key of Relay's opens a poll, so that route has tests of its own. */
+const routes = Object.entries<Route>(ROUTES)
+  .filter(([, route]) => route.permission !== "poll")
+  .map(([key, route]) => [...(key.split(" ") as [method: string, path: string]), route] as const);
 const withIds = (path: string, id: string) => path.replace(/\{\w+\}/g, id);
 
 describe.each(databases)("bad input on %s", (database) => {

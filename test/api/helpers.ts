@@ -16,6 +16,7 @@ const STATUSES: Record<string, number> = {
   permission_missing: 403,
   plan_feature_unavailable: 403,
   resource_not_found: 404,
+  rate_limited: 429,
   conflict: 409,
   payload_too_large: 413,
 };

@@ -53,8 +53,9 @@ describe.runIf(databases.includes("postgres"))("on postgres", () => {
       });
     }
     expect((await relay.request("GET", "/healthz")).status).toBe(200);
-    // A loop without a pause would be done in milliseconds. A slow machine only makes this longer.
-    expect(await timeOfTries(Number(new URL(postgres.url).port), 20)).toBeGreaterThan(LEASE_MS / 2);
+    // It is more than all the node's loops try at once. One without a pause would be done in milliseconds, and a slow
+    // machine only makes this longer.
+    expect(await timeOfTries(Number(new URL(postgres.url).port), 40)).toBeGreaterThan(LEASE_MS / 2);
     expect(relay.logs.length).toBeLessThan(30);
 
     await postgres.start();

@@ -39,7 +39,7 @@ test.each<[string, Rule, Partial<Evidence>]>([
   [
     "an event that came once, before a crash",
     "lost",
-    { answers: [{ ...answer(null, 1, 2), isHandled: false }, answer(null, 3), answer("up to 3")] },
+    { answers: [{ ...answer(null, 1), isHandled: false }, answer(null, 2, 3), answer("up to 3")] },
   ],
   ["an event that was rolled back", "rolledBack", followedBy(answer("up to 3", 4))],
   ["an event that nobody published", "unknown", followedBy(answer("up to 3", 5))],

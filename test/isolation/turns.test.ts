@@ -1,3 +1,4 @@
+import type { FastifyRequest } from "fastify";
 import { expect, test } from "vitest";
 import { Authenticator } from "../../src/api/authentication.ts";
 import type { Services } from "../../src/operations/handler.ts";
@@ -21,10 +22,12 @@ test("a key that has been seen before is looked up in its account's turn, until 
     settings,
   } as unknown as Services);
   const accountOf = (key: string) =>
-    authenticator.identify(`Bearer ${key}`, "endpoint:read").then(
-      ({ account }) => account,
-      () => "refused",
-    );
+    authenticator
+      .identify({ headers: { authorization: `Bearer ${key}` } } as FastifyRequest, "endpoint:read")
+      .then(
+        ({ account }) => account,
+        () => "refused",
+      );
 
   const answers = [
     await accountOf(own),

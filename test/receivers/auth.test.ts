@@ -1,10 +1,11 @@
 import { OAuth2Server } from "oauth2-mock-server";
 import { describe, expect, onTestFinished, test } from "vitest";
-import type { OAuthClient } from "../../src/rules/credentials.ts";
+import type { Auth, OAuthClient } from "../../src/rules/credentials.ts";
 import { HOUR, MINUTE, SECOND } from "../../src/rules/duration.ts";
+import { LIMITS } from "../../src/rules/limits.ts";
 import { allRows } from "../access/harness.ts";
 import { expectRefusal, PROFILES, times, UNUSED_URL } from "../api/helpers.ts";
-import { startSender } from "../sending/harness.ts";
+import { serveHttp, startSender } from "../sending/harness.ts";
 import { requestFor, TIMEOUT } from "../sending/request.ts";
 import { type Step, startReceiver } from "../support/receiver.ts";
 import { databases, startRelay } from "../support/relay.ts";
@@ -232,4 +233,21 @@ test("what cannot work is refused on save, without quoting a value", async () =>
     expectRefusal(answer, code, param, words);
     expect(answer.text).not.toContain("hidden");
   }
+});
+
+test("an answer that quotes the request's credentials is kept without them, however it escapes or cuts them", async () => {
+  const { sender } = await startSender();
+  const tokens = await startReceiver(token("Zq".repeat(LIMITS.responseBytes)));
+  const { url, requests } = await serveHttp((response) => {
+    const { authorization, "x-key": key, "content-type": type } = requests.at(-1)?.message.headers ?? {};
+    response.end(JSON.stringify({ problem: "unexpected", type, key, authorization }).replaceAll("/", "\\/"));
+  });
+  const headers = { "X-Key": "first_half/second_half", "Content-Type": "application/json" };
+  const bodyWith = async (auth: Auth) =>
+    (await sender.send({ ...requestFor(url), headers, auth }))?.response_body;
+  const start = String.raw`{"problem":"unexpected","type":"application\/json","key":"[hidden]\/[hidden]","authorization":`;
+  expect(await bodyWith({ type: "basic", username: "relay", password: "secret" })).toBe(
+    `${start}"Basic [hidden]"}`,
+  );
+  expect(await bodyWith({ ...CLIENT, token_url: tokens.url })).toBe(`${start}"Bearer [hidden]`);
 });

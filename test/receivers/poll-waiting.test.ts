@@ -1,9 +1,9 @@
-import { describe, expect, test } from "vitest";
-import type { RelayError } from "../../src/client/index.ts";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
+import { Relay, type RelayError } from "../../src/client/index.ts";
 import { WaitingPolls } from "../../src/operations/waiting-polls.ts";
 import { SECOND } from "../../src/rules/duration.ts";
 import { LIMITS } from "../../src/rules/limits.ts";
-import { expectRefusal, times } from "../api/helpers.ts";
+import { expectRefusal, times, UNUSED_URL } from "../api/helpers.ts";
 import { connect } from "../incidents/harness.ts";
 import { createPostgres } from "../nodes/harness.ts";
 import { whileTimePasses } from "../notices/harness.ts";
@@ -159,6 +159,20 @@ describe("the client's loop", () => {
     const stop = new AbortController();
     for await (const _ of endpoints.poll(endpoint.id, { limit: 2, signal: stop.signal })) stop.abort();
     expect((await poll()).got).toEqual([5]);
+  });
+
+  test("rests between empty polls that do not wait", async () => {
+    vi.useFakeTimers();
+    onTestFinished(() => void vi.useRealTimers());
+    const fetch = vi.fn(
+      async () => ({ ok: true, status: 200, text: async () => '{"data":[],"cursor":""}' }) as Response,
+    );
+    const stop = new AbortController();
+    const { endpoints } = new Relay({ url: UNUSED_URL, apiKey: "secret", fetch });
+    const first = endpoints.poll("ep_1", { wait: 0, signal: stop.signal })[Symbol.asyncIterator]().next();
+    await vi.advanceTimersByTimeAsync(2500);
+    stop.abort();
+    expect([(await first).done, fetch.mock.calls.length]).toEqual([true, 3]);
   });
 
   test("waits out an outage, ends in mid-wait when stopped, and throws a refusal", async () => {

@@ -13,7 +13,7 @@ import {
 } from "../api/helpers.ts";
 import { connect } from "../incidents/harness.ts";
 import { newMail, operatorEventTypes, setUp, whileTimePasses } from "../notices/harness.ts";
-import { ACCOUNT, databases, startRelay, type TestRelay } from "../support/relay.ts";
+import { ACCOUNT, ADMIN_KEY, databases, PUBLISH_KEY, startRelay, type TestRelay } from "../support/relay.ts";
 import { patch, tryCreate } from "./harness.ts";
 import { pollerOf, publishEach } from "./poller.ts";
 
@@ -203,6 +203,15 @@ test("only the endpoint's own secret opens it, through a rotation's overlap", as
   const [sibling, pushed] = [await addPolled(relay), await relay.createEndpoint({ url: UNUSED_URL })];
   expectRefusal(await ask({}, sibling.endpoint.secret), "unauthorized");
   expectRefusal(await pollerOf(relay, pushed).ask(), "unauthorized");
+  for (const key of [ADMIN_KEY, PUBLISH_KEY, ""]) expectRefusal(await ask({}, key), "unauthorized");
+  for (const spoiled of [`${endpoint.secret}\nx`, `${endpoint.secret}”`]) {
+    await expect(
+      Promise.resolve(connect(relay).endpoints.poll(endpoint.id, { secret: spoiled })),
+    ).rejects.toMatchObject({
+      code: "unauthorized",
+      message: expect.not.stringContaining("whsec_"),
+    });
+  }
   expectRefusal(await pollerOf(relay, { ...endpoint, id: "%00" }).ask(), "unauthorized");
 
   const { secret } = await connect(relay).endpoints.rotateSecret(endpoint.id, { overlap: "10s" });
@@ -294,6 +303,14 @@ test("what does not apply to polling, and a bad poll, are refused", async () => 
     expectRefusal(await ask({ cursor: bad }), "invalid_request", "cursor", "of this endpoint");
   for (const wait of [26, -1, "1m", "soon", true])
     expectRefusal(await ask({ wait }), "invalid_request", "wait", "0 to 25");
+  const inUrl = `${ENDPOINTS}/${endpoint.id}/poll?cursor=${cursor}`;
+  expectRefusal(
+    await relay.request("POST", inUrl, { key: endpoint.secret }),
+    "invalid_request",
+    "cursor",
+    "in the JSON body",
+  );
+  expectRefusal(await ask({ typo: 1 }), "invalid_request", "typo");
   expectRefusal(await ask({ limit: 251 }), "invalid_request", "limit");
   expect((await poll({ cursor: null, wait: "5s" })).got).toEqual([1]);
 });

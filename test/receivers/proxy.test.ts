@@ -184,6 +184,10 @@ describe.runIf(proxyPrograms.includes("tinyproxy"))("a node", () => {
       const faults = async () =>
         Number(/^relay_proxy_faults_total (\d+)/m.exec((await relay.request("GET", "/metrics")).text)?.[1]);
       await proxy.kill();
+      expect((await sendTest(relay, endpoints[0] as { id: string })).error_detail).toContain(
+        "proxy is not working",
+      );
+      expect(relay.logs.find(({ msg }) => msg.includes("RELAY_PROXY_URL"))?.cause).toContain("ECONNREFUSED");
       await relay.publish();
       await waitFor("every lane to meet the outage", async () => (await faults()) === 20);
 
@@ -193,10 +197,6 @@ describe.runIf(proxyPrograms.includes("tinyproxy"))("a node", () => {
         await waitFor("another try", async () => (await faults()) >= 20 + day);
       }
       expect(await faults()).toBe(24);
-      expect((await sendTest(relay, endpoints[0] as { id: string })).error_detail).toContain(
-        "proxy is not working",
-      );
-      expect(relay.logs.find(({ msg }) => msg.includes("RELAY_PROXY_URL"))?.cause).toContain("ECONNREFUSED");
       expect(JSON.stringify(relay.logs)).not.toContain(PROXY_LOGIN.password);
 
       await proxy.restart();

@@ -23,6 +23,7 @@ test.each(databases)(
     expect(await detailWith(null)).toContain("tls.ca");
     expect(await detailWith({ ca: other.ca, ...client })).toContain("not from a trusted authority");
     expect(await detailWith({ ca })).toContain("tls.cert");
+    expect(await detailWith({ ca, ...other.issue("stranger") })).toContain("refused the client certificate");
     expect(await detailWith({ ca, ...client })).toBeNull();
     await relay.waitForDelivery({ event_id: (await relay.publish()).id, status: "succeeded" });
     expect(receiver.clients).toEqual(["CN=client", "CN=client"]);
@@ -80,6 +81,10 @@ test("a token URL is trusted by the authority, and shown the certificate only at
     expect((await sendTest(relay, endpoint)).response_status_code).toBe(200);
   }
   expect([receiver.clients.length, elsewhere.clients]).toEqual([3, [undefined]]);
+
+  const auth = { type: "oauth2", token_url: receiver.url, client_id: "id", client_secret: "secret" };
+  const endpoint = await relay.createEndpoint({ url: elsewhere.url, auth, tls: { ca, ...client } });
+  expect((await sendTest(relay, endpoint)).error_detail).toContain("only at the origin");
 });
 
 test("PEM as people save and paste it gives the same as a clean one", () => {

@@ -53,7 +53,7 @@ test("a token's wait for its turn at a handshake does not count toward the timeo
   vi.advanceTimersToNextTimer();
   clock.advance(TIMEOUT);
   await nextTurn();
-  vi.advanceTimersToNextTimer();
+  vi.runAllTimers();
   expect(await Promise.all(queued)).toMatchObject(
     times(2, () => ({ response_status_code: 200, waited_ms: TIMEOUT })),
   );

@@ -34,7 +34,7 @@ const EDITABLE: Flags<Changes> = {
   template: [
     "--template <json|file>",
     "the body to send, with placeholders such as {{data.name}}; '' removes it",
-    orCleared(jsonOrFile("--template")),
+    orCleared(jsonOrFile("--template", `Put each placeholder inside a string, as in '{"n": "{{data.n}}"}'`)),
   ],
   ...CREDENTIAL_FLAGS,
 };

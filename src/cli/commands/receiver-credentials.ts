@@ -8,11 +8,14 @@ import { fileText } from "../values.ts";
 
 type Credentials = Pick<Body<"PATCH /public/v1/webhook_endpoints/{id}">, "auth" | "tls">;
 
+const NOT_PEM =
+  "it is not PEM in UTF-8. Convert DER with openssl x509 or openssl pkey, and a .p12 with openssl pkcs12";
+
 const pem = (flag: string, help: string): Flag => [
   `${flag} <file>`,
   `${help}, in PEM; '' removes it`,
   (path) => {
-    const text = path && fileText(flag, path).trim();
+    const text = path && fileText(flag, path, NOT_PEM).trim();
     // Or it would pass for the '' that removes the setting.
     if (path && !text) throw new CliError(`The file that ${flag} names is empty.`);
     return text;
