@@ -2,6 +2,7 @@ import type { AddressInfo } from "node:net";
 import { type Logger, pino } from "pino";
 import { buildApp } from "./api/app.ts";
 import { closerOf } from "./api/closing.ts";
+import { BACKLOG } from "./api/doorway.ts";
 import { Dispatcher } from "./dispatch/dispatcher.ts";
 import { type Engine, openEngine } from "./engine/engine.ts";
 import { Publisher } from "./engine/publisher.ts";
@@ -116,7 +117,7 @@ export async function startServer(settings: Settings, options: ServerOptions = {
       log.warn(missingDefaultProfile(settings.profile).message);
     }
     await warnOfPauses(core);
-    await app.listen({ host: settings.host, port: settings.port }).catch((error: Error) => {
+    await app.listen({ host: settings.host, port: settings.port, backlog: BACKLOG }).catch((error: Error) => {
       throw new SettingError(`RELAY_HOST and RELAY_PORT cannot be listened on: ${error.message}`);
     });
     await dispatcher.start();

@@ -14,7 +14,7 @@ import { scenario } from "../scenario.ts";
 const WINDOW_MS = 10 * SECOND;
 /** Most of that work comes each second, and a window may catch one round more than another. */
 const JITTER_MS = SECOND;
-/** Fewer than the node's listen backlog. */
+/** Fewer than any system's listen backlog. */
 const OPENED_AT_ONCE = 100;
 const SETTLE_MS = SECOND;
 

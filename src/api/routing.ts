@@ -12,6 +12,7 @@ import { notFound } from "../rules/refusal.ts";
 import { stringifyJson } from "../wire/raw-json.ts";
 import type { Authenticator } from "./authentication.ts";
 import { Budget, type Hold } from "./budget.ts";
+import { Doorway } from "./doorway.ts";
 import { readBody, singleValued, validate } from "./input.ts";
 import { BUDGET_BYTES, bytesNeeded, idle, Parsing, partyOf, readBytes, writeAnswer } from "./traffic.ts";
 
@@ -29,6 +30,7 @@ type Admitted = Admission & { query: unknown; body: unknown };
 export function registerRoutes(app: FastifyInstance, services: Services, authenticator: Authenticator): void {
   const budget = new Budget(BUDGET_BYTES, services.clock);
   const parsing = new Parsing();
+  const doorway = new Doorway(app.server);
 
   for (const [key, route] of Object.entries<Route>(ROUTES)) {
     const [method = "", path = ""] = key.split(" ");
@@ -97,6 +99,7 @@ export function registerRoutes(app: FastifyInstance, services: Services, authent
       // An event type may hold slashes, so it takes the rest of the path.
       url: path.replace("{type}", "*").replace(/\{(\w+)\}/g, ":$1"),
       async handler(request, reply) {
+        if (route.permission !== "publish") await doorway.waitFor(request.socket);
         const { hold, needed, admission } = await enter(request);
         try {
           await hold.wait(needed);

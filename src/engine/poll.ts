@@ -18,6 +18,9 @@ import { Ledger } from "./ledger.ts";
 import { readTarget, readTargets, type Target } from "./read-lanes.ts";
 import { writeLedger } from "./settle.ts";
 
+/** Less than a list's, since polls come back at once for more, and each thread that a page passes is held for its length. */
+const PAGE_BYTES = 512 * 1024;
+
 type Pending = Awaited<ReturnType<typeof readPolledQueue>>[number];
 
 export interface PollReading {
@@ -54,7 +57,7 @@ export async function readPoll(
   const ready = standing.paused
     ? []
     : pending.slice(0, firstEnding < 0 ? limit : Math.min(firstEnding, limit));
-  const deliveries = fitting(ready, LIMITS.pageBytes);
+  const deliveries = fitting(ready, PAGE_BYTES);
   return {
     ...reading,
     page: { events: await eventsOf(db, deliveries), cursor: deliveries.at(-1) ?? cursor },

@@ -50,10 +50,10 @@ describe.each(databases)("on %s", (database) => {
     expect((await connect(relay).stats()).totals.succeeded).toBe(3);
   });
 
-  test("a page ends at about 2 MiB, and its cursor covers only what it holds", async () => {
+  test("a page ends at about 512 KiB, and its cursor covers only what it holds", async () => {
     const relay = await startRelay({ database });
     const { poll } = await addPolled(relay);
-    await publishEach(relay, ...times(3, (n) => `${n}`.repeat(900_000)));
+    await publishEach(relay, ...[200_000, 200_000, 900_000].map((length, n) => `${n}`.repeat(length)));
     const { got, cursor } = await poll();
     expect([got.length, (await poll({ cursor })).got]).toEqual([2, ["2".repeat(900_000)]]);
   });

@@ -8,9 +8,9 @@ import { forkProgram } from "../../processes.ts";
 import { type Run, scenario } from "../../scenario.ts";
 
 const FAN_OUTS = 2;
-const PAGES = 2;
-/** With this much data in each, a page with the most events is also nearly the largest. */
-const PAGE_FILLER = `"${"x".repeat(8000)}"`;
+const PAGES = 3;
+/** The largest page is one event of the largest size. */
+const PAGE_FILLER = `"${"x".repeat(LIMITS.dataBytes - 2)}"`;
 
 async function withPollers(run: Run<DatabaseName>, endpoints: number) {
   const stage = await setStage(run, { name: `${endpoints} poll endpoints`, endpoints, fieldsOf: pollFields });
@@ -49,16 +49,15 @@ export const polls = scenario({
 
 export const pollPages = scenario({
   ...ISOLATED,
-  title: "Beside 100 pollers that each collect and acknowledge two pages of 250 events and 2 MB",
+  title: "Beside 100 pollers that each collect and acknowledge three events of 1 MiB",
   async measure(run) {
     const endpoints = run.bench.scaled(100);
-    const events = PAGES * LIMITS.pollEvents;
     const { costly, startPolling, acknowledged, measure } = await withPollers(run, endpoints);
-    const backlog = batchOf(Array.from({ length: events }, () => eventWith(COSTLY, PAGE_FILLER)));
-    checkCount("deliveries", await costly.publishBatch(backlog), events * endpoints);
+    const backlog = batchOf(Array.from({ length: PAGES }, () => eventWith(COSTLY, PAGE_FILLER)));
+    checkCount("deliveries", await costly.publishBatch(backlog), PAGES * endpoints);
     return measure(async () => {
       await startPolling();
-      await acknowledged(events * endpoints);
+      await acknowledged(PAGES * endpoints);
     });
   },
 });

@@ -8,7 +8,7 @@ import { type Run, scenario } from "../../scenario.ts";
 const PLACEHOLDERS = 248;
 const DEEPER = ".ab".repeat(15);
 /** With a few more, filling it would count as a large payload, and Relay would space the attempts out. */
-const UNPACED_PLACEHOLDERS = 150;
+const UNPACED_PLACEHOLDERS = 48;
 /** Data with this many is 0.9 MiB. Once as a value and once as text, it nearly fills the largest output. */
 const MOST_KEYS = 94_000;
 
@@ -58,13 +58,13 @@ async function fill(run: Run<DatabaseName>, { endpoints, templateOf, events, key
 
 export const templates = scenario({
   ...ISOLATED,
-  title: "Beside three tiny events to 1,000 endpoints, each with a template of 150 placeholders",
+  title: "Beside three tiny events to 1,000 endpoints, each with a template of 48 placeholders",
   measure: (run) => fill(run, { endpoints: run.bench.scaled(1000), templateOf: unpaced, events: 3, keys: 1 }),
 });
 
 export const largeOutput = scenario({
   ...ISOLATED,
-  title: "Beside nine events of 94,000 keys to 20 endpoints whose templates make 2 MiB of each",
+  title: "Beside four events of 94,000 keys to 20 endpoints whose templates make 2 MiB of each",
   measure: (run) =>
-    fill(run, { endpoints: run.bench.scaled(20), templateOf: longest, events: 9, keys: MOST_KEYS }),
+    fill(run, { endpoints: run.bench.scaled(20), templateOf: longest, events: 4, keys: MOST_KEYS }),
 });

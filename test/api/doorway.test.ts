@@ -1,0 +1,22 @@
+import { once } from "node:events";
+import net from "node:net";
+import { expect, test } from "vitest";
+import { Doorway } from "../../src/api/doorway.ts";
+import { listen } from "../sending/harness.ts";
+import { times } from "./helpers.ts";
+
+test("a new connection waits until those behind it are in, and an older one does not", async () => {
+  const { server, sockets, port } = await listen(net.createServer());
+  const doorway = new Doorway(server);
+  const arrive = async (count: number): Promise<net.Socket> => {
+    times(count, () => net.connect(port, "127.0.0.1").on("error", () => {}));
+    return (await once(server, "connection"))[0];
+  };
+  const older = await arrive(1);
+  await doorway.waitFor(older);
+
+  const first = await arrive(50);
+  expect(doorway.waitFor(older)).toBeUndefined();
+  await doorway.waitFor(first);
+  expect(sockets).toHaveLength(51);
+});
