@@ -18,7 +18,7 @@ import { replays } from "./scenarios/isolation/replays.ts";
 import { largeSchema } from "./scenarios/isolation/schema.ts";
 import { searches } from "./scenarios/isolation/searches.ts";
 import { largeOutput, templates } from "./scenarios/isolation/templates.ts";
-import { tlsHandshakes, tlsSaves } from "./scenarios/isolation/tls.ts";
+import { smallTls, tlsHandshakes, tlsSaves } from "./scenarios/isolation/tls.ts";
 import { unordering } from "./scenarios/isolation/unorder.ts";
 import { latency } from "./scenarios/latency.ts";
 import { memory } from "./scenarios/memory.ts";
@@ -58,6 +58,7 @@ const ISOLATION = {
   "isolation-tokens-expire": expiringTokens,
   "isolation-tls-saves": tlsSaves,
   "isolation-tls-handshakes": tlsHandshakes,
+  "isolation-tls-authorities": smallTls,
   "isolation-polls": polls,
   "isolation-poll-pages": pollPages,
 };

@@ -72,3 +72,22 @@ export const tlsHandshakes = scenario({
     });
   },
 });
+
+export const smallTls = scenario({
+  ...ISOLATED,
+  title: "Beside one event to 500 hosts that are not connected yet, each trusted by one small authority",
+  async measure(run) {
+    const endpoints = run.bench.scaled(500);
+    const ca = readFileSync((await internet(run.bench)).env.NODE_EXTRA_CA_CERTS, "utf8");
+    const { costly, costlyArrivals, measure } = await setStage(run, {
+      name: `${endpoints} hosts with an authority`,
+      endpoints,
+      secure: true,
+      fieldsOf: () => ({ tls: { ca } }),
+    });
+    return measure(async () => {
+      checkCount("deliveries", (await costly.publish(event(COSTLY, 0))).deliveries, endpoints);
+      await costlyArrivals(endpoints);
+    });
+  },
+});
