@@ -4,6 +4,7 @@
 import type { Server, Socket } from "node:net";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { SECOND } from "../rules/duration.ts";
+import { slicesOf } from "../runtime/collections.ts";
 
 /**
  * How many connections may wait to be accepted, if the system allows it. After a restart every poller comes at once. With
@@ -14,36 +15,44 @@ export const BACKLOG = 4096;
 /** So that connections which never stop coming cannot hold a request up for good. */
 const LONGEST_RUSH_MS = SECOND;
 
-/** Connections that come in with no turn between them. */
+/** After a rush, so many requests go on in each turn. All at once would stop the event loop for long. */
+const LET_IN_AT_ONCE = 8;
+
+/** Connections that come in with no turn between them, and how to let their requests go on. */
 interface Rush {
   sockets: Set<Socket>;
-  ended: Promise<void>;
+  waiting: (() => void)[];
 }
 
-/** Has new connections wait until those behind them are in too. After that, their requests take turns by account. */
+/** Has the requests of new connections wait until the connections behind them are in too. */
 export class Doorway {
   #rush: Rush | undefined;
 
   constructor(server: Pick<Server, "on">) {
     server.on("connection", (socket) => {
-      this.#rush ??= this.#beginRush();
-      this.#rush.sockets.add(socket);
+      if (this.#rush) this.#rush.sockets.add(socket);
+      else void this.#sitOut({ sockets: new Set([socket]), waiting: [] });
     });
   }
 
   /** Undefined if the connection's requests need not wait. */
   waitFor(socket: Socket): Promise<void> | undefined {
-    return this.#rush?.sockets.has(socket) ? this.#rush.ended : undefined;
+    const rush = this.#rush;
+    return rush?.sockets.has(socket) ? new Promise((resolve) => rush.waiting.push(resolve)) : undefined;
   }
 
-  #beginRush(): Rush {
-    const sockets = new Set<Socket>();
-    const sitOut = async () => {
-      const deadline = performance.now() + LONGEST_RUSH_MS;
-      for (let before = -1; sockets.size > before && performance.now() < deadline; await nextTurn())
-        before = sockets.size;
-      this.#rush = undefined;
-    };
-    return { sockets, ended: sitOut() };
+  async #sitOut(rush: Rush): Promise<void> {
+    this.#rush = rush;
+    const deadline = performance.now() + LONGEST_RUSH_MS;
+    for (let before = 0; rush.sockets.size > before && performance.now() < deadline; ) {
+      before = rush.sockets.size;
+      // The first wait can end in the very turn in which the connection came.
+      await nextTurn().then(() => nextTurn());
+    }
+    this.#rush = undefined;
+    for (const slice of slicesOf(rush.waiting, LET_IN_AT_ONCE)) {
+      for (const goOn of slice) goOn();
+      await nextTurn();
+    }
   }
 }

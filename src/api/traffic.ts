@@ -22,6 +22,9 @@ const FREE_BYTES = 16 * 1024;
 /** The largest endpoint, key or member, which is the most that a write answers with. */
 const RECORD_BYTES = MIB / 4;
 
+/** The largest is one event alone. */
+const POLL_ANSWER_BYTES = LIMITS.dataBytes;
+
 /** What a piece of a body takes in memory, however few bytes it has. */
 const CHUNK_BYTES = 512;
 
@@ -51,7 +54,7 @@ export function bytesNeeded(route: Route, method: string, request: IncomingMessa
   if (method === "GET") return LIMITS.pageBytes;
   const declared = Number(request.headers["content-length"] ?? 0);
   if (declared > maxBytesOf(route)) throw tooLarge(route);
-  if (route.permission === "poll") return LIMITS.pageBytes;
+  if (route.permission === "poll") return POLL_ANSWER_BYTES;
   // Anyone can declare a length, so a stranger holds only what has really arrived.
   if (!needsKey(route.permission)) return 0;
   return (declared > FREE_BYTES ? declared : 0) + (route.permission === "publish" ? 0 : RECORD_BYTES);
@@ -115,7 +118,7 @@ export class Parsing {
   }
 }
 
-/** See `Input.idle`. The room is a page's, which is what a request that waits goes on to answer with. */
+/** See `Input.idle`. Only a poll waits so, and the room is for its answer. */
 export async function idle(
   reply: FastifyReply,
   hold: Hold,
@@ -128,7 +131,7 @@ export async function idle(
   socket.setMaxListeners(0).once("close", abort);
   hold.set(0);
   const goesOn = await wait(hangUp.signal).finally(() => socket.off("close", abort));
-  if (goesOn) await hold.wait(LIMITS.pageBytes);
+  if (goesOn) await hold.wait(POLL_ANSWER_BYTES);
   return goesOn;
 }
 

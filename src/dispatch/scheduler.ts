@@ -153,7 +153,7 @@ export class Scheduler {
       if (!lane) break;
       const delivery = lane.next(this.#services.clock.elapsed());
       if (!delivery || !this.maySend) continue;
-      const bulk = payloadSlots(lane.bytesFor(delivery));
+      const bulk = payloadSlots(lane.bytesFor(delivery) + (lane.target?.templateWork ?? 0));
       if (bulk > 0 && !this.#bulk.hasRoomFor(lane)) continue;
       const giveBack = this.#takeSlot(lane, delivery);
       if (!giveBack) continue;

@@ -4,6 +4,7 @@ import { disablesAt } from "../rules/health.ts";
 import { newId } from "../rules/ids.ts";
 import {
   INBOX_PREFIX,
+  isAboutFailing,
   type MailedNotice,
   mailReason,
   type Notice,
@@ -38,7 +39,8 @@ export async function raiseNotices(db: Db, raised: RaisedNotice[], now: number):
   );
   // A notice about the operator's own endpoint would be delivered to it, fail, and raise another.
   const notices = raised.filter(
-    ({ target }) => target.account !== OPERATOR_ACCOUNT && !inboxes.has(target.id),
+    ({ target, notice }) =>
+      target.account !== OPERATOR_ACCOUNT && !(inboxes.has(target.id) && isAboutFailing(notice)),
   );
   const events = notices.map(({ target, notice: { type, ...details } }) => ({
     type,

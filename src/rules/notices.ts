@@ -5,7 +5,8 @@ export const OPERATOR_ACCOUNT = "_relay";
 
 /**
  * Starts the `external_id` of an inbox: the poll endpoint that `relay listen` keeps. One that a killed run leaves
- * behind raises no notice, which would alarm a customer over a developer's laptop.
+ * behind raises no notice of failing, which would alarm a customer over a developer's laptop. Anyone can choose such an
+ * id, so notices about access and keys are raised as ever.
  */
 export const INBOX_PREFIX = "relay-listen-";
 
@@ -66,4 +67,9 @@ export function mailReason(notice: Notice): EndpointMail["reason"] | undefined {
   return notice.type === "endpoint.disabled" || notice.type === "endpoint.access_lost"
     ? notice.reason
     : undefined;
+}
+
+/** That an endpoint is failing, has been disabled for that, or has recovered. */
+export function isAboutFailing({ reason }: Notice): boolean {
+  return reason === "failing" || reason === "succeeded";
 }

@@ -23,8 +23,10 @@ export interface WebhookRequest extends Pick<Credentials, "headers" | "auth" | "
 /** A whole POST as it goes on the wire, but for the bearer token that it may still be waiting for. */
 export type Post = (token?: string) => Buffer;
 
+export const TEMPLATE_CACHE_BYTES = 16 * MIB;
+
 const templates = new LRUCache<string, Template>({
-  maxSize: 16 * MIB,
+  maxSize: TEMPLATE_CACHE_BYTES,
   sizeCalculation: (template) => template.bytes,
   memoMethod: (json) => new Template(json),
 });

@@ -33,13 +33,6 @@ export const TEMPLATED_BYTES = 2 * 1024 * 1024;
 /** What a Map with one entry takes. */
 const BYTES_PER_STEP = 200;
 
-/**
- * A sending thread keeps an account's templates ready if none is larger than this. A larger one may be read again for every
- * attempt, and each further byte then takes as long as `REREAD_WEIGHT` bytes of a body.
- */
-const KEPT_BYTES = 8 * 1024;
-const REREAD_WEIGHT = 8;
-
 /** The longest event type. */
 const FACT_BYTES = 200;
 
@@ -92,8 +85,7 @@ export class Template {
     const facts = this.#pieces.filter(
       (piece) => typeof piece !== "string" && typeof piece.field === "string",
     );
-    const fixed =
-      this.bytes + REREAD_WEIGHT * Math.max(0, this.bytes - KEPT_BYTES) + FACT_BYTES * facts.length;
+    const fixed = this.bytes + FACT_BYTES * facts.length;
     const repeats = mostRepeats(this.#paths);
     return (dataBytes) => fixed + Math.min(repeats * dataBytes, TEMPLATED_BYTES);
   }

@@ -1,6 +1,7 @@
 import { once } from "node:events";
 import net from "node:net";
-import { expect, test } from "vitest";
+import { setImmediate as nextTurn } from "node:timers/promises";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { Doorway } from "../../src/api/doorway.ts";
 import { listen } from "../sending/harness.ts";
 import { times } from "./helpers.ts";
@@ -19,4 +20,23 @@ test("a new connection waits until those behind it are in, and an older one does
   expect(doorway.waitFor(older)).toBeUndefined();
   await doorway.waitFor(first);
   expect(sockets).toHaveLength(51);
+});
+
+test("connections that never stop coming hold a request up for a second at most", async () => {
+  vi.useFakeTimers({ toFake: ["performance"] });
+  onTestFinished(() => void vi.useRealTimers());
+  const [server, first] = [net.createServer(), new net.Socket()];
+  const doorway = new Doorway(server);
+  server.emit("connection", first);
+  let isIn = false;
+  void doorway.waitFor(first)?.then(() => {
+    isIn = true;
+  });
+  for (let ms = 0; ms <= 1200; ms += 50) {
+    if (ms <= 1000) expect(isIn).toBe(false);
+    server.emit("connection", new net.Socket());
+    await nextTurn();
+    vi.advanceTimersByTime(50);
+  }
+  expect(isIn).toBe(true);
 });

@@ -146,15 +146,21 @@ describe("the command", () => {
   });
 
   test("leaves out an account that has no room for an endpoint, and follows the others", async () => {
-    const { admin, publish, listenTo } = await start();
+    const { admin, publish, envOf, listenTo } = await start();
     const { endpoints } = admin.forAccount("full");
     for (let made = 0; made < LIMITS.endpointsPerAccount; made += 50)
       await Promise.all(
         Array.from({ length: 50 }, () => endpoints.create({ kind: "poll", event_types: ["*"] })),
       );
+    expect(await cli(envOf())("listen --forward-to 3000")).toMatchObject({
+      code: 1,
+      stderr: expect.stringContaining("No account is left"),
+    });
     await admin.accounts.put(ACCOUNT, {});
-    const program = await listenTo("/");
+    const past = await publish("a.b", "full");
+    const program = await listenTo("/", ["--since", "1h"]);
     await program.printed(new RegExp(`<-- ${await publish()} 200`));
+    expect(program.stdout.join()).not.toContain(past);
     expect(program.stderr).toEqual([expect.stringContaining("The events of full are not forwarded")]);
   });
 

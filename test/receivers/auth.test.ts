@@ -3,6 +3,8 @@ import { describe, expect, onTestFinished, test } from "vitest";
 import type { Auth, OAuthClient } from "../../src/rules/credentials.ts";
 import { HOUR, MINUTE, SECOND } from "../../src/rules/duration.ts";
 import { LIMITS } from "../../src/rules/limits.ts";
+import { internalError } from "../../src/rules/outcome.ts";
+import { withoutEcho } from "../../src/sending/echo.ts";
 import { allRows } from "../access/harness.ts";
 import { expectRefusal, PROFILES, times, UNUSED_URL } from "../api/helpers.ts";
 import { serveHttp, startSender } from "../sending/harness.ts";
@@ -235,7 +237,7 @@ test("what cannot work is refused on save, without quoting a value", async () =>
   }
 });
 
-test("an answer that quotes the request's credentials is kept without them, however it escapes or cuts them", async () => {
+test("an answer that quotes the request's credentials is kept without them", async () => {
   const { sender } = await startSender();
   const tokens = await startReceiver(token("Zq".repeat(LIMITS.responseBytes)));
   const { url, requests } = await serveHttp((response) => {
@@ -250,4 +252,14 @@ test("an answer that quotes the request's credentials is kept without them, howe
     `${start}"Basic [hidden]"}`,
   );
   expect(await bodyWith({ ...CLIENT, token_url: tokens.url })).toBe(`${start}"Bearer [hidden]`);
+});
+
+test.each([
+  ["Bearer%20sk_live_abcdefgh", "Bearer%[hidden]"],
+  [String.raw`\nsk_live_abcdefgh\u002Bsecond_half`, String.raw`\[hidden]\[hidden]`],
+  ["unexpected sk_live_abc…", "unexpected [hidden]…"],
+])("so is one that quotes them as %s, also in a redirect", (quoted, kept) => {
+  const outcome = { ...internalError(""), response_body: quoted, location: quoted };
+  const headers = { Authorization: "Bearer sk_live_abcdefgh+second_half" };
+  expect(withoutEcho(outcome, { headers }, undefined)).toMatchObject({ response_body: kept, location: kept });
 });

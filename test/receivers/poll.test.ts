@@ -222,7 +222,7 @@ test("only the endpoint's own secret opens it, through a rotation's overlap", as
 
 test("a key that takes the secret becomes the subscriber, so revoking it stops the events", async () => {
   const relay = await startAccess({});
-  const { endpoint } = await addPolled(relay);
+  const { endpoint } = await addPolled(relay, { external_id: inboxName("secret", new URL(UNUSED_URL)) });
   await relay.putMember("ana");
   const key = await relay.createKey("ana");
   const { endpoints } = connect(relay, key.secret);
@@ -234,6 +234,8 @@ test("a key that takes the secret becomes the subscriber, so revoking it stops t
   await publishEach(relay, 1);
   expect((await pollerOf(relay, { ...endpoint, secret }).poll()).got).toEqual([]);
   expect(await statuses(relay)).toEqual(["subscriber_access_lost"]);
+  // Passing for an inbox of relay listen does not keep that quiet.
+  expect(await operatorEventTypes(relay)).toEqual(["endpoint.access_lost"]);
 
   // Neither an edit nor the rotation that repairs the endpoint lets the revoked key's holder back in.
   const { secret: heir } = await relay.createKey("ana");

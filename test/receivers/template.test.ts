@@ -1,9 +1,13 @@
 import { Webhook } from "standardwebhooks";
 import { expect, test } from "vitest";
 import { RawJson } from "../../src/client/index.ts";
+import { openTarget } from "../../src/dispatch/open-target.ts";
+import { payloadSlots } from "../../src/dispatch/slots.ts";
+import type { Target } from "../../src/engine/read-lanes.ts";
 import { SECOND } from "../../src/rules/duration.ts";
+import type { Keyring } from "../../src/runtime/keyring.ts";
 import { startAccess } from "../access/harness.ts";
-import { ENDPOINTS, expectRefusal, PUBLISH, rawEvent, UNUSED_URL } from "../api/helpers.ts";
+import { ENDPOINTS, expectRefusal, PUBLISH, rawEvent, times, UNUSED_URL } from "../api/helpers.ts";
 import { connect } from "../incidents/harness.ts";
 import { startReceiver } from "../support/receiver.ts";
 import { ACCOUNT, databases, startRelay } from "../support/relay.ts";
@@ -56,4 +60,20 @@ test("a bad template is refused, and a good one is hidden from a caller who lack
     expect((await relay.request("GET", path)).text).toContain("hidden");
     expect((await relay.request("GET", path, { key })).text).toMatch(/^(?!.*hidden).*"template"/);
   }
+});
+
+test("a large template is paced like a large payload, but holds slots only for its memory", () => {
+  const slotsWith = (placeholders: number) => {
+    const template = JSON.stringify(times(placeholders, (n) => `{{data.k${n}}}`));
+    const { extraBytes, templateWork = 0 } = openTarget(
+      { template } as Target,
+      { open: () => ({}) } as unknown as Keyring,
+    );
+    const bytes = extraBytes?.(0) ?? 0;
+    return { held: payloadSlots(bytes), paced: payloadSlots(bytes + templateWork) };
+  };
+  expect([slotsWith(48), slotsWith(150)]).toEqual([
+    { held: 0, paced: 0 },
+    { held: 0, paced: 6 },
+  ]);
 });

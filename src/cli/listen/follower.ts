@@ -42,6 +42,8 @@ export class Follower {
   readonly #inboxes = new Map<string, Promise<Inbox | undefined>>();
   /** The ids of events from the log that an inbox may bring again. */
   readonly #forwarded = new Set<string>();
+  /** Accounts that refused an inbox. */
+  readonly #leftOut = new Set<string>();
   readonly #closing = new AbortController();
   #turn = Promise.resolve();
   #fail: (error: unknown) => void = () => {};
@@ -81,6 +83,7 @@ export class Follower {
     const accounts = await this.#listAccounts();
     const opened = await Promise.all(accounts.map(({ id }) => this.#open(id)));
     const inboxes = opened.filter((inbox) => inbox !== undefined);
+    if (accounts.length > 0 && inboxes.length === 0) throw new CliError("No account is left to follow.");
     const isAwaited = account !== null && accounts.length === 0;
     if (isAwaited) note(`There is no account ${account} yet. Its events are forwarded once it has some.`);
     onReady();
@@ -118,11 +121,13 @@ export class Follower {
   #open(account: string): Promise<Inbox | undefined> {
     const { relay, inboxName, subscription } = this.#options;
     this.#closing.signal.throwIfAborted();
+    this.#leftOut.delete(account);
     const opening = this.#outages
       .call(() => openInbox(relay.forAccount(account), inboxName, subscription))
       .catch((error) => {
         if (!(error instanceof RelayError) || this.#options.account !== null) throw error;
         note(`The events of ${account} are not forwarded. ${error.message}`);
+        this.#leftOut.add(account);
         return undefined;
       });
     this.#inboxes.set(account, opening);
@@ -135,6 +140,7 @@ export class Follower {
     const events = pastEvents((query) => this.#outages.call(() => relay.events.list(query)), since);
     for await (const event of events) {
       const { id, type, cancelled_at, created_at, updated_at } = event;
+      if (this.#leftOut.has(event.account)) continue;
       if (cancelled_at || !isAmong(this.#options.wanted, type) || this.#forwarded.has(id)) continue;
       if (Date.parse(updated_at) >= overlapStart) this.#forwarded.add(id);
       await this.#forward({ ...event, timestamp: created_at }, event.account);
