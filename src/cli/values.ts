@@ -58,10 +58,8 @@ export function onlyOnce(text: string, earlier?: string): string {
   return text;
 }
 
-const QUOTE_IT = `Quote it like '{"id":1}'`;
-
 export function json(text: string): RawJson {
-  return checkedJson(text, QUOTE_IT);
+  return checkedJson(text, `Quote it like '{"id":1}'`);
 }
 
 function checkedJson(text: string, advice: string): RawJson {
@@ -84,9 +82,7 @@ export function fileText(flag: string, path: string, ifBinary = "it is not text 
 }
 
 /** JSON, or the name of a file that holds it. Users of curl will put an @ before the name. */
-export function jsonOrFile(flag: string, advice?: string) {
+export function jsonOrFile(flag: string, advice: string) {
   return (text: string) =>
-    /^\s*[{["]/.test(text)
-      ? checkedJson(text, advice ?? QUOTE_IT)
-      : checkedJson(fileText(flag, text.replace(/^@/, "")), advice ?? "Correct the file");
+    checkedJson(/^\s*[{["]/.test(text) ? text : fileText(flag, text.replace(/^@/, "")), advice);
 }

@@ -146,13 +146,13 @@ describe("the command", () => {
   });
 
   test("leaves out an account that has no room for an endpoint, and follows the others", async () => {
-    const { admin, publish, envOf, listenTo } = await start();
+    const { receiver, admin, publish, envOf, listenTo } = await start();
     const { endpoints } = admin.forAccount("full");
     for (let made = 0; made < LIMITS.endpointsPerAccount; made += 50)
       await Promise.all(
         Array.from({ length: 50 }, () => endpoints.create({ kind: "poll", event_types: ["*"] })),
       );
-    expect(await cli(envOf())("listen --forward-to 3000")).toMatchObject({
+    expect(await cli(envOf())(`listen --forward-to ${receiver.port}`)).toMatchObject({
       code: 1,
       stderr: expect.stringContaining("No account is left"),
     });
